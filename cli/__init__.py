@@ -1,0 +1,5 @@
+"""The `saring` command. Each command parses, calls one library function, and prints."""
+
+from .app import app, main
+
+__all__ = ["app", "main"]

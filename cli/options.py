@@ -1,0 +1,36 @@
+"""Arguments that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from ..core import InputError, Project, open_project
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+TextColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the text.")]
+IdColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the post's id.")]
+LabelColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the label.")]
+LabelMap = Annotated[
+    list[str] | None,
+    typer.Option("--map", metavar="OLD=NEW", help="Translate a label of the file. Repeatable."),
+]
+
+
+def project_of(context: typer.Context) -> Project:
+    return open_project(context.obj)
+
+
+def names(listed: str | None) -> list[str] | None:
+    """`a, b,c` as a list."""
+    return None if listed is None else [name.strip() for name in listed.split(",") if name.strip()]
+
+
+def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
+    """Each `key=value` of a repeatable flag."""
+    found = {}
+    for pair in given or []:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"{flag} {pair} has no '=': write it as {flag} {pair}=VALUE.")
+        found[key.strip()] = value.strip()
+    return found

@@ -1,0 +1,122 @@
+"""What commands print: results on standard output, progress and warnings on standard error."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+import msgspec
+import typer
+from rich.cells import cell_len
+
+from ..core.progress import Advance
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_LOG_SECONDS = 10
+
+
+def command_group(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+def report(result: object, as_json: bool, *lines: str | None) -> None:
+    """Print `result` (a dataclass or a dict) as JSON, or else the `lines` that are not None."""
+    if as_json:
+        typer.echo(msgspec.json.encode(result, enc_hook=_plain).decode())
+    else:
+        typer.echo(_harmless("\n".join(line for line in lines if line is not None)))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns. Numbers stand to the right, and None is a dash."""
+    values = list(rows)
+    cells = [list(header), *([_cell(value) for value in row] for row in values)]
+    for place in range(len(header)):
+        width = max(cell_len(row[place]) for row in cells)
+        right = any(isinstance(row[place], int | float) for row in values)
+        for row in cells:
+            padding = " " * (width - cell_len(row[place]))
+            row[place] = padding + row[place] if right else row[place] + padding
+    return "\n".join("  ".join(row).rstrip() for row in cells)
+
+
+def excerpt(text: str, length: int = 70) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"
+
+
+class Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        typer.echo(_harmless(f"Warning: {record.getMessage()}"), file=sys.stderr)
+
+
+@contextmanager
+def show_progress(description: str, total: int | None) -> Generator[Advance]:
+    """A bar on a terminal; in a log, a line every ten seconds."""
+    if not sys.stderr.isatty():
+        yield _logged(description, total)
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = [*Progress.get_default_columns(), MofNCompleteColumn()]
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(escape(description), total=total)
+        yield lambda steps: bar.advance(task, steps)
+
+
+def _logged(description: str, total: int | None) -> Advance:
+    started = shown = time.monotonic()
+    done = 0
+
+    def advance(steps: int) -> None:
+        nonlocal done, shown
+        done += steps
+        if (moment := time.monotonic()) - shown >= _LOG_SECONDS:
+            shown = moment
+            line = f"{description}: {done:,}"
+            if total and done:
+                left = timedelta(seconds=round((moment - started) * (total - done) / done))
+                line += f" of {total:,}, {left} left"
+            typer.echo(line, err=True)
+
+    return advance
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}"
+        case _:
+            return str(value)
+
+
+def _harmless(text: str) -> str:
+    """`text` without the control characters by which a post could steer the terminal."""
+    return _CONTROLS.sub(" ", text)
+
+
+def _plain(value: object) -> object:
+    """JSON for paths and NumPy's numbers."""
+    to_list = getattr(value, "tolist", None)
+    return to_list() if to_list else str(value)

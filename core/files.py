@@ -1,0 +1,55 @@
+"""Writing so that a killed command leaves either the whole result or none of it."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from .errors import InputError
+
+_NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+UNFINISHED = ".unfinished-"
+
+
+@contextmanager
+def aside(target: Path) -> Generator[Path]:
+    """Yield a path at which to build a file or folder, and rename it to `target` on success."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f"{UNFINISHED}{uuid4().hex[:8]}-{target.name}")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        remove(draft)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_text(target: Path, text: str) -> None:
+    with aside(target) as draft:
+        draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_name(name: str, what: str) -> str:
+    """Return `name` if it can be a file's name on every system."""
+    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+        raise InputError(
+            f"{name!r} cannot name {what}: use up to 64 letters and digits, "
+            "with dots, hyphens or underscores between them."
+        )
+    return name

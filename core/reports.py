@@ -1,0 +1,49 @@
+"""Self-contained HTML reports, and the plots in them and in cards."""
+
+import base64
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def render(template: Path, **values: Any) -> str:
+    """Fill a Jinja template. An `.html.jinja` one escapes every value, and can extend the page."""
+    environment = Environment(
+        loader=FileSystemLoader([template.parent, Path(__file__).parent], encoding="utf-8"),
+        autoescape=template.name.endswith(".html.jinja"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(template.name).render(**values)
+
+
+def new_plot(width: float = 7, height: float = 3.2) -> "Axes":
+    from matplotlib.figure import Figure
+
+    axes = Figure(figsize=(width, height), layout="constrained").subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def literal(text: str) -> str:
+    """A user's text for a plot, which would take what stands between dollar signs for a formula."""
+    return text.replace("$", r"\$")
+
+
+def png(axes: "Axes") -> bytes:
+    buffer = io.BytesIO()
+    figure = axes.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
+    return buffer.getvalue()
+
+
+def data_url(axes: "Axes") -> str:
+    return "data:image/png;base64," + base64.b64encode(png(axes)).decode("ascii")

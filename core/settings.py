@@ -1,0 +1,101 @@
+"""The contents of saring.toml. A new project's file is written from these classes."""
+
+import dataclasses
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import tomlkit
+from msgspec import Meta
+from tomlkit.items import Table
+
+from ..guidelines import KEYWORDS
+from .config import build, read_toml
+from .labels import check_labels
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Positive = Annotated[int, Meta(ge=1)]
+
+
+def setting(default: Any, comment: str) -> Any:
+    return field(default=default, metadata={"comment": comment})
+
+
+@dataclass(frozen=True)
+class FilterSettings:
+    min_characters: Annotated[int, Meta(ge=0)] = setting(10, "Shorter posts are dropped.")
+
+
+@dataclass(frozen=True)
+class AnnotationSettings:
+    annotators: tuple[str, ...] = setting((), "The team, for rounds made without --annotators.")
+    via: Literal["sheets", "doccano"] = setting("sheets", 'Where they work: "sheets" or "doccano".')
+    doccano_url: str = setting("", "An existing Doccano server. Empty: the one that Saring starts.")
+    votes_per_post: Positive = setting(3, "How many people label each post.")
+    first_round: Positive = setting(100, "Posts in the first main round; each next one doubles.")
+    largest_round: Positive = setting(500, "The size at which rounds stop growing.")
+    gold_share: Share = setting(0.05, "Hidden gold added to each person's share of a round.")
+    training_phases: Positive = setting(3, "Phases of gold that candidates train on.")
+    phase_size: Positive = setting(100, "Gold posts in each phase.")
+    to_expert: Literal["ties", "splits"] = setting(
+        "ties", '"ties": posts with no majority. "splits": every post that is not unanimous.'
+    )
+
+
+@dataclass(frozen=True)
+class SplitSettings:
+    train: Share = setting(0.8, "Shares for posts that have no split yet. They add up to 1.")
+    validation: Share = 0.1
+    test: Share = 0.1
+    seed: int = 0
+    by_author: bool = setting(False, "Keep all posts by one author in one split.")
+    test_on_model_drawn: bool = setting(False, "Let posts that a detector chose into test.")
+    conflicts: Literal["hold-out", "majority"] = setting(
+        "hold-out", 'One text under two labels: "hold-out" leaves it out, "majority" counts copies.'
+    )
+
+    def __post_init__(self) -> None:
+        shares = (self.train, self.validation, self.test)
+        if min(shares) <= 0 or not math.isclose(sum(shares), 1):
+            raise ValueError("train, validation and test must be above 0 and add up to 1")
+
+
+@dataclass(frozen=True)
+class DatasetSettings:
+    title: str = setting("", "For the cards of releases. What is empty is left out.")
+    languages: tuple[str, ...] = setting(("ms",), "ISO 639-1 codes.")
+    licence: str = setting("", 'A Hugging Face licence id, such as "cc-by-nc-4.0".')
+    citation: str = ""
+
+
+@dataclass(frozen=True)
+class Settings:
+    labels: tuple[str, ...] = setting(("non-hate", "hate"), "What a post can be labelled.")
+    keywords: tuple[str, ...] = setting(KEYWORDS, "Words to collect by, and to report by.")
+    filters: FilterSettings = field(default_factory=FilterSettings)
+    annotation: AnnotationSettings = field(default_factory=AnnotationSettings)
+    split: SplitSettings = field(default_factory=SplitSettings)
+    dataset: DatasetSettings = field(default_factory=DatasetSettings)
+
+    def __post_init__(self) -> None:
+        check_labels(self.labels)
+
+
+def read_settings(path: Path) -> Settings:
+    return build(Settings, read_toml(path), path.name)
+
+
+def settings_text(settings: Settings) -> str:
+    """`settings` as commented TOML."""
+    return tomlkit.dumps(_commented(settings))
+
+
+def _commented(section: Any) -> Table:
+    table = tomlkit.table()
+    for entry in dataclasses.fields(section):
+        value = getattr(section, entry.name)
+        if comment := entry.metadata.get("comment"):
+            table.add(tomlkit.comment(comment))
+        table.add(entry.name, _commented(value) if dataclasses.is_dataclass(value) else value)
+    return table

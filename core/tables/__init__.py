@@ -1,0 +1,27 @@
+"""The one reader and the one writer of tables, whatever their format."""
+
+from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role
+from .content import Content, decode, open_content
+from .reader import read_table
+from .records import json_records
+from .table import Problem, Row, Table
+from .writer import check_format, write_table
+
+__all__ = [
+    "ANNOTATOR",
+    "ID",
+    "ITEM",
+    "LABEL",
+    "TEXT",
+    "Content",
+    "Problem",
+    "Role",
+    "Row",
+    "Table",
+    "check_format",
+    "decode",
+    "json_records",
+    "open_content",
+    "read_table",
+    "write_table",
+]

@@ -1,0 +1,52 @@
+"""The names that people give their columns."""
+
+import unicodedata
+from dataclasses import dataclass, replace
+
+
+def plain(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a column is for. It is known by one of `names`, or else by one of `weaker_names`."""
+
+    word: str
+    names: str
+    weaker_names: str = ""
+    flag: str | None = None
+    chosen: str | None = None
+
+    def named(self, column: str | None) -> "Role":
+        """The same role, with the column that the user chose for it, if any."""
+        return replace(self, chosen=column)
+
+    def candidates(self, columns: list[str]) -> list[str]:
+        if self.chosen in columns:
+            return [self.chosen]
+        tiers = [plain(self.chosen)] if self.chosen else [self.names, self.weaker_names]
+        for tier in tiers:
+            if found := [column for column in columns if plain(column) in tier.split()]:
+                return found
+        return []
+
+
+TEXT = Role(
+    "text",
+    "text texts fulltext tweet tweets tweettext content rawcontent message messages "
+    "teks twit ciapan kandungan mesej",
+    "post posts posttext comment comments commenttext body sentence caption "
+    "ayat komen hantaran ulasan kicauan",
+    flag="--text-column",
+)
+ID = Role("id", "idstr tweetid postid statusid idtweet idtwit", "id", flag="--id-column")
+LABEL = Role(
+    "label",
+    "label labels class kelas",
+    "category kategori hate benci vote undi answer jawapan",
+    flag="--label-column",
+)
+ITEM = Role("item", "item itemid", "id postid tweetid task", flag="--item-column")
+ANNOTATOR = Role("annotator", "annotator annotatorid anotator penganotasi", "rater worker coder")

@@ -1,0 +1,83 @@
+"""A table as the reader gives it."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import InputError, some, suggest
+from .columns import Role
+
+log = logging.getLogger("saring")
+
+
+class Row(NamedTuple):
+    """`number` is the line or sheet row where the user will find it. Every column has a cell."""
+
+    number: int
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Problem:
+    row: int
+    reason: str
+
+    def __str__(self) -> str:
+        return f"row {self.row} ({self.reason})"
+
+
+@dataclass
+class Table:
+    """`rows` can be read once. `problems` gains the broken rows as they are passed over."""
+
+    path: Path
+    columns: list[str]
+    rows: Iterator[Row]
+    problems: list[Problem] = field(default_factory=list)
+
+    def find(self, role: Role) -> str | None:
+        """The column that plays `role`, if there is one."""
+        found = role.candidates(self.columns)
+        if len(found) > 1:
+            cure = f"choose one with {role.flag}" if role.flag else "rename all but one"
+            raise InputError(
+                f"{self.path.name} has several columns that could be the {role.word} "
+                f"({some(found)}): {cure}."
+            )
+        if role.chosen and not found:
+            raise InputError(
+                f"{self.path.name} has no column {role.chosen!r}: "
+                f"{suggest(role.chosen, self._short_columns())}"
+            )
+        return found[0] if found else None
+
+    def column(self, role: Role) -> str:
+        """The column that plays `role`."""
+        if found := self.find(role):
+            return found
+        option = f", or choose one with {role.flag}" if role.flag else ""
+        raise InputError(
+            f"{self.path.name} has no {role.word} column among {some(self._short_columns(), 12)}: "
+            f"give it a header named {role.word!r}{option}."
+        )
+
+    def all_rows(self) -> list[Row]:
+        """Every row of a table that has some, and in which none is broken."""
+        rows = list(self.rows)
+        if self.problems:
+            raise InputError(
+                f"{self.path.name} cannot be read at {some(self.problems)}: "
+                "mend or delete that, and try again."
+            )
+        if not rows:
+            raise InputError(f"{self.path.name} has a header but no rows: check what was saved.")
+        return rows
+
+    def warn_of_problems(self) -> None:
+        if self.problems:
+            log.warning("%s: skipped %s.", self.path.name, some(self.problems, 10))
+
+    def _short_columns(self) -> list[str]:
+        return [repr(column[:40]).strip("'") for column in self.columns]

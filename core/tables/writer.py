@@ -1,0 +1,98 @@
+"""Writing a table in the format that its file's ending names."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError, some
+from ..files import aside
+from .delimited import guard
+
+Record = Mapping[str, Any]
+EXCEL_ROWS = 1_048_575
+EXCEL_CELL_CHARACTERS = 32_767
+
+
+def check_format(path: Path) -> None:
+    """Refuse, before any work is done, a file that `write_table` could not write."""
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(f"Saring cannot write {path.name}: end it in one of {some(_WRITERS, 9)}.")
+
+
+def write_table(path: Path, columns: Sequence[str], records: Iterable[Record]) -> int:
+    """Write `records` and return their number. In a spreadsheet, lists and dicts become JSON."""
+    check_format(path)
+    count = 0
+
+    def rows() -> Iterator[list[Any]]:
+        nonlocal count
+        for record in records:
+            count += 1
+            yield [record[column] for column in columns]
+
+    with aside(path) as draft:
+        _WRITERS[path.suffix.lower()](draft, columns, rows())
+    return count
+
+
+def _flat(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def _csv(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
+    # Excel needs the byte-order mark to show emoji.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        writer.writerow(map(guard, columns))
+        for row in rows:
+            writer.writerow(guard(cell) if isinstance(cell, str) else _flat(cell) for cell in row)
+
+
+def _jsonl(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
+    # Escaped, because many readers take these for line ends.
+    separators = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for row in rows:
+            line = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
+            file.write((line if line.isascii() else line.translate(separators)) + "\n")
+
+
+def _xlsx(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        for place, column in enumerate(columns):
+            sheet.set_column(place, place, 80 if column == "text" else 16)
+            sheet.write_string(0, place, column, bold)
+        for number, row in enumerate(rows, start=1):
+            for place, cell in enumerate(map(_flat, row)):
+                if number > EXCEL_ROWS or len(str(cell)) > EXCEL_CELL_CHARACTERS:
+                    raise InputError(f"Row {number:,} does not fit in a workbook: write a .csv.")
+                (sheet.write_string if isinstance(cell, str) else sheet.write)(number, place, cell)
+
+
+def _parquet(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    parts = []
+    while batch := list(islice(rows, 65_536)):
+        parts.append(pyarrow.table(list(zip(*batch, strict=True)), names=columns))
+    empty = pyarrow.table({column: pyarrow.nulls(0) for column in columns})
+    table = pyarrow.concat_tables([empty, *parts], promote_options="permissive")
+    pyarrow.parquet.write_table(table, path)
+
+
+_WRITERS: dict[str, Callable[[Path, Sequence[str], Iterator[list[Any]]], None]] = {
+    ".csv": _csv,
+    ".tsv": _csv,
+    ".jsonl": _jsonl,
+    ".xlsx": _xlsx,
+    ".parquet": _parquet,
+}

@@ -1,0 +1,14 @@
+"""The parts of a post that are not words."""
+
+import re
+
+LINK = re.compile(
+    r"(?:https?://|\bwww\.|\b(?:t\.co|bit\.ly|youtu\.be|wa\.me|t\.me|pic\.(?:twitter|x)\.com)/)\S+",
+    re.IGNORECASE,
+)
+MENTION = re.compile(r"(?<![A-Za-z0-9_])[@＠][A-Za-z0-9_]+")
+
+
+def is_x_id(post_id: str) -> bool:
+    """Whether `post_id` has the form of the ids that X has given since 2010."""
+    return 17 <= len(post_id) <= 19 and post_id.isascii() and post_id.isdigit()

@@ -1,0 +1,58 @@
+"""Label schemes, and the guideline that goes with a list of labels."""
+
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    malay: str
+    meaning_ms: str
+    meaning_en: str
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """`choose_*` is the last step of the decision procedure: from a finding to a label."""
+
+    labels: tuple[Label, ...]
+    choose_ms: str
+    choose_en: str
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(label.name for label in self.labels)
+
+
+def _read(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+KEYWORDS = tuple(_read("keywords.txt").split())
+SCHEMES = {
+    name: Scheme(tuple(Label(**label) for label in scheme.pop("labels")), **scheme)
+    for name, scheme in tomllib.loads(_read("schemes.toml")).items()
+}
+
+
+def scheme_of(labels: Sequence[str]) -> Scheme | None:
+    return next((scheme for scheme in SCHEMES.values() if set(scheme.names) == set(labels)), None)
+
+
+def guideline_for(labels: Sequence[str]) -> str:
+    """The guideline in Malay and then English. Labels of no known scheme are left to define."""
+    if scheme := scheme_of(labels):
+        malay = [f"- **{one.name}** ({one.malay}): {one.meaning_ms}" for one in scheme.labels]
+        english = [f"- **{one.name}**: {one.meaning_en}" for one in scheme.labels]
+        malay += ["", scheme.choose_ms]
+        english += ["", scheme.choose_en]
+    else:
+        malay = [f"- **{name}**: (ketua projek: takrifkan label ini)" for name in labels]
+        english = [f"- **{name}**: (project lead: define this label)" for name in labels]
+    return "\n".join(
+        _read(file).replace("{labels}", "\n".join(lines))
+        for file, lines in (("guideline.ms.md", malay), ("guideline.en.md", english))
+    )
