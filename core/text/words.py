@@ -1,0 +1,94 @@
+"""Posts as words: the one reading that the repeat and language filters share."""
+
+import html
+import re
+import unicodedata
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import regex
+from numpy.typing import NDArray
+
+from .markup import RETWEET, may_hold_link
+from .masking import PERSONAL, PLACEHOLDER
+
+# In a post of fewer words, an emoji can be the whole point.
+FEW_WORDS = 5
+
+_LINK, _ADDRESS, _HANDLE, _CARD, _PHONE = (pattern for pattern, _ in PERSONAL.values())
+_MAY_HOLD_ADDRESS = re.compile(r"@[\w-]+\.")
+_MAY_HOLD_NUMBER = re.compile(r"[0-9](?:\W{0,4}[0-9]){7}")
+_INVISIBLE = regex.compile(r"\p{Cf}+")
+_WORD = regex.compile(
+    r"(?V1)[[\p{L}\p{N}]--\p{Han}][[\p{L}\p{M}\p{N}]--[\p{Han}\ufe0f\u20e3]]*|\p{Han}"
+)
+_EMOJI = regex.compile(r"\p{So}")
+_ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))) * 2
+
+
+def bare(text: str) -> str:
+    """What the author wrote: `text` without links, mentions, contact details or a leading RT."""
+    # Each pattern runs only where a far cheaper test says that it might match.
+    if "&" in text and ";" in text:
+        text = html.unescape(text)
+    if text.startswith(("RT", "rt")):
+        text = RETWEET.sub("", text)
+    if may_hold_link(text):
+        text = _LINK.sub(" ", text)
+    if "@" in text or "＠" in text:
+        if _MAY_HOLD_ADDRESS.search(text):
+            text = _ADDRESS.sub(" ", text)
+        text = _HANDLE.sub(" ", text)
+    if _MAY_HOLD_NUMBER.search(text):
+        text = _PHONE.sub(" ", _CARD.sub(" ", text))
+    if "[" in text:
+        text = PLACEHOLDER.sub(" ", text)
+    return text
+
+
+def words_of(bare_text: str) -> list[str]:
+    """The words in lower case. A Chinese character is a word, and so is a short post's emoji."""
+    if bare_text.isascii():
+        return bare_text.encode().translate(_ASCII_WORDS).decode().split()
+    folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", bare_text)).casefold()
+    words = _WORD.findall(folded)
+    if 0 < len(words) < FEW_WORDS:
+        words += dict.fromkeys(_EMOJI.findall(folded))
+    return words
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words of many posts. Those of post `i` are `ids[starts[i] : starts[i + 1]]`."""
+
+    vocabulary: list[str]
+    ids: NDArray[np.uint32]
+    starts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, posts: Iterable[list[str]]) -> "Words":
+        numbering: dict[str, int] = defaultdict(count().__next__)
+        number = numbering.__getitem__
+        ids, starts = array("I"), array("q", [0])
+        for words in posts:
+            ids.extend(map(number, words))
+            starts.append(len(ids))
+        return cls(list(numbering), np.asarray(ids, np.uint32), np.asarray(starts, np.int64))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        return np.diff(self.starts)
+
+    def take(self, posts: NDArray[np.intp]) -> "Words":
+        """The words of `posts` alone, over the same vocabulary."""
+        lengths = self.starts[posts + 1] - self.starts[posts]
+        starts = np.concatenate(([0], np.cumsum(lengths)))
+        places = np.repeat(self.starts[posts] - starts[:-1], lengths) + np.arange(starts[-1])
+        return Words(self.vocabulary, self.ids[places], starts)
