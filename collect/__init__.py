@@ -1,0 +1,36 @@
+"""Bringing posts in, from files or from X, and filtering them."""
+
+from .filtering import filter_posts
+from .history import Source, Undone, list_imports, undo_import
+from .importing import Imported, ImportedFile, import_posts
+from .malay import malay_scores
+from .statuses import (
+    Exported,
+    Funnel,
+    Reject,
+    Restored,
+    doubtful_rejects,
+    export_posts,
+    funnel,
+    restore_posts,
+)
+
+__all__ = [
+    "Exported",
+    "Funnel",
+    "Imported",
+    "ImportedFile",
+    "Reject",
+    "Restored",
+    "Source",
+    "Undone",
+    "doubtful_rejects",
+    "export_posts",
+    "filter_posts",
+    "funnel",
+    "import_posts",
+    "list_imports",
+    "malay_scores",
+    "restore_posts",
+    "undo_import",
+]

@@ -2,16 +2,22 @@
 
 import hashlib
 import json
-from collections import Counter
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from itertools import islice
+from typing import Literal, NamedTuple
 
+from .ids import may_be_rounded, rounded_ids
 from .store import Database, now
-from .text import KeywordMatcher, is_x_id
+from .text import LINK, MENTION, KeywordMatcher, is_x_id
+from .text.markup import RETWEET, decode_entities
+
+log = logging.getLogger("saring")
 
 MAX_POST_CHARACTERS = 30_000
 ImportKind = Literal["collected", "labelled", "votes", "gold"]
+_BATCH = 10_000
 
 
 @dataclass(slots=True)
@@ -36,6 +42,7 @@ class Stored:
     added: int = 0
     known: int = 0
     forgotten: int = 0
+    rounded: int = 0
 
 
 def store_posts(
@@ -47,48 +54,161 @@ def store_posts(
     digest: str | None,
     keywords: Sequence[str],
 ) -> Stored:
-    """Record an import, and add those of its posts that the project lacks."""
-    (import_id,) = db.execute(
+    """Record an import, and add those of its posts that the project lacks.
+
+    A post without a usable id is named by its text and by which copy of that text it is in the
+    file. So every row is a post of its own, and the same file gives the same ids again.
+    """
+    writer = _Writer(db, record_import(db, kind, source, digest), kind, keywords)
+    remaining = iter(posts)
+    while batch := list(islice(remaining, _BATCH)):
+        writer.add(batch, rounded_ids([post.id for post in batch if post.id]))
+    if writer.stored.rounded:
+        log.warning(
+            "%s: a spreadsheet has rounded %s of the ids, so Saring gave those posts ids of its "
+            "own. To keep the true ids, import the file as it was before a spreadsheet saved it.",
+            source,
+            f"{writer.stored.rounded:,}",
+        )
+    return writer.stored
+
+
+def record_import(db: Database, kind: ImportKind, source: str, digest: str | None) -> int:
+    return db.execute(
         "INSERT INTO imports (kind, source, digest, at) VALUES (?, ?, ?, ?) RETURNING id",
         (kind, source, digest, now()),
-    ).fetchone()
-    stored = Stored(import_id)
-    matcher = KeywordMatcher(keywords)
-    forgotten = {row[0] for row in db.execute("SELECT digest FROM forgotten")}
-    copies: Counter[str] = Counter()
-    for post in posts:
-        fingerprint = _digest(post.text)[:16]
-        if post.id is None:
-            copies[fingerprint] += 1
-            post_id = f"s-{fingerprint}-{copies[fingerprint]}"
-        else:
-            post_id = post.id
-        if forgotten & set(tombstones(post_id, post.text)):
-            stored.forgotten += 1
-            stored.ids.append(None)
-            continue
-        held = db.execute("SELECT text FROM posts WHERE id = ?", (post_id,)).fetchone()
-        if held and held[0] != post.text and not is_x_id(post_id):
-            # Two files may both number their rows from 1.
-            post_id = f"{post_id}~{fingerprint[:8]}"
-        added = db.execute(
-            "INSERT OR IGNORE INTO posts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                post_id, post.text, import_id, kind == "collected",
-                post.from_x or is_x_id(post_id), post.created_at, post.author, post.author_id,
-                post.thread, post.retweet_of, post.edit_of, json.dumps(matcher.find(post.text)),
-            ),
-        ).rowcount  # fmt: skip
-        stored.added += added
-        stored.known += 1 - added
-        stored.ids.append(post_id)
-    return stored
+    ).fetchone()[0]
+
+
+def extend_import(
+    db: Database, import_id: int, posts: list[Post], *, keywords: Sequence[str]
+) -> Stored:
+    """Add posts that came straight from a service, with its true ids, to a collected import."""
+    writer = _Writer(db, import_id, "collected", keywords)
+    writer.add(posts, set())
+    return writer.stored
 
 
 def tombstones(post_id: str, text: str | None) -> list[str]:
     """The digests by which an erased post is known again: its text's, and its id's if X gave it."""
     marks = [_digest(f"id {post_id}")] if is_x_id(post_id) else []
-    return marks if text is None else [*marks, _digest(f"text {' '.join(text.split())}")]
+    if text is None:
+        return marks
+    return [*marks, _digest(f"text {_plain(RETWEET.sub('', text) or text)}")]
+
+
+class _Held(NamedTuple):
+    text: str
+    seq: int | None = None  # None for a post that this import brought
+
+
+class _Writer:
+    def __init__(
+        self, db: Database, import_id: int, kind: ImportKind, keywords: Sequence[str]
+    ) -> None:
+        self.stored = Stored(import_id)
+        self._db = db
+        self._collected = int(kind == "collected")
+        self._matcher = KeywordMatcher(keywords)
+        self._copies: dict[str, int] = {}
+        self._any_forgotten = bool(db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone())
+        # Ids arrive in no order, so a large import is quick only while their index is in memory.
+        db.execute("PRAGMA cache_size = -200000")
+
+    def add(self, posts: list[Post], rounded: set[str]) -> None:
+        stored = self.stored
+        stored.rounded += sum(post.id in rounded for post in posts) if rounded else 0
+        ids = [
+            post.id if post.id and post.id not in rounded else self._own_id(post) for post in posts
+        ]
+        held = self._held(ids)
+        rows, seen_again = [], []
+        for post, post_id in zip(posts, ids, strict=True):
+            if self._any_forgotten and self._is_forgotten(post, post_id):
+                stored.forgotten += 1
+                stored.ids.append(None)
+                continue
+            from_x = post.from_x or post.id in rounded or is_x_id(post_id)
+            if post_id in held and not _same_post(post_id, post.text, held[post_id].text):
+                stored.rounded += is_x_id(post_id)
+                post_id = f"{post_id}~{_digest(_plain(post.text))[:8]}"
+                held |= self._held([post_id])
+            stored.ids.append(post_id)
+            if post_id in held:
+                stored.known += 1
+                if (seq := held[post_id].seq) is not None:
+                    seen_again.append((seq,))
+                continue
+            held[post_id] = _Held(post.text)
+            found = self._matcher.find(post.text)
+            rows.append((
+                post_id, post.text, stored.import_id, self._collected, int(from_x),
+                json.dumps(found) if found else "[]", post.created_at or "", post.author or "",
+                post.author_id or "", post.thread or "", post.retweet_of or "", post.edit_of or "",
+            ))  # fmt: skip
+        stored.added += len(rows)
+        # sqlite3 binds None and bool several times slower than a string or an int.
+        self._db.executemany(
+            "INSERT INTO posts (id, text, import, collected, from_x, keywords, created_at, author,"
+            " author_id, thread, retweet_of, edit_of) VALUES (?, ?, ?, ?, ?, ?"
+            + ", nullif(?, '')" * 6
+            + ")",
+            rows,
+        )
+        self._db.executemany(
+            f"INSERT OR IGNORE INTO sightings VALUES (?, {stored.import_id:d})", seen_again
+        )
+        if self._collected:
+            self._db.executemany(
+                "UPDATE posts SET collected = 1 WHERE seq = ? AND NOT collected", seen_again
+            )
+
+    def _own_id(self, post: Post) -> str:
+        fingerprint = _digest(_plain(post.text))[:16]
+        copy = self._copies[fingerprint] = self._copies.get(fingerprint, 0) + 1
+        return f"s-{fingerprint}-{copy}"
+
+    def _held(self, ids: list[str]) -> dict[str, _Held]:
+        held = {}
+        for start in range(0, len(ids), 500):
+            some = ids[start : start + 500]
+            for post_id, text, seq in self._db.execute(
+                "SELECT id, text, CASE WHEN import != ? THEN seq END FROM posts "
+                f"WHERE id IN ({','.join('?' * len(some))})",
+                (self.stored.import_id, *some),
+            ):
+                held[post_id] = _Held(text, seq)
+        return held
+
+    def _is_forgotten(self, post: Post, post_id: str) -> bool:
+        marks = tombstones(post_id, post.text)
+        for original in filter(None, (post.retweet_of, post.edit_of)):
+            marks += tombstones(original, None)
+        query = f"SELECT 1 FROM forgotten WHERE digest IN ({','.join('?' * len(marks))})"
+        return self._db.execute(query, marks).fetchone() is not None
+
+
+def _same_post(post_id: str, text: str, held: str) -> bool:
+    """Whether two texts under one id are one post."""
+    if text == held or _plain(text) == _plain(held):
+        return True
+    if not is_x_id(post_id):
+        return False  # Two files may both number their rows from 1.
+    # Tools cut posts short and rewrite their links, so X's id decides, unless it may be rounded.
+    if not may_be_rounded(post_id):
+        return True
+    shorter, longer = sorted((_letters(text), _letters(held)), key=len)
+    return shorter == longer or (len(shorter) >= 60 and longer.startswith(shorter))
+
+
+def _letters(text: str) -> str:
+    words = MENTION.sub("", LINK.sub("", RETWEET.sub("", decode_entities(text))))
+    return "".join(filter(str.isalnum, words.casefold()))
+
+
+def _plain(text: str) -> str:
+    """`text` without the differences that passing through a file makes."""
+    return " ".join(decode_entities(text).split())
 
 
 def _digest(text: str) -> str:

@@ -16,6 +16,7 @@ from .labels import check_labels
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[int, Meta(ge=1)]
+Price = Annotated[float, Meta(ge=0)]
 
 
 def setting(default: Any, comment: str) -> Any:
@@ -25,6 +26,18 @@ def setting(default: Any, comment: str) -> Any:
 @dataclass(frozen=True)
 class FilterSettings:
     min_characters: Annotated[int, Meta(ge=0)] = setting(10, "Shorter posts are dropped.")
+    language: Literal["saring", "langdetect", "off"] = setting(
+        "saring", 'How Malay is told: "saring", "langdetect" (passes Indonesian too) or "off".'
+    )
+    malay_threshold: Share = setting(0.5, "Lower keeps more dialect, and more Indonesian with it.")
+
+
+@dataclass(frozen=True)
+class XSettings:
+    max_posts: Annotated[int, Meta(ge=10)] = setting(1000, "The most that one run may buy.")
+    operators: str = setting("", 'Added to every query, such as "-has:links".')
+    post_price: Price = setting(0.005, "US dollars for a post read, and for a counts request.")
+    count_price: Price = 0.005
 
 
 @dataclass(frozen=True)
@@ -74,6 +87,7 @@ class Settings:
     labels: tuple[str, ...] = setting(("non-hate", "hate"), "What a post can be labelled.")
     keywords: tuple[str, ...] = setting(KEYWORDS, "Words to collect by, and to report by.")
     filters: FilterSettings = field(default_factory=FilterSettings)
+    x: XSettings = field(default_factory=XSettings)
     annotation: AnnotationSettings = field(default_factory=AnnotationSettings)
     split: SplitSettings = field(default_factory=SplitSettings)
     dataset: DatasetSettings = field(default_factory=DatasetSettings)

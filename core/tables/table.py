@@ -28,6 +28,11 @@ class Problem:
         return f"row {self.row} ({self.reason})"
 
 
+def warn_of(problems: list[Problem], path: Path) -> None:
+    if problems:
+        log.warning("%s: skipped %s.", path.name, some(problems, 10))
+
+
 @dataclass
 class Table:
     """`rows` can be read once. `problems` gains the broken rows as they are passed over."""
@@ -76,8 +81,7 @@ class Table:
         return rows
 
     def warn_of_problems(self) -> None:
-        if self.problems:
-            log.warning("%s: skipped %s.", self.path.name, some(self.problems, 10))
+        warn_of(self.problems, self.path)
 
     def _short_columns(self) -> list[str]:
         return [repr(column[:40]).strip("'") for column in self.columns]

@@ -1,6 +1,8 @@
 """The parts of a post that are not words."""
 
+import html
 import re
+from html.entities import html5
 
 LINK = re.compile(
     r"(?=[hwtbyp])"  # lets the search pass over most characters at once
@@ -9,6 +11,7 @@ LINK = re.compile(
 )
 MENTION = re.compile(r"[@＠](?<![A-Za-z0-9_].)[A-Za-z0-9_]+")
 RETWEET = re.compile(r"^(?:(?:RT|rt) ?@\w+:?\s*)+")
+_ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]{2,32};)")
 
 
 def may_hold_link(text: str) -> bool:
@@ -19,3 +22,13 @@ def may_hold_link(text: str) -> bool:
 def is_x_id(post_id: str) -> bool:
     """Whether `post_id` has the form of the ids that X has given since 2010."""
     return 17 <= len(post_id) <= 19 and post_id.isascii() and post_id.isdigit()
+
+
+def decode_entities(text: str) -> str:
+    """`text` with `&amp;` as `&`. Unlike a browser, this leaves the `&copy=1` of a link alone."""
+    return _ENTITY.sub(_character, text) if "&" in text else text
+
+
+def _character(entity: re.Match[str]) -> str:
+    name = entity[1]
+    return html.unescape(entity[0]) if name.startswith("#") else html5.get(name, entity[0])

@@ -1,6 +1,5 @@
 """Posts as words: the one reading that the repeat and language filters share."""
 
-import html
 import re
 import unicodedata
 from array import array
@@ -13,7 +12,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from .markup import RETWEET, may_hold_link
+from .markup import RETWEET, decode_entities, may_hold_link
 from .masking import PERSONAL, PLACEHOLDER
 
 # In a post of fewer words, an emoji can be the whole point.
@@ -33,8 +32,8 @@ _ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, ra
 def bare(text: str) -> str:
     """What the author wrote: `text` without links, mentions, contact details or a leading RT."""
     # Each pattern runs only where a far cheaper test says that it might match.
-    if "&" in text and ";" in text:
-        text = html.unescape(text)
+    if "&" in text:
+        text = decode_entities(text)
     if text.startswith(("RT", "rt")):
         text = RETWEET.sub("", text)
     if may_hold_link(text):

@@ -1,0 +1,132 @@
+"""The four filters of HateM (Maity et al. 2023): only a link, short, repeated, not Malay.
+
+Posts are read once, into arrays, and each filter then judges all of them at a stroke.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.progress import track
+from ..core.settings import FilterSettings
+from ..core.text import LINK
+from ..core.text.duplicates import SHARED_WORDS_TO_DROP, Indices, copies, key_words
+from ..core.text.words import Words, bare
+from .language import langdetect_scores, word_scores
+from .statuses import REASONS
+
+_ELLIPSES = ("…", "...")
+# A text cut short is known by this many opening words.
+_OPENING = 10
+
+
+@dataclass(frozen=True)
+class Collected:
+    """What the filters need to know of the posts, in order of arrival."""
+
+    seqs: NDArray[np.int64]
+    texts: list[str]
+    words: Words
+    characters: NDArray[np.int64]
+    only_a_link: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[int, str]], total: int) -> "Collected":
+        seqs, texts, characters, only_a_link = [], [], [], []
+
+        def read() -> Iterator[list[str]]:
+            for seq, text in track(rows, "Reading posts", total):
+                written = bare(text)
+                words = key_words(text, written)
+                seqs.append(seq)
+                texts.append(text)
+                characters.append(len(" ".join(written.split())))
+                only_a_link.append(len(words) == 1 and _is_only_a_link(text, written))
+                yield words
+
+        words = Words.of(read())
+        return cls(
+            np.array(seqs, np.int64),
+            texts,
+            words,
+            np.array(characters),
+            np.array(only_a_link, bool),
+        )
+
+
+def judge(
+    posts: Collected, relatives: Iterable[Sequence], settings: FilterSettings
+) -> Iterator[tuple[int, str, float, int]]:
+    """Each post's seq, status and Malay score, and the seq of the post that it repeats, or 0."""
+    short = posts.characters < settings.min_characters
+    # A post that is dropped anyway must not cost its fuller copy a place.
+    earlier = _earlier_copies(posts, np.flatnonzero(~posts.only_a_link & ~short), relatives)
+    repeat = earlier >= 0
+    if settings.language == "langdetect":
+        scores = np.asarray(langdetect_scores(posts.texts))
+    else:
+        scores = word_scores(posts.words)
+    foreign = (scores < settings.malay_threshold) & (settings.language != "off")
+    reasons = np.select([posts.only_a_link, short, repeat, foreign], range(4), len(REASONS))
+    statuses = map((*REASONS, "kept").__getitem__, reasons.tolist())
+    repeats = np.where(repeat, posts.seqs[earlier], 0)
+    return zip(posts.seqs.tolist(), statuses, scores.tolist(), repeats.tolist(), strict=True)
+
+
+def _is_only_a_link(text: str, written: str) -> bool:
+    return not any(map(str.isalnum, written)) and bool(LINK.search(text) or "[URL]" in text)
+
+
+def _earlier_copies(posts: Collected, among: Indices, relatives: Iterable[Sequence]) -> Indices:
+    """For each post, the first post of `among` that it repeats, or -1."""
+    count = len(posts.seqs)
+    first = np.full(count, count)
+    earlier, later = copies(posts.words.take(among), SHARED_WORDS_TO_DROP)
+    np.minimum.at(first, among[later], among[earlier])
+    judged = np.zeros(count, bool)
+    judged[among] = True
+    for family in (*_families(posts, relatives), *_cut_short(posts)):
+        members = sorted(post for post in family if judged[post])
+        if len(members) > 1:
+            first[members[1:]] = np.minimum(first[members[1:]], members[0])
+    return np.where(first < count, first, -1)
+
+
+def _families(posts: Collected, relatives: Iterable[Sequence]) -> Iterable[list[int]]:
+    """The versions and retweets of one post, as X's ids tell them."""
+    families: dict[str, list[int]] = {}
+    for seq, origin in relatives:
+        families.setdefault(origin, []).append(int(posts.seqs.searchsorted(seq)))
+    return families.values()
+
+
+def _cut_short(posts: Collected) -> Iterator[list[int]]:
+    """Each retweet that X cut short, with the first post that has the words which it kept."""
+    ids, starts = posts.words.ids, posts.words.starts
+    lengths = posts.words.lengths
+    cut = [
+        post
+        for post, text in enumerate(posts.texts)
+        if text.startswith("RT @")
+        and text.rstrip().endswith(_ELLIPSES)
+        and lengths[post] > _OPENING
+    ]
+    if not cut:
+        return
+    packed, size = ids.tobytes(), ids.itemsize
+    spans = (starts * size).tolist()
+    opening_with: dict[bytes, list[int]] = {
+        packed[spans[post] : spans[post] + _OPENING * size]: [] for post in cut
+    }
+    for post in np.flatnonzero(lengths > _OPENING).tolist():
+        alike = opening_with.get(packed[spans[post] : spans[post] + _OPENING * size])
+        # Bounded, so that thousands of posts with one opening are not all compared.
+        if alike is not None and len(alike) < 50:
+            alike.append(post)
+    for post in cut:
+        kept = packed[spans[post] : spans[post + 1] - size]  # the last word may be half a word
+        for other in opening_with[kept[: _OPENING * size]]:
+            if other != post and packed.startswith(kept, spans[other], spans[other + 1]):
+                yield [post, other]

@@ -1,0 +1,31 @@
+"""Ids that a spreadsheet has rounded.
+
+A spreadsheet keeps 15 digits of a number, and X's ids have up to 19. So 1294030472427835393 comes
+back as 1294030472427830000 or 1.29403E+18, and different posts then share an id.
+"""
+
+import re
+from collections.abc import Sequence
+
+from .text import is_x_id
+
+_EXPONENT = re.compile(r"\d(?:[.,]\d+[eE]\+?|[eE]\+)(?:1[1-9]|20)|\d{16,19}\.0+")
+
+
+def rounded_ids(ids: Sequence[str]) -> set[str]:
+    """Those of a column's `ids` that were rounded.
+
+    One true id in thousands also ends in zeros, so zeros count only where most long ids have them.
+    """
+    long = [one for one in ids if is_x_id(one)]
+    zeros = [one for one in long if one.endswith("00")]
+    rounded = set(filter(_EXPONENT.fullmatch, ids))
+    if 2 * len(zeros) > len(long):
+        # Excel leaves 15 digits. JavaScript leaves 17, which takes a few ids to tell from chance.
+        rounded.update(one for one in zeros if len(zeros) >= 3 or not one[15:].strip("0"))
+    return rounded
+
+
+def may_be_rounded(x_id: str) -> bool:
+    """Whether `x_id` could have passed through a floating-point number."""
+    return x_id.endswith("00") or int(float(x_id)) == int(x_id)
