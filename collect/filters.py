@@ -14,7 +14,7 @@ from ..core.settings import FilterSettings
 from ..core.text import LINK
 from ..core.text.duplicates import SHARED_WORDS_TO_DROP, Indices, copies, key_words
 from ..core.text.words import Words, bare
-from .language import langdetect_scores, word_scores
+from .language import word_scores
 from .statuses import REASONS
 
 _ELLIPSES = ("…", "...")
@@ -65,6 +65,8 @@ def judge(
     earlier = _earlier_copies(posts, np.flatnonzero(~posts.only_a_link & ~short), relatives)
     repeat = earlier >= 0
     if settings.language == "langdetect":
+        from .traditional import langdetect_scores
+
         scores = np.asarray(langdetect_scores(posts.texts))
     else:
         scores = word_scores(posts.words)

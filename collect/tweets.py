@@ -42,7 +42,27 @@ _VERSIONS = _paths(
 )
 # Any one of these shows that a record came from X, and is no row of somebody's own table.
 _MARKS = frozenset(
-    ["rest_id", "id_str", "conversation_id", "conversationId", "edit_history_tweet_ids", "edit_history_post_ids", "referenced_tweets", "referenced_posts", "note_tweet", "note_post", "extended_tweet", "retweeted_status", "retweetedTweet", "rawContent", "renderedContent", "fullText", "isRetweet", "twitterUrl", "__twarc"]
+    [
+        "rest_id",
+        "id_str",
+        "conversation_id",
+        "conversationId",
+        "edit_history_tweet_ids",
+        "edit_history_post_ids",
+        "referenced_tweets",
+        "referenced_posts",
+        "note_tweet",
+        "note_post",
+        "extended_tweet",
+        "retweeted_status",
+        "retweetedTweet",
+        "rawContent",
+        "renderedContent",
+        "fullText",
+        "isRetweet",
+        "twitterUrl",
+        "__twarc",
+    ]
 )
 
 
