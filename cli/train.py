@@ -1,5 +1,149 @@
 """`saring train`."""
 
-from .output import command_group
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import Json, LabelColumn, TextColumn, pairs, project_of
+from .output import command_group, counted, report, table
+
+if TYPE_CHECKING:
+    from ..train import ModelInfo
 
 app = command_group("Train detectors on a release, and use them.")
+
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a value of the recipe. Repeatable."),
+]
+
+
+@app.command()
+def fit(
+    context: typer.Context,
+    recipe: Annotated[str, typer.Argument(help="A name from `train recipes`, or a TOML file.")],
+    release: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="The release to learn from.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option(help="The model's name. Default: the recipe's.")
+    ] = None,
+    settings: Settings = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the model that has this name.")
+    ] = False,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A Hub dataset, in place of a release.")
+    ] = None,
+    revision: Annotated[
+        str | None, typer.Option(metavar="R", help="The dataset's tag, branch or commit.")
+    ] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    as_json: Json = False,
+) -> None:
+    """Train a detector and score it. After an interruption, run it again to go on."""
+    from .. import train
+
+    info = train.fit(
+        project_of(context),
+        recipe,
+        release=release,
+        name=name,
+        settings=pairs(settings, "--set"),
+        replace=replace,
+        dataset=dataset,
+        revision=revision,
+        text_column=text_column,
+        label_column=label_column,
+    )
+    failed = f"{info.name} failed to train, and has no scores."
+    report(
+        info,
+        as_json,
+        *([failed] if info.collapsed else _scores(info)),
+        f"Report: {info.folder / 'report.html'}",
+        None if info.collapsed else f"Next: saring train predict {info.name} FILE --output OUT.csv",
+    )
+
+
+@app.command()
+def predict(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    file: Annotated[Path, typer.Argument(help="A table of posts, or a text file of one a line.")],
+    output: Annotated[
+        Path, typer.Option(metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")
+    ],
+    text_column: TextColumn = None,
+    as_json: Json = False,
+) -> None:
+    """Label the posts of a file. A model's folder needs no project."""
+    from .. import train
+
+    is_path = Path(model).name != model
+    is_folder = context.obj is None and (Path(model) / "model.json").is_file()
+    project = None if is_path or is_folder else project_of(context)
+    done = train.predict(project, model, file, output=output, text_column=text_column)
+    report(
+        done,
+        as_json,
+        f"Labelled {counted(done.rows, 'post')} in {done.output}.",
+        table(["Label", "Posts"], done.labels.items()),
+    )
+
+
+@app.command()
+def recipes(
+    recipe: Annotated[str | None, typer.Argument(help="Print this recipe, as TOML.")] = None,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """List the recipes, or print one to start your own from."""
+    from .. import train
+
+    if recipe:
+        found = train.load_recipe(recipe, settings=pairs(settings, "--set"))
+        report({"recipes": [found.values()]}, as_json, found.toml().rstrip())
+        return
+    listed = train.list_recipes()
+    rows = ([found.name, found.paper or None, found.description] for found in listed)
+    report(
+        {"recipes": [found.values() for found in listed]},
+        as_json,
+        table(["Recipe", "Paper", "What it is"], rows),
+    )
+
+
+@app.command()
+def models(context: typer.Context, as_json: Json = False) -> None:
+    """List the project's models, with their test scores."""
+    from .. import train
+
+    listed = train.list_models(project_of(context))
+    rows = (
+        [info.name, info.recipe, str(info.release), info.test.macro_f1, info.test.accuracy]
+        for info in listed
+    )
+    report(
+        {"models": listed},
+        as_json,
+        table(["Model", "Recipe", "Learned from", "Macro F1", "Accuracy"], rows)
+        if listed
+        else "There are no models yet. Next: saring train fit ngram --release VERSION",
+    )
+
+
+def _scores(info: "ModelInfo") -> list[str]:
+    test = info.test
+    rows = [[row.label, row.posts, row.precision, row.recall, row.f1] for row in test.labels]
+    rows.append(["macro average", test.posts, test.precision, test.recall, test.macro_f1])
+    confusion = ([label, *row] for label, row in zip(info.labels, test.confusion, strict=True))
+    return [
+        f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}.",
+        f"On the test posts: macro F1 {test.macro_f1:.3f}, weighted F1 {test.weighted_f1:.3f}, "
+        f"accuracy {test.accuracy:.3f}.\n",
+        table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
+        table(["True \\ predicted", *info.labels], confusion) + "\n",
+    ]

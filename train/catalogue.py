@@ -1,0 +1,102 @@
+"""Finding a recipe: one of ours by name, or a user's own file."""
+
+import dataclasses
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..core import InputError
+from ..core.config import build, read_toml
+from ..core.errors import suggest
+from .overrides import leaves, override
+from .recipe import Recipe
+
+_FOLDER = Path(__file__).with_name("recipes")
+
+
+def list_recipes() -> list[Recipe]:
+    """The recipes that come with Saring, paper by paper."""
+    return sorted(_built_in().values(), key=lambda recipe: recipe.paper)
+
+
+def load_recipe(
+    recipe: str | Path | Recipe, *, settings: Mapping[str, Any] | None = None
+) -> Recipe:
+    """A recipe by name, as FILE.toml, or as FILE.toml#VARIANT, with `settings` changed."""
+    found = recipe if isinstance(recipe, Recipe) else _find(str(recipe))
+    return override(found, settings) if settings else found
+
+
+def read_recipes(path: Path) -> dict[str, Recipe]:
+    """The file's variants by name or, if it has none, its one recipe."""
+    values = {"name": path.stem} | read_toml(path)
+    variants = values.pop("variants", {})
+    if "base" in values:
+        values = _merged(_named(str(values.pop("base"))).values(), values)
+    shared = build(Recipe, values, path.name)
+    if not isinstance(variants, dict) or not all(isinstance(v, dict) for v in variants.values()):
+        raise InputError(f"{path.name}: write each variant as a table, [variants.NAME].")
+    return {
+        name: override(shared, {"name": name, **_changes(changes)}, f"{path.name}, {name}")
+        for name, changes in variants.items()
+    } or {shared.name: shared}
+
+
+def _changes(variant: dict[str, Any]) -> dict[str, Any]:
+    """A variant's dotted keys. A list of channels replaces the file's list whole."""
+    rest = {key: value for key, value in variant.items() if key != "channels"}
+    if isinstance(variant.get("channels"), list):
+        return {"channels": variant["channels"], **dict(leaves(rest))}
+    return dict(leaves(variant))
+
+
+def _find(typed: str) -> Recipe:
+    file, _, variant = typed.rpartition("#") if ".toml#" in typed else (typed, "", "")
+    path = Path(file).expanduser()
+    if path.suffix.lower() != ".toml":
+        return _named(typed)
+    if not path.is_file():
+        raise InputError(f"There is no recipe file {path}: check the path.")
+    recipes = read_recipes(path)
+    if variant not in recipes and (variant or len(recipes) > 1):
+        raise InputError(f"Name a variant, as in {path.name}#NAME: {suggest(variant, recipes)}")
+    return _anchored(recipes[variant or next(iter(recipes))], path.parent)
+
+
+def _anchored(recipe: Recipe, folder: Path) -> Recipe:
+    """`recipe` with the paths that stand beside its file made to work from anywhere."""
+
+    def beside(name: str) -> str:
+        return str(folder / name) if name and (folder / name).exists() else name
+
+    replace = dataclasses.replace
+    return replace(
+        recipe,
+        unlabelled=tuple(map(beside, recipe.unlabelled)),
+        transformer=replace(recipe.transformer, name=beside(recipe.transformer.name)),
+        fasttext=replace(recipe.fasttext, file=beside(recipe.fasttext.file)),
+    )
+
+
+def _named(name: str) -> Recipe:
+    if name not in _built_in():
+        raise InputError(
+            f"There is no recipe {name!r} in `saring train recipes`: {suggest(name, _built_in())}"
+        )
+    return _built_in()[name]
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: base[key] | value
+        if isinstance(value, dict) and isinstance(base.get(key), dict)
+        else value
+        for key, value in changes.items()
+    }
+
+
+@cache
+def _built_in() -> dict[str, Recipe]:
+    files = sorted(_FOLDER.glob("*.toml"))
+    return {name: recipe for file in files for name, recipe in read_recipes(file).items()}

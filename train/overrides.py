@@ -1,0 +1,82 @@
+"""Changing a recipe's values by key, as `--set` and the variants in recipe files do."""
+
+import copy
+import logging
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..core import InputError
+from ..core.config import build
+from ..core.errors import some, suggest
+from .recipe import Recipe
+
+log = logging.getLogger("saring")
+_ALIASES = {"encoder": "transformer.name", "lr": "training.learning_rate"}
+
+
+def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") -> Recipe:
+    """`recipe` with each dotted key changed. A string is read as the key's kind of value.
+
+    The end of a key will do where it fits only one setting in use: `epochs`, `dropout`.
+    """
+    values = recipe.all_values()
+    known, in_use = dict(leaves(values)), dict(leaves(recipe.values()))
+    changed = []
+    for typed, value in settings.items():
+        key = _full_key(typed.strip().replace("-", "_"), known, in_use, where)
+        *parents, last = (int(part) if part.isdigit() else part for part in key.split("."))
+        holder = values
+        for parent in parents:
+            holder = holder[parent]
+        holder[last] = _read(value, holder[last], key)
+        changed.append(key)
+    result = build(Recipe, values, where)
+    effective = dict(leaves(result.values()))
+    if idle := [key for key in changed if key not in effective and key != "channels"]:
+        log.warning("%s does not use %s, so that changes nothing.", recipe.name, some(idle))
+    return result
+
+
+def leaves(values: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each dotted key with its value. Channels are numbered from 0."""
+    for key, value in values.items() if isinstance(values, dict) else enumerate(values):
+        if isinstance(value, dict) or key == "channels":
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def _full_key(typed: str, known: dict[str, Any], in_use: dict[str, Any], where: str) -> str:
+    key = _ALIASES.get(typed, typed)
+    if key in known or key == "channels":
+        return key
+    for keys in (in_use, known):
+        found = [full for full in keys if full.endswith(f".{key}")]
+        # Of the trainer's epochs and fastText's, people mean the trainer's.
+        if f"training.{key}" in found:
+            return f"training.{key}"
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise InputError(f"{where} {typed} could be {some(found)}: write the whole key.")
+    names = [*known, *_ALIASES] if "." in key else [full.split(".")[-1] for full in known]
+    raise InputError(f"A recipe has no key {typed!r}: {suggest(key, [*names, 'encoder'])}")
+
+
+def _read(value: Any, present: Any, key: str) -> Any:
+    if isinstance(value, Path):
+        return str(value)
+    if not isinstance(value, str):
+        return copy.deepcopy(value)
+    if isinstance(present, list) and key != "channels":
+        # Shells eat the quotes of ["a", "b"], so a, b will do.
+        parts = [part.strip(" \"'") for part in value.strip().strip("[]").split(",")]
+        return [int(part) if part.isdecimal() else part for part in parts if part]
+    if isinstance(present, str):
+        return value.strip("\"'")
+    try:
+        return tomllib.loads(f"value = {value if key == 'channels' else value.lower()}")["value"]
+    except tomllib.TOMLDecodeError:
+        return value

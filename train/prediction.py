@@ -1,0 +1,92 @@
+"""Labelling a file of posts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from ..core import InputError, Project
+from ..core.progress import task
+from ..core.tables import TEXT, Table, check_format, read_table, write_table
+from .models import Model, load_model
+
+_CHUNK = 2048
+_SPREADSHEETS = (".csv", ".tsv", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`labels` counts the posts given each label. `skipped` counts rows that could not be read."""
+
+    model: str
+    output: Path
+    rows: int
+    skipped: int
+    labels: dict[str, int]
+
+
+def predict(
+    project: Project | None,
+    model: str | Path,
+    file: str | Path,
+    *,
+    output: str | Path,
+    text_column: str | None = None,
+) -> Prediction:
+    """Write the rows of `file`, in order, with a `label` and `probabilities` for each.
+
+    `model` is a name in `project`, or a folder, which needs no project. A column of the file
+    that has the name of a new one is kept, with `given_` before its name.
+    """
+    source, target = Path(file), Path(output)
+    check_format(target)
+    if target.exists() and target.samefile(source):
+        raise InputError(f"The output would replace {source.name} itself: name another file.")
+    table = read_table(source, TEXT.named(text_column))
+    column = table.column(TEXT.named(text_column))
+    loaded = load_model(project, model)
+    added = ["label", "probabilities"]
+    if target.suffix.lower() in _SPREADSHEETS:
+        added += [f"probability_{label}" for label in loaded.info.labels]
+    kept = _renamed(table.columns, added)
+    counts = dict.fromkeys(loaded.info.labels, 0)
+
+    def records() -> Iterator[dict[str, Any]]:
+        for cells, label, probabilities in _labelled(table, column, loaded):
+            counts[label] += 1
+            yield {
+                **{f"probability_{name}": share for name, share in probabilities.items()},
+                **{kept[name]: cell for name, cell in cells.items()},
+                "label": label,
+                "probabilities": probabilities,
+            }
+        table.warn_of_problems()
+        if not any(counts.values()):
+            raise InputError(f"{source.name} has no posts to label: check what was saved.")
+
+    rows = write_table(target, [*kept.values(), *added], records())
+    return Prediction(loaded.info.name, target, rows, len(table.problems), counts)
+
+
+def _labelled(
+    table: Table, column: str, model: Model
+) -> Iterator[tuple[dict[str, str], str, dict[str, float]]]:
+    with task("Labelling posts") as advance:
+        while rows := list(islice(table.rows, _CHUNK)):
+            probabilities = model.probabilities([row.cells[column] for row in rows])
+            labels = model.labels_for(probabilities)
+            for row, label, shares in zip(rows, labels, probabilities.tolist(), strict=True):
+                yield row.cells, label, dict(zip(model.info.labels, shares, strict=True))
+            advance(len(rows))
+
+
+def _renamed(columns: list[str], added: list[str]) -> dict[str, str]:
+    taken = {name.casefold() for name in added}
+    names = {}
+    for column in columns:
+        name = column
+        while name.casefold() in taken or (name != column and name in columns):
+            name = f"given_{name}"
+        names[column] = name
+    return names

@@ -1,0 +1,178 @@
+"""What a recipe can say. docs/recipes.md describes every key."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import tomlkit
+from msgspec import Meta
+
+from ..core.text.cleaning import DEFAULT_STEPS, check_steps
+from ..core.text.ngrams import NgramSettings
+
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Size = Annotated[int, Meta(ge=1, le=8192)]
+Many = Annotated[int, Meta(ge=1, le=10**7)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+Amount = Annotated[float, Meta(ge=0, le=10**6)]
+Rate = Annotated[float, Meta(gt=0, le=10**6)]
+
+
+@dataclass(frozen=True)
+class Transformer:
+    name: str = "FacebookAI/xlm-roberta-base"
+    revision: str = "main"
+    frozen: bool = False
+    layers: Count = 0
+
+
+@dataclass(frozen=True)
+class FastText:
+    file: str = ""
+    dimensions: Size = 300
+    epochs: Size = 15
+    min_count: Many = 2
+    max_words: Many = 50_000
+    max_subwords: Many = 100_000
+
+
+@dataclass(frozen=True)
+class Embedding:
+    dimensions: Size = 100
+    max_words: Many = 10_000
+
+
+@dataclass(frozen=True)
+class Channel:
+    """An encoder and a head. Channels that name the same encoder share it."""
+
+    encoder: str = "transformer"
+    head: Literal["first", "mean", "cnn", "capsules", "gru"] = "first"
+    filters: Size = 64
+    widths: Annotated[tuple[Annotated[int, Meta(ge=1, le=64)], ...], Meta(min_length=1)] = (2,)
+    pooling: Literal["max", "mean"] = "max"
+    primary: bool = True
+    capsules: Size = 10
+    capsule_size: Size = 16
+    routings: Annotated[int, Meta(ge=1, le=20)] = 3
+    hidden: Size = 128
+    attention: bool = False
+
+
+@dataclass(frozen=True)
+class Classifier:
+    dense: tuple[Size, ...] = ()
+    dropout: Share = 0.0
+
+
+@dataclass(frozen=True)
+class Classical:
+    method: Literal["naive-bayes", "svm", "decision-tree", "random-forest"] = "svm"
+    c: Rate = 1.0
+    trees: Size = 100
+    class_weights: bool = False
+
+
+@dataclass(frozen=True)
+class Training:
+    epochs: Size = 3
+    max_steps: Count = 0
+    batch_size: Size = 16
+    learning_rate: Rate = 2e-5
+    weight_decay: Amount = 0.0
+    clip: Amount = 0.0
+    warm_up: Share = 0.0
+    decay: Literal["none", "linear"] = "none"
+    class_weights: bool = False
+    focal_gamma: Amount = 0.0
+    soft_labels: bool = False
+    monitor: Literal["macro_f1", "loss"] = "macro_f1"
+    keep: Literal["best", "last"] = "best"
+    patience: Count = 0
+    plateau_patience: Count = 0
+    plateau_factor: Annotated[float, Meta(gt=0, lt=1)] = 0.5
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    description: str = ""
+    paper: str = ""
+    detector: Literal["ngram", "classical", "neural"] = "neural"
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    cleaning: tuple[str, ...] = DEFAULT_STEPS
+    tune_threshold: bool = False
+    max_tokens: Annotated[int, Meta(ge=4, le=8192)] = 128
+    unlabelled: tuple[str, ...] = ()
+    ngram: NgramSettings = field(default_factory=NgramSettings)
+    transformer: Transformer = field(default_factory=Transformer)
+    fasttext: FastText = field(default_factory=FastText)
+    embedding: Embedding = field(default_factory=Embedding)
+    channels: Annotated[tuple[Channel, ...], Meta(min_length=1)] = (Channel(),)
+    classifier: Classifier = field(default_factory=Classifier)
+    classical: Classical = field(default_factory=Classical)
+    training: Training = field(default_factory=Training)
+
+    def __post_init__(self) -> None:
+        check_steps(self.cleaning)
+        heads = {channel.head for channel in self.channels}
+        if self.detector == "classical" and heads - {"first", "mean"}:
+            raise ValueError('a classical detector takes only the heads "first" and "mean"')
+
+    @property
+    def encoders(self) -> dict[str, Transformer | FastText | Embedding]:
+        """The settings of each distinct encoder. Any other name is a further transformer's."""
+        if self.detector == "ngram":
+            return {}
+        own = {
+            "transformer": self.transformer,
+            "fasttext": self.fasttext,
+            "embedding": self.embedding,
+        }
+        return {
+            name: own.get(name) or dataclasses.replace(self.transformer, name=name, revision="main")
+            for name in (channel.encoder for channel in self.channels)
+        }
+
+    def all_values(self) -> dict[str, Any]:
+        """Every setting, in dicts and lists."""
+        return json.loads(json.dumps(dataclasses.asdict(self)))
+
+    def values(self) -> dict[str, Any]:
+        """Every setting that has an effect on this detector, as plain values."""
+        values = self.all_values()
+        values["channels"] = [
+            {key: channel[key] for key in ("encoder", "head", *_head_keys(channel))}
+            for channel in values["channels"]
+        ]
+        kinds = {type(settings).__name__.lower() for settings in self.encoders.values()}
+        used = {*_COMMON, *_SECTIONS[self.detector], *kinds}
+        if "fasttext" in kinds and not self.fasttext.file:
+            used.add("unlabelled")
+        elif "fasttext" in kinds:
+            kept = ("file", "max_words", "max_subwords")
+            values["fasttext"] = {key: values["fasttext"][key] for key in kept}
+        return {key: value for key, value in values.items() if key in used}
+
+    def toml(self) -> str:
+        return tomlkit.dumps(self.values())
+
+
+_COMMON = ("name", "description", "paper", "detector", "seed", "cleaning", "tune_threshold")
+_SECTIONS = {
+    "ngram": ("ngram",),
+    "classical": ("max_tokens", "channels", "classical"),
+    "neural": ("max_tokens", "channels", "classifier", "training"),
+}
+
+
+def _head_keys(channel: dict[str, Any]) -> tuple[str, ...]:
+    convolution = ("filters", "widths") if channel["primary"] else ()
+    return {
+        "cnn": ("filters", "widths", "pooling"),
+        "capsules": ("primary", *convolution, "capsules", "capsule_size", "routings"),
+        "gru": ("hidden", "attention"),
+    }.get(channel["head"], ())
