@@ -1,0 +1,1 @@
+"""Buying posts from X, through tweepy."""
