@@ -121,6 +121,8 @@ class Recipe:
         heads = {channel.head for channel in self.channels}
         if self.detector == "classical" and heads - {"first", "mean"}:
             raise ValueError('a classical detector takes only the heads "first" and "mean"')
+        if self.detector == "classical" and "embedding" in self.encoders:
+            raise ValueError("a classical detector cannot learn an embedding from scratch")
 
     @property
     def encoders(self) -> dict[str, Transformer | FastText | Embedding]:

@@ -69,12 +69,12 @@ def run_recipe(recipe: Recipe, splits: Splits, cache: Path) -> Generator[Run]:
             scores = score([post.label for post in posts], predicted, splits.labels)
             return Judged(posts, probabilities, predicted, scores)
 
-        on_validation = detector.probabilities([post.text for post in validation])
+        on_validation = detector.probabilities([post.text for post in validation], cache)
         truth = [post.label for post in validation]
         threshold = best_threshold(truth, on_validation) if recipe.tune_threshold else None
         judged = (
             judge(validation, on_validation),
-            judge(test, detector.probabilities([post.text for post in test])),
+            judge(test, detector.probabilities([post.text for post in test], cache)),
         )
         # After a kill, the epochs remember the time that this process did not see.
         seconds = max(time.monotonic() - started, sum(epoch.seconds for epoch in history))

@@ -45,8 +45,11 @@ class Detector(Protocol):
     @classmethod
     def fit(cls, job: Job) -> tuple[Self, list[Epoch]]: ...
 
-    def probabilities(self, texts: Sequence[str]) -> np.ndarray:
-        """A row for each cleaned text, a column for each class."""
+    def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
+        """A row for each cleaned text, a column for each class.
+
+        `cache` is given for posts of the corpus, which other runs will meet again.
+        """
         ...
 
     def save(self, folder: Path) -> None: ...

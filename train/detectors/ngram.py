@@ -33,7 +33,7 @@ class NgramDetector:
             )
         return cls(model), []
 
-    def probabilities(self, texts: Sequence[str]) -> np.ndarray:
+    def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
         return self.model.probabilities(texts)
 
     def save(self, folder: Path) -> None:

@@ -1,0 +1,108 @@
+"""scikit-learn's classifiers, kept as plain arrays.
+
+A pickle would run code on loading, and would hold only for one version of scikit-learn.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.class_weight import compute_sample_weight
+
+from ...core.progress import task
+from ..recipe import Classical
+
+Arrays = dict[str, np.ndarray]
+Labelled = tuple[np.ndarray, np.ndarray]
+_LEAF = -1
+
+
+def fit_estimator(settings: Classical, train: Labelled, validation: Labelled, seed: int) -> Arrays:
+    features, labels = train
+    weights = compute_sample_weight("balanced", labels) if settings.class_weights else None
+    with task(f"Fitting the {settings.method}"):
+        match settings.method:
+            case "naive-bayes":
+                bayes: Any = GaussianNB().fit(features.astype(float), labels, weights)
+                arrays = {"means": bayes.theta_, "variances": bayes.var_}
+                arrays["priors"] = bayes.class_prior_
+            case "svm":
+                arrays = _fit_svm(settings.c, train, validation, weights)
+            case "decision-tree":
+                tree = DecisionTreeClassifier(random_state=seed).fit(features, labels, weights)
+                arrays = _nodes([tree])
+            case "random-forest":
+                forest = RandomForestClassifier(settings.trees, random_state=seed, n_jobs=-1)
+                arrays = _nodes(forest.fit(features, labels, weights).estimators_)
+    arrays["classes"] = np.unique(labels)
+    return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+
+
+def probabilities_from(
+    method: str, arrays: Arrays, features: np.ndarray, classes: int
+) -> np.ndarray:
+    """A class that had no training posts gets no probability."""
+    if method == "naive-bayes":
+        densities = [
+            -0.5 * (np.log(variance) + (features - mean) ** 2 / variance).sum(axis=1)
+            for mean, variance in zip(arrays["means"], arrays["variances"], strict=True)
+        ]
+        known = softmax(np.transpose(densities) + np.log(arrays["priors"]), axis=1)
+    elif method == "svm":
+        known = softmax(_margins(arrays, features) * arrays["sharpness"], axis=1)
+    else:
+        known = np.mean([_leaves(arrays, root, features) for root in arrays["roots"]], axis=0)
+    probabilities = np.zeros((len(features), classes))
+    probabilities[:, arrays["classes"]] = known
+    return probabilities
+
+
+def _fit_svm(c: float, train: Labelled, validation: Labelled, weights: Any) -> Arrays:
+    """An RBF machine for each class against the rest; with two classes, one serves both."""
+    features, labels = train
+    present = np.unique(labels)
+    gamma: Any = 1 / (features.shape[1] * (features.var(dtype=float) or 1))
+    duals, biases = np.zeros((len(labels), len(present))), np.zeros(len(present))
+    for column in range(1 if len(present) == 2 else 0, len(present)):
+        machine: Any = SVC(C=c, gamma=gamma).fit(features, labels == present[column], weights)
+        duals[machine.support_, column] = machine.dual_coef_[0]
+        biases[column] = machine.intercept_[0]
+    used = duals.any(axis=1)
+    arrays = {"supports": features[used], "duals": duals[used], "biases": biases}
+    arrays["gamma"] = np.array([gamma])
+    # Margins become probabilities by one factor, fitted on validation posts. It changes no label.
+    margins, truth = _margins(arrays, validation[0]), validation[1][:, None] == present
+    best: Any = minimize_scalar(
+        lambda sharpness: -log_softmax(margins * sharpness, axis=1)[truth].sum(), bounds=(0.05, 10)
+    )
+    return arrays | {"sharpness": np.array([best.x])}
+
+
+def _margins(arrays: Arrays, features: np.ndarray) -> np.ndarray:
+    kernel = rbf_kernel(features.astype(float), arrays["supports"], gamma=arrays["gamma"][0])
+    return kernel @ arrays["duals"] + arrays["biases"]
+
+
+def _nodes(estimators: list[Any]) -> Arrays:
+    """The nodes of all the trees, end to end. A child's number counts from its tree's root."""
+    trees = [estimator.tree_ for estimator in estimators]
+    fields = ("children_left", "children_right", "feature", "threshold", "value")
+    arrays = {name: np.concatenate([getattr(tree, name) for tree in trees]) for name in fields}
+    return arrays | {"roots": np.cumsum([0, *(tree.node_count for tree in trees[:-1])])}
+
+
+def _leaves(arrays: Arrays, root: int, features: np.ndarray) -> np.ndarray:
+    """The class shares in the leaf that each post reaches."""
+    left, right = arrays["children_left"], arrays["children_right"]
+    nodes = np.full(len(features), root)
+    while len(moving := np.flatnonzero(left[nodes] != _LEAF)):
+        at = nodes[moving]
+        goes_left = features[moving, arrays["feature"][at]] <= arrays["threshold"][at]
+        nodes[moving] = root + np.where(goes_left, left[at], right[at])
+    return arrays["value"][nodes, 0]

@@ -1,0 +1,31 @@
+"""Batches of posts that are alike in length, so that little work is spent on padding."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+# Padded tokens in one pass. With gradients, a base-size encoder holds about 1 MB for each.
+TOKEN_BUDGET = 1536
+# Batches that are sorted together: enough to match lengths, few enough to differ each epoch.
+_POOL = 50
+
+
+def shuffled_batches(lengths: Sequence[int], size: int, seed: int, epoch: int) -> list[list[int]]:
+    """One epoch's batches, as places in `lengths`. All but one have `size` posts."""
+    random = np.random.default_rng([seed, epoch])
+    order = random.permutation(len(lengths)).tolist()
+    batches = []
+    for start in range(0, len(order), size * _POOL):
+        pool = sorted(order[start : start + size * _POOL], key=lengths.__getitem__)
+        batches += [pool[first : first + size] for first in range(0, len(pool), size)]
+    return [batches[place] for place in random.permutation(len(batches))]
+
+
+def by_length(lengths: Sequence[int], places: Iterable[int] | None = None) -> list[list[int]]:
+    """`places` (by default all), shortest first, in passes that keep within the token budget."""
+    passes: list[list[int]] = []
+    for place in sorted(range(len(lengths)) if places is None else places, key=lengths.__getitem__):
+        if not passes or (len(passes[-1]) + 1) * lengths[place] > TOKEN_BUDGET:
+            passes.append([])
+        passes[-1].append(place)
+    return passes

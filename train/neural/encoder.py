@@ -1,0 +1,52 @@
+"""What every encoder does: split posts into tokens, and give each token a vector."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+# One post's token ids or words. Never empty, so that every post gets a prediction.
+Tokens = Sequence[Any]
+
+
+class Encoder(nn.Module, ABC):
+    width: int
+    summary_is_last = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("_anchor", torch.empty(0), persistent=False)
+
+    @property
+    def device(self) -> torch.device:
+        return self.get_buffer("_anchor").device
+
+    @abstractmethod
+    def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Tokens]: ...
+
+    @abstractmethod
+    def forward(self, posts: Sequence[Tokens]) -> Tensor:
+        """(posts, tokens, width), padded at the end with anything."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @contextmanager
+    def prepared(
+        self, train: Sequence[Tokens], others: Sequence[Tokens], cache: Path
+    ) -> Generator[None]:
+        """Within the block, only these posts are encoded, which may allow a short cut."""
+        yield
+
+    def padded(self, posts: Sequence[Tokens], padding: int = 0) -> Tensor:
+        ids = [torch.tensor(post, dtype=torch.long) for post in posts]
+        return pad_sequence(ids, batch_first=True, padding_value=padding).to(self.device)
+
+    def mask(self, posts: Sequence[Tokens]) -> Tensor:
+        lengths = torch.tensor([len(post) for post in posts])
+        return (torch.arange(int(lengths.max())) < lengths[:, None]).to(self.device)

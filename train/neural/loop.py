@@ -1,0 +1,182 @@
+"""The one training loop."""
+
+import dataclasses
+import logging
+import math
+import time
+from collections.abc import Sequence
+from pickle import UnpicklingError
+
+import torch
+from torch import Tensor
+
+from ...core import InputError
+from ...core.files import aside
+from ...core.progress import task
+from ..detectors.contract import Epoch, Job
+from ..metrics import score
+from .batches import by_length, shuffled_batches
+from .hardware import choose_precision, random_states, restore_random_states
+from .losses import class_weights, losses, targets_of
+from .network import Network, Post, lengths_of
+from .schedule import Position, Schedule
+
+log = logging.getLogger("saring")
+CHECKPOINT_SECONDS = 120
+
+
+class Trainer:
+    """Trains `network` in place, and leaves it with the weights of the epoch that is kept."""
+
+    def __init__(
+        self, network: Network, job: Job, train: Sequence[Post], validation: Sequence[Post]
+    ) -> None:
+        self.network, self.job, self.train, self.validation = network, job, train, validation
+        self.settings = settings = job.recipe.training
+        self.device = network.encoders[0].device
+        self.precision = choose_precision(settings.precision, self.device)
+        self.lengths = lengths_of(train)
+        self.targets = targets_of(job.train, job.classes, soft=settings.soft_labels)
+        self.weights = (
+            class_weights(self.targets) if settings.class_weights else torch.ones(job.classes)
+        )
+        self.parameters = [each for each in network.parameters() if each.requires_grad]
+        # By custom, biases and normalisation's scales do not decay.
+        groups = [
+            {"params": [each for each in self.parameters if each.ndim > 1]},
+            {"params": [each for each in self.parameters if each.ndim <= 1], "weight_decay": 0},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.scaler = torch.GradScaler("cuda", enabled=self.precision == torch.float16)
+        self.schedule = Schedule(settings, math.ceil(len(train) / settings.batch_size))
+        self.position = Position()
+        self.best: list[Tensor] = []
+
+    def run(self) -> list[Epoch]:
+        self._resume()
+        while not self.schedule.is_over(self.position):
+            self._epoch()
+        if self.best:
+            self._set_parameters(self.best)
+        self.network.zero_grad()
+        kept = self.schedule.kept_epoch(self.position.history)
+        return [dataclasses.replace(e, kept=e.epoch == kept) for e in self.position.history]
+
+    def _epoch(self) -> None:
+        position, settings = self.position, self.settings
+        number = len(position.history) + 1
+        batches = shuffled_batches(self.lengths, settings.batch_size, self.job.recipe.seed, number)
+        first = (number - 1) * len(batches)
+        remaining = batches[position.step - first : self.schedule.steps - first]
+        started = saved = time.monotonic()
+        earlier = position.seconds
+        self.network.train()
+        with task(self._title(number), len(remaining)) as advance:
+            for done, batch in enumerate(remaining, start=1):
+                self.step(batch)
+                advance(1)
+                # The epoch's last step is saved with its validation, below.
+                if time.monotonic() - saved >= CHECKPOINT_SECONDS and done < len(remaining):
+                    position.seconds = earlier + time.monotonic() - started
+                    self._checkpoint()
+                    saved = time.monotonic()
+        loss, macro_f1 = self._validate()
+        epoch = Epoch(
+            epoch=number,
+            steps=position.step,
+            train_loss=position.loss / position.posts,
+            validation_loss=loss,
+            validation_macro_f1=macro_f1,
+            learning_rate=self.optimizer.param_groups[0]["lr"],
+            seconds=round(earlier + time.monotonic() - started, 1),
+        )
+        self.position = Position(position.step, history=[*position.history, epoch])
+        if settings.keep == "best" and self.schedule.kept_epoch(self.position.history) == number:
+            self.best.clear()
+            self.best += [each.detach().to("cpu", copy=True) for each in self.parameters]
+        self._checkpoint()
+
+    def step(self, batch: list[int]) -> None:
+        """One update. A batch of long posts goes through in parts, whose gradients add up."""
+        settings, position = self.settings, self.position
+        self.optimizer.zero_grad()
+        for part in by_length(self.lengths, batch):
+            mixed = self.precision != torch.float32
+            with torch.autocast(self.device.type, self.precision, enabled=mixed):
+                logits = self.network([self.train[place] for place in part])
+            targets, weights = self.targets[part].to(self.device), self.weights.to(self.device)
+            loss = losses(logits, targets, weights, settings.focal_gamma).sum()
+            self.scaler.scale(loss / len(batch)).backward()
+            position.loss += _finite(loss.item())
+        if settings.clip:
+            self.scaler.unscale_(self.optimizer)
+            torch.nn.utils.clip_grad_norm_(self.parameters, settings.clip)
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.schedule.learning_rate(position)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        position.step += 1
+        position.posts += len(batch)
+
+    def _validate(self) -> tuple[float, float]:
+        logits = self.network.outputs(self.validation, "Validating")
+        posts, classes = self.job.validation, self.job.classes
+        loss = losses(logits, targets_of(posts, classes), self.weights, self.settings.focal_gamma)
+        scores = score([post.label for post in posts], logits.argmax(1).numpy(), [""] * classes)
+        return _finite(loss.mean().item()), scores.macro_f1 or 0
+
+    def _title(self, number: int) -> str:
+        title = (
+            f"Epoch {number} of {math.ceil(self.schedule.steps / self.schedule.steps_per_epoch)}"
+        )
+        if not self.position.history:
+            return title
+        last = self.position.history[-1]
+        epochs_left = (self.schedule.steps - self.position.step) / self.schedule.steps_per_epoch
+        minutes = math.ceil(epochs_left * last.seconds / 60)
+        return f"{title} (last F1 {last.validation_macro_f1:.3f}, all within {minutes} min)"
+
+    def _checkpoint(self) -> None:
+        state = {
+            "parameters": [each.detach() for each in self.parameters],
+            "best": self.best,
+            "optimizer": self.optimizer.state_dict(),
+            "scaler": self.scaler.state_dict(),
+            "position": dataclasses.asdict(self.position),
+            "random": random_states(self.device),
+        }
+        with aside(self.job.checkpoint) as draft:
+            torch.save(state, draft)
+
+    def _resume(self) -> None:
+        if not self.job.checkpoint.is_file():
+            return
+        try:
+            state = torch.load(self.job.checkpoint, map_location="cpu", weights_only=True)
+        except (EOFError, OSError, RuntimeError, UnpicklingError):
+            state = {"parameters": []}
+        if [each.shape for each in state["parameters"]] != [p.shape for p in self.parameters]:
+            log.warning("The checkpoint of an earlier try cannot be used, so this starts afresh.")
+            return
+        self._set_parameters(state["parameters"])
+        self.best = state["best"]
+        self.optimizer.load_state_dict(state["optimizer"])
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])
+        history = [Epoch(**epoch) for epoch in state["position"].pop("history")]
+        self.position = Position(**state["position"], history=history)
+        restore_random_states(state["random"], self.device)
+        log.warning("An earlier try was interrupted: going on from step %d.", self.position.step)
+
+    @torch.no_grad()
+    def _set_parameters(self, values: list[Tensor]) -> None:
+        for parameter, value in zip(self.parameters, values, strict=True):
+            parameter.copy_(value)
+
+
+def _finite(loss: float) -> float:
+    if not math.isfinite(loss):
+        raise InputError(
+            "The loss has grown beyond any number: lower learning_rate, or set clip=1."
+        )
+    return loss

@@ -1,0 +1,136 @@
+"""A neural detector: channels of an encoder and a head, joined by dense layers."""
+
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
+from typing import Self, cast
+
+import torch
+from safetensors.torch import load_model, save_model
+from torch import Tensor, nn
+
+from ...core.progress import task
+from ..detectors.contract import WEIGHTS, Job
+from ..recipe import Embedding, FastText, Recipe, Transformer
+from .batches import by_length
+from .embedding import EmbeddingEncoder
+from .encoder import Encoder, Tokens
+from .fasttext import FastTextEncoder, check_file
+from .heads import make_head
+from .transformer import TransformerEncoder
+
+# One post's tokens for each encoder.
+Post = tuple[Tokens, ...]
+
+
+class Network(nn.Module):
+    """Gives a logit for each class or, for a classical detector, the joined features."""
+
+    def __init__(self, recipe: Recipe, encoders: Sequence[Encoder], classes: int) -> None:
+        super().__init__()
+        self.max_tokens = recipe.max_tokens
+        self.encoders = cast(list[Encoder], nn.ModuleList(encoders))
+        self.sources = [list(recipe.encoders).index(each.encoder) for each in recipe.channels]
+        heads = [
+            make_head(channel, encoders[at].width, summary_is_last=encoders[at].summary_is_last)
+            for channel, at in zip(recipe.channels, self.sources, strict=True)
+        ]
+        self.heads, self.classifier = nn.ModuleList(heads), nn.Sequential()
+        if recipe.detector == "neural":
+            width = sum(head.width for head in heads)
+            for size in recipe.classifier.dense:
+                self.classifier.extend([nn.Linear(width, size), nn.ReLU()])
+                width = size
+            self.classifier.append(nn.Dropout(recipe.classifier.dropout))
+            self.classifier.append(nn.Linear(width, classes))
+
+    def tokenize(self, texts: Sequence[str]) -> list[Post]:
+        columns = (encoder.tokenize(texts, self.max_tokens) for encoder in self.encoders)
+        return list(zip(*columns, strict=True))
+
+    def forward(self, posts: Sequence[Post]) -> Tensor:
+        encoded = []
+        for encoder, tokens in zip(self.encoders, zip(*posts, strict=True), strict=True):
+            mask = encoder.mask(tokens)
+            encoded.append((encoder(tokens).masked_fill(~mask[..., None], 0), mask))
+        features = [head(*encoded[at]) for head, at in zip(self.heads, self.sources, strict=True)]
+        return self.classifier(torch.cat(features, dim=1))
+
+    def read(self, texts: Sequence[str], cache: Path | None = None) -> Tensor:
+        """The outputs for cleaned texts. With a `cache`, frozen encoders keep their states."""
+        posts = self.tokenize(texts)
+        with self.prepared([], posts, cache) if cache else nullcontext():
+            return self.outputs(posts)
+
+    @torch.no_grad()
+    def outputs(self, posts: Sequence[Post], description: str = "Scoring posts") -> Tensor:
+        """`forward` for any number of posts, without dropout, in their order, on the CPU."""
+        self.eval()
+        passes, results = by_length(lengths_of(posts)), []
+        with task(description, len(posts)) as advance:
+            for places in passes:
+                results.append(self([posts[place] for place in places]).float().cpu())
+                advance(len(places))
+        order = torch.tensor([place for places in passes for place in places])
+        return torch.cat(results)[order.argsort()]
+
+    @contextmanager
+    def prepared(
+        self, train: Sequence[Post], others: Sequence[Post], cache: Path
+    ) -> Generator[None]:
+        """Let each encoder take its short cuts for these posts."""
+        with ExitStack() as stack:
+            for at, encoder in enumerate(self.encoders):
+                tokens = [post[at] for post in train], [post[at] for post in others]
+                stack.enter_context(encoder.prepared(*tokens, cache))
+            yield
+
+    @classmethod
+    def create(cls, job: Job) -> Self:
+        recipe, texts = job.recipe, [post.text for post in job.train]
+        if "fasttext" in recipe.encoders and recipe.fasttext.file:
+            check_file(Path(recipe.fasttext.file).expanduser())
+        # Downloads come first, so that one that fails does so before any work.
+        made: dict[str, Encoder] = {
+            name: TransformerEncoder.create(settings)
+            for name, settings in recipe.encoders.items()
+            if isinstance(settings, Transformer)
+        }
+        torch.manual_seed(recipe.seed)
+        if "fasttext" in recipe.encoders:
+            corpus = [*texts, *job.unlabelled]
+            made["fasttext"] = FastTextEncoder.create(
+                recipe.fasttext, corpus, recipe.seed, job.cache
+            )
+        if "embedding" in recipe.encoders:
+            made["embedding"] = EmbeddingEncoder.create(recipe.embedding, texts)
+        return cls(recipe, [made[name] for name in recipe.encoders], job.classes)
+
+    def save(self, folder: Path) -> None:
+        for number, encoder in enumerate(self.encoders):
+            (folder / f"encoder-{number}").mkdir()
+            encoder.save(folder / f"encoder-{number}")
+        save_model(self._own_layers(), str(folder / WEIGHTS))
+
+    @classmethod
+    def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
+        encoders: list[Encoder] = []
+        for number, settings in enumerate(recipe.encoders.values()):
+            place = folder / f"encoder-{number}"
+            match settings:
+                case Transformer():
+                    encoders.append(TransformerEncoder.load(place))
+                case FastText():
+                    encoders.append(FastTextEncoder.load(place))
+                case Embedding():
+                    encoders.append(EmbeddingEncoder.load(place, settings))
+        network = cls(recipe, encoders, classes)
+        load_model(network._own_layers(), folder / WEIGHTS)
+        return network
+
+    def _own_layers(self) -> nn.Module:
+        return nn.ModuleDict({"heads": self.heads, "classifier": self.classifier})
+
+
+def lengths_of(posts: Sequence[Post]) -> list[int]:
+    return [max(map(len, post)) for post in posts]
