@@ -3,11 +3,24 @@
 import json
 import os
 import platform
+import sys
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 RESULTS = Path(__file__).with_name("results")
+
+
+def peak_gigabytes() -> float:
+    """The most memory that this process has held. For one run's figure, start it alone."""
+    if sys.platform == "win32":
+        return round(psutil.Process().memory_info().peak_wset / 1e9, 2)
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9, 2)
 
 
 def save(name: str, result: dict[str, Any]) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..core import InputError
-from ..core.config import build, read_toml
+from ..core.config import read_toml
 from ..core.errors import suggest
 from .overrides import leaves, override
-from .recipe import Recipe
+from .recipe import Recipe, build_recipe
 
 _FOLDER = Path(__file__).with_name("recipes")
 
@@ -33,8 +33,11 @@ def read_recipes(path: Path) -> dict[str, Recipe]:
     values = {"name": path.stem} | read_toml(path)
     variants = values.pop("variants", {})
     if "base" in values:
-        values = _merged(_named(str(values.pop("base"))).values(), values)
-    shared = build(Recipe, values, path.name)
+        name = str(values.pop("base"))
+        # A changed recipe is no longer the paper's.
+        base = _named(name).all_values() | {"paper": "", "description": f"Based on {name}."}
+        values = _merged(base, values)
+    shared = build_recipe(values, path.name)
     if not isinstance(variants, dict) or not all(isinstance(v, dict) for v in variants.values()):
         raise InputError(f"{path.name}: write each variant as a table, [variants.NAME].")
     return {

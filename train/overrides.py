@@ -8,9 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..core import InputError
-from ..core.config import build
 from ..core.errors import some, suggest
-from .recipe import Recipe
+from .recipe import Recipe, build_recipe
 
 log = logging.getLogger("saring")
 _ALIASES = {"encoder": "transformer.name", "lr": "training.learning_rate"}
@@ -32,7 +31,7 @@ def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") 
             holder = holder[parent]
         holder[last] = _read(value, holder[last], key)
         changed.append(key)
-    result = build(Recipe, values, where)
+    result = build_recipe(values, where)
     effective = dict(leaves(result.values()))
     if idle := [key for key in changed if key not in effective and key != "channels"]:
         log.warning("%s does not use %s, so that changes nothing.", recipe.name, some(idle))
@@ -77,6 +76,8 @@ def _read(value: Any, present: Any, key: str) -> Any:
     if isinstance(present, str):
         return value.strip("\"'")
     try:
+        if isinstance(present, float):
+            return float(value)
         return tomllib.loads(f"value = {value if key == 'channels' else value.lower()}")["value"]
-    except tomllib.TOMLDecodeError:
+    except ValueError:
         return value

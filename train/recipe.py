@@ -3,11 +3,15 @@
 import dataclasses
 import json
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import tomlkit
 from msgspec import Meta
 
+from ..core import InputError
+from ..core.config import build
+from ..core.errors import suggest
 from ..core.text.cleaning import DEFAULT_STEPS, check_steps
 from ..core.text.ngrams import NgramSettings
 
@@ -163,6 +167,30 @@ class Recipe:
         return tomlkit.dumps(self.values())
 
 
+def build_recipe(values: dict[str, Any], where: str) -> Recipe:
+    """The recipe of `values`, or an error that names the misspelt key or choice."""
+    _check_choices(Recipe, values, where)
+    return build(Recipe, values, where)
+
+
+def _check_choices(shape: Any, values: Any, where: str) -> None:
+    hints = get_type_hints(shape)
+    for key, value in values.items() if isinstance(values, dict) else ():
+        hint = hints.get(key)
+        if get_origin(hint) is Literal and value not in (choices := get_args(hint)):
+            raise InputError(f"{where}: {key} cannot be {value!r}: {suggest(str(value), choices)}")
+        # Any other name is a transformer's, unless it is very like one of ours.
+        if key == "encoder" and value not in _KINDS:
+            for kind in get_close_matches(str(value).lower(), _KINDS, 1, 0.85):
+                raise InputError(f"{where}: there is no encoder {value!r}: did you mean {kind!r}?")
+        elif dataclasses.is_dataclass(hint):
+            _check_choices(hint, value, where)
+        elif key == "channels" and isinstance(value, list):
+            for channel in value:
+                _check_choices(Channel, channel, where)
+
+
+_KINDS = ("transformer", "fasttext", "embedding")
 _COMMON = ("name", "description", "paper", "detector", "seed", "cleaning", "tune_threshold")
 _SECTIONS = {
     "ngram": ("ngram",),

@@ -1,0 +1,35 @@
+"""Peak memory while fine-tuning a base-size encoder on the worst batches: 32 posts of 128 tokens.
+
+    SARING_DATA=... python benchmarks/train_memory.py
+
+XLM-RoBERTa has the largest vocabulary of our recipes. Each post here is ten of HateM's joined.
+Two epochs of one step, so that the optimiser, the best weights and a checkpoint are all held.
+"""
+
+import csv
+import os
+import tempfile
+from pathlib import Path
+
+from train_results import peak_gigabytes, save
+
+from saring.train import load_recipe
+from saring.train.data import Example, Origin, Splits
+from saring.train.running import run_recipe
+
+
+def main() -> None:
+    file = Path(os.environ["SARING_DATA"]) / "labelled" / "hatem.csv"
+    with file.open(encoding="utf-8", newline="") as lines:
+        texts = [row["messages"] for row in csv.DictReader(lines)]
+    posts = [Example(str(n), " ".join(texts[10 * n : 10 * n + 10]), n % 2) for n in range(40)]
+    splits = Splits(("a", "b"), posts[:32], posts[32:36], posts[36:], Origin("", ""))
+    recipe = load_recipe("xlm-roberta", settings={"batch_size": 32, "epochs": 2})
+    with tempfile.TemporaryDirectory() as cache, run_recipe(recipe, splits, Path(cache)) as run:
+        run.detector.save(Path(cache))
+    facts = {"encoder": recipe.transformer.name, "batch_size": 32, "tokens": recipe.max_tokens}
+    save("memory", facts | {"peak_memory_gb": peak_gigabytes()})
+
+
+if __name__ == "__main__":
+    main()

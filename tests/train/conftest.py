@@ -1,0 +1,112 @@
+"""A toy corpus, and tiny encoders of each family built from configs."""
+
+import random
+from functools import cache
+
+import pytest
+
+from saring.train.data import Example, Origin, Splits
+
+FILLER = ["kereta", "rumah", "sekolah", "hujan", "pasar", "kucing", "jalan", "buku", "kopi", "bola"]
+CUES = [["cantik", "seronok", "sedap"], ["bodoh", "bangsat", "celaka"], ["bising", "lambat"]]
+ARABIC = str.maketrans("abcdeghijklmnoprstu", "ابتثجحخدذرزسشصضطظعغ")
+
+
+def toy_posts(count, classes=2, seed=0, arabic=False):
+    """Posts of filler words, among which one word gives the label away."""
+    chance = random.Random(seed)
+    posts = []
+    for number in range(count):
+        label = number % classes
+        words = [chance.choice(CUES[label]), *chance.sample(FILLER, chance.randint(1, 5))]
+        chance.shuffle(words)
+        text = " ".join(words)
+        posts.append(Example(f"{seed}-{number}", text.translate(ARABIC) if arabic else text, label))
+    return posts
+
+
+@pytest.fixture(scope="session")
+def toy_splits():
+    def make(count=48, classes=2, arabic=False):
+        parts = [toy_posts(n, classes, seed, arabic) for seed, n in enumerate((count, 12, 12))]
+        labels = ("non-hate", "hate", "rude")[:classes]
+        return Splits(labels, *parts, Origin("1.0.0", "digest"))
+
+    return make
+
+
+@pytest.fixture
+def released(project, write):
+    """A project with release 1.0.0 of the toy corpus."""
+    from saring.corpus import import_corpus, make_release
+
+    rows = [f"{post.text},{project.settings.labels[post.label]}" for post in toy_posts(120)]
+    import_corpus(project, write("corpus.csv", "\n".join(["text,label", *rows])))
+    make_release(project, "1.0.0", as_given=True)
+    return project
+
+
+@pytest.fixture(scope="session")
+def torch():
+    """PyTorch on one thread, which is quickest for tiny models."""
+    torch = pytest.importorskip("torch")
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield torch
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture(scope="session")
+def tiny(torch, tmp_path_factory):
+    """tiny("xlnet") is the folder of a random encoder of that family, with its real tokenizer."""
+    import transformers
+
+    @cache
+    def make(family):
+        tokenizer = tiny_tokenizer(transformers, family)
+        sizes = {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
+        sizes["initializer_range"] = 0.15
+        if family == "xlnet":
+            sizes |= {"d_model": 32, "n_layer": 2, "n_head": 2, "d_inner": 32}
+        else:
+            sizes |= {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+            sizes |= {"intermediate_size": 32, "max_position_embeddings": 66}
+        folder = tmp_path_factory.mktemp(family)
+        torch.manual_seed(0)
+        config = transformers.AutoConfig.for_model(family, **sizes)
+        transformers.AutoModel.from_config(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return str(folder)
+
+    return make
+
+
+def tiny_tokenizer(transformers, family):
+    words = [*FILLER, *(word for cues in CUES for word in cues), "asing"]
+    words += [word.translate(ARABIC) for word in words]
+    if family == "bert":
+        pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+        return transformers.BertTokenizer({piece: at for at, piece in enumerate(pieces)})
+    if family == "roberta":
+        return transformers.RobertaTokenizer(add_prefix_space=True).train_new_from_iterator(
+            [" ".join(words[: len(words) // 2])] * 3, 400, show_progress=False
+        )
+    marks = ["<s>", "<pad>", "</s>", "<unk>", "<mask>"]
+    if family == "xlnet":
+        marks = ["<unk>", "<s>", "</s>", "<cls>", "<sep>", "<pad>", "<mask>", "<eod>", "<eop>"]
+    vocabulary = [(mark, 0.0) for mark in marks] + [(f"▁{word}", -1.0) for word in ["", *words]]
+    kind = transformers.XLNetTokenizer if family == "xlnet" else transformers.XLMRobertaTokenizer
+    return kind(vocabulary)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """run(recipe name, splits, **settings) trains, and returns the Run."""
+    from saring.train import load_recipe
+    from saring.train.running import run_recipe
+
+    def train(recipe, splits, cache=tmp_path / "cache", **settings):
+        with run_recipe(load_recipe(recipe, settings=settings), splits, cache) as done:
+            return done
+
+    return train
