@@ -1,19 +1,23 @@
 """A project: the folder that holds one corpus."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Generator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import tomlkit
 
 from ..guidelines import guideline_for
 from .errors import ProjectError
 from .files import write_text
 from .settings import Settings, read_settings, settings_text
-from .store import Database, migrate, transaction
+from .store import WAIT_SECONDS, Database, migrate, transaction
+from .tables import decode
 
 SETTINGS = "saring.toml"
 DATABASE = "corpus.db"
 GUIDELINE = "guideline.md"
+LOCK = ".lock"
 
 PathLike = str | Path
 
@@ -54,6 +58,31 @@ class Project:
     def write(self) -> AbstractContextManager[Database]:
         """A transaction that commits if its block ends without an exception."""
         return transaction(self.database, write=True)
+
+    @contextmanager
+    def alone(self) -> Generator[None]:
+        """For work that spans transactions and files: one such command runs at a time."""
+        from filelock import FileLock, Timeout
+
+        try:
+            held = FileLock(self.root / LOCK, is_singleton=True).acquire(timeout=WAIT_SECONDS)
+        except Timeout:
+            raise ProjectError(
+                "Another command is working on this project: run this one when it has finished."
+            ) from None
+        with held:
+            yield
+
+    def with_setting(self, key: str, value: object) -> "Project":
+        """Change one dotted key in saring.toml, keeping its comments, and open the project anew."""
+        path = self.root / SETTINGS
+        section = document = tomlkit.parse(decode(path.read_bytes(), path))
+        *parents, name = key.split(".")
+        for parent in parents:
+            section = section.setdefault(parent, {})
+        section[name] = value
+        write_text(path, tomlkit.dumps(document))
+        return Project(self.root, read_settings(path))
 
 
 def init_project(folder: PathLike, labels: Sequence[str] | None = None) -> Project:
