@@ -1,0 +1,196 @@
+"""Rounds in Doccano.
+
+Each person gets a Doccano project of their own for each round. Only that keeps them blind, since
+in a shared project a search for `label:hate` finds their colleagues' labels.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ...core import InputError, Project, ServerError
+from ...core.labels import SKIP
+from ...core.progress import track
+from ..platform import Returned, Sent, Work
+from ..records import Round, Task
+from ..votes import Answer, AnswerReader, Delivery
+from .archive import KEY, archived_examples
+from .client import Client
+from .home import ADMIN, accounts_file, password_of
+from .server import server_status
+
+_COLOURS = ("#1b7837", "#b2182b", "#2166ac", "#762a83", "#b35806", "#01665e")
+
+
+def address_for(project: Project, round_: Round, url: str | None) -> str:
+    """The URL of the round's server, or the empty text for the one that Saring starts."""
+    if url is None and round_.doccano_url is not None:
+        return round_.doccano_url
+    address = url or os.environ.get("DOCCANO_URL") or project.settings.annotation.doccano_url
+    address = address.strip().rstrip("/")
+    if "@" in address:
+        raise InputError(
+            "Doccano's address holds a login: put that in DOCCANO_USERNAME and DOCCANO_PASSWORD."
+        )
+    if address and urlsplit(address).scheme not in ("http", "https"):
+        raise InputError(f"{address!r} is not a web address: start it with http:// or https://.")
+    return "" if address == server_status().url else address
+
+
+class Doccano:
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self._api, self._address = client, client.api, address
+
+    @classmethod
+    def connect(cls, address: str) -> "Doccano":
+        url = address or server_status().url
+        if url is None:
+            raise ServerError(
+                "Doccano is not running: run `saring annotate server start`, "
+                "or name an existing server with --url."
+            )
+        user = os.environ.get("DOCCANO_USERNAME") or ADMIN
+        password = os.environ.get("DOCCANO_PASSWORD") or (not address and password_of(ADMIN))
+        if not password:
+            raise InputError(
+                f"Doccano at {url} needs a login: set DOCCANO_USERNAME and DOCCANO_PASSWORD "
+                "to those of its admin."
+            )
+        return cls(Client(url, user, password, local=not address), address)
+
+    def push(self, work: Work, tasks: Sequence[Task]) -> Sent:
+        shares: dict[str, list[Task]] = {}
+        for task in sorted(tasks, key=lambda task: task.annotator):
+            if task.withdrawn_at is None:
+                shares.setdefault(task.annotator, []).append(task)
+        if self._client.user.casefold() in map(str.casefold, shares):
+            raise InputError(
+                f"{self._client.user!r} is Doccano's admin, who sees everyone's labels: "
+                "give that annotator another name."
+            )
+        sent = Sent()
+        with self._client.explained():
+            projects = self._projects(work.round)
+            uploads = {}
+            for name, share in track(shares.items(), "Sending posts to Doccano"):
+                project = projects[name] = projects.get(name) or self._new_project(work, name)
+                self._add_labels(project, work.labels)
+                there = {example["meta"].get(KEY) for example in self._examples(project)}
+                if missing := [task for task in share if task.waiting and task.key not in there]:
+                    # Annotators can see all metadata, so there is nothing in it but the key.
+                    rows = [
+                        {"text": work.texts[task.post], "label": [], KEY: task.key}
+                        for task in missing
+                    ]
+                    uploads[name] = self._client.upload(project, rows)
+                    sent.added += len(missing)
+            for name, share in track(shares.items(), "Waiting for Doccano"):
+                if name in uploads:
+                    self._client.wait(uploads[name])
+                self._check_examples(projects[name], share)
+                self._admit(projects[name], name)
+                sent.places[name] = [f"{self._client.url}/projects/{projects[name]}"]
+        accounts = accounts_file(self._address)
+        sent.accounts = str(accounts) if accounts.exists() else None
+        return sent
+
+    def pull(self, work: Work) -> Returned:
+        returned = Returned()
+        with self._client.explained():
+            projects = self._projects(work.round)
+            exports = {name: self._client.order_export(one) for name, one in projects.items()}
+            for name, export in track(exports.items(), "Fetching answers from Doccano"):
+                archive = self._client.fetch_export(projects[name], export)
+                self._read(archive, name, work, returned)
+        expected = {
+            task.annotator for task in work.tasks if task.role != "ruling" and task.pushed_at
+        }
+        returned.refused += [
+            f"Doccano at {self._client.url} has no project of {name} for round {work.round.name}: "
+            f"check the address, or run `saring annotate push {work.round.name}` to make it anew."
+            for name in sorted(expected - projects.keys())
+        ]
+        return returned
+
+    def _read(self, archive: bytes, name: str, work: Work, returned: Returned) -> None:
+        keys = {task.key for task in work.tasks if task.annotator == name}
+        reader = AnswerReader(work.labels)
+        answers: dict[str, Answer] = {}
+        is_member = False
+        for example in archived_examples(archive, Path("Doccano's export")):
+            if example.member.casefold() != name.casefold():
+                continue
+            is_member = True
+            if example.key not in keys or not example.labels:
+                continue
+            label = reader.read(example.labels[0])
+            if label is None or len(example.labels) > 1:
+                returned.problems.append(
+                    f"{name} gave Doccano's example {example.id} the labels {example.labels}: "
+                    "have them choose one of the project's labels, and pull again."
+                )
+            else:
+                answers[example.key] = Answer(example.key, label, example.note)
+        if not is_member:
+            returned.problems.append(
+                f"{name} is not in their Doccano project, so their answers cannot be read: "
+                f"run `saring annotate push {work.round.name}`, and pull again."
+            )
+        returned.deliveries.append(Delivery(list(answers.values())))
+
+    def _projects(self, round_: Round) -> dict[str, int]:
+        """The round's projects by annotator. Doccano is asked, so a killed push leaves no doubt."""
+        return {
+            project["description"].partition(f"{round_.token}:")[2].split()[0]: project["id"]
+            for project in self._client.listed("projects", q=f"{round_.token}:")
+        }
+
+    def _new_project(self, work: Work, name: str) -> int:
+        project = self._api.create_project(
+            f"{work.round.name} - {name}"[:100],
+            "DocumentClassification",  # pyright: ignore[reportArgumentType]
+            f"Saring finds this project by its mark, so leave it here: {work.round.token}:{name}",
+            guideline=work.guideline,
+            single_class_classification=True,
+        )
+        assert project.id is not None
+        return project.id
+
+    def _add_labels(self, project: int, labels: Sequence[str]) -> None:
+        there = {label.text for label in self._api.list_label_types(project, "category")}
+        for place, label in enumerate([*labels, SKIP]):
+            if label not in there:
+                shortcut: Any = "0" if label == SKIP else str(place + 1) if place < 9 else None
+                colour = "#777777" if label == SKIP else _COLOURS[place % len(_COLOURS)]
+                self._api.create_label_type(
+                    project, "category", label, suffix_key=shortcut, color=colour
+                )
+
+    def _examples(self, project: int) -> list[dict[str, Any]]:
+        return list(self._client.listed(f"projects/{project}/examples"))
+
+    def _check_examples(self, project: int, share: Sequence[Task]) -> None:
+        """See that every task arrived, and remove the twins that a killed push's upload left."""
+        first: dict[str, int] = {}
+        twins = []
+        for example in sorted(self._examples(project), key=lambda example: example["id"]):
+            key = example["meta"].get(KEY)
+            if key and first.setdefault(key, example["id"]) != example["id"]:
+                twins.append(example["id"])
+        if twins:  # An empty list would delete every example.
+            self._api.bulk_delete_examples(project, twins)
+        if lost := sum(task.waiting and task.key not in first for task in share):
+            raise ServerError(
+                f"Doccano dropped {lost} of {share[0].annotator}'s posts: "
+                "look at its worker's log, and push again."
+            )
+
+    def _admit(self, project: int, name: str) -> None:
+        found = [user.username for user in self._api.search_users(name)]
+        user = next((one for one in found if one.casefold() == name.casefold()), None)
+        if user is None:
+            user = self._api.create_user(name, password_of(name, self._address)).username
+        if user not in {member.username for member in self._api.list_members(project)}:
+            self._api.add_member(project, user, "annotator")

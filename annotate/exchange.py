@@ -1,0 +1,145 @@
+"""Pushing a round's tasks out, and pulling the answers in."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..core import InputError, Project, ProjectError
+from ..core.project import PathLike
+from ..core.store import Database, now
+from ..core.tables import decode
+from .assign import hand_on
+from .doccano import Doccano, address_for
+from .platform import Platform, Sent, load_work
+from .records import Round, TaskRole, get_round, tasks_of, waiting_by_person
+from .votes import Tally, record
+from .workbooks import Workbooks
+
+log = logging.getLogger("saring")
+
+
+@dataclass
+class Pulled(Tally):
+    """`waiting` counts each person's unanswered tasks. `refused` are files that were not read."""
+
+    refused: list[str] = field(default_factory=list)
+    handed_on: int = 0
+    waiting: dict[str, int] = field(default_factory=dict)
+
+
+def push_round(project: Project, name: str, *, url: str | None = None) -> Sent:
+    """Give everyone their tasks, as workbooks or in Doccano. What is there already is left alone.
+
+    `url` names an existing Doccano server; the round remembers it.
+    """
+    with project.read() as db:
+        round_ = get_round(db, name)
+    if round_.via == "import":
+        raise InputError(
+            f"The votes of {name} came from a file, so there is nothing to push: "
+            f"go on with `saring annotate close {name}`."
+        )
+    if round_.via == "sheets":
+        if url:
+            raise InputError(f"{name} is a round of workbooks: for Doccano, use `--via doccano`.")
+        return _push(project, name, Workbooks(round_.folder(project)), ("vote", "gold"))
+    address = address_for(project, round_, url)
+    doccano = Doccano.connect(address)
+    with project.write() as db:
+        db.execute("UPDATE rounds SET doccano_url = ? WHERE number = ?", (address, round_.number))
+    return _push(project, name, doccano, ("vote", "gold"))
+
+
+def push_rulings(project: Project, name: str) -> list[Path]:
+    """Experts always get a workbook, because it can show the votes beside each post."""
+    with project.read() as db:
+        folder = get_round(db, name).folder(project)
+    sent = _push(project, name, Workbooks(folder), ("ruling",))
+    return [Path(place) for places in sent.places.values() for place in places]
+
+
+def pull_round(
+    project: Project,
+    name: str,
+    files: Sequence[PathLike] = (),
+    *,
+    annotator: str | None = None,
+    url: str | None = None,
+) -> Pulled:
+    """Record the answers in `files`, or else those in the round's folder and in Doccano.
+
+    With `annotator`, a file that holds anyone else's work is refused.
+    """
+    with project.alone():
+        with project.read() as db:
+            round_ = get_round(db, name)
+            work = load_work(db, round_, project.settings.labels)
+        if not any(task.batch for task in work.tasks):
+            step = "close" if round_.via == "import" else "push"
+            raise ProjectError(
+                f"Nothing of round {name} has been sent out: run `saring annotate {step} {name}`."
+            )
+        folder = round_.folder(project)
+        platforms: list[Platform] = [Workbooks(folder, [Path(file) for file in files], annotator)]
+        if round_.via == "doccano" and not files:
+            platforms.append(Doccano.connect(address_for(project, round_, url)))
+        pulled = Pulled()
+        deliveries = []
+        for platform in platforms:
+            returned = platform.pull(work)
+            deliveries += returned.deliveries
+            pulled.problems += returned.problems
+            pulled.refused += returned.refused
+        if pulled.refused and not deliveries:
+            raise InputError(" ".join(pulled.refused))
+        with project.write() as db:
+            record(db, get_round(db, name), deliveries, pulled, round_.guideline)
+            pulled.handed_on = hand_on(db, round_, project.settings.annotation.annotators)
+            pulled.waiting = waiting_by_person(tasks_of(db, round_))
+    for message in pulled.refused + pulled.problems:
+        log.warning("%s", message)
+    return pulled
+
+
+def _push(project: Project, name: str, platform: Platform, roles: Sequence[TaskRole]) -> Sent:
+    # The plan is stored before anything leaves, so that a killed push is finished as it began.
+    with project.alone():
+        with project.write() as db:
+            _plan(project, db, get_round(db, name), roles)
+            work = load_work(db, get_round(db, name), project.settings.labels)
+        tasks = [task for task in work.tasks if task.role in roles and task.batch]
+        sent = platform.push(work, tasks)
+        with project.write() as db:
+            db.executemany(
+                "UPDATE tasks SET pushed_at = ? WHERE number = ? AND pushed_at IS NULL",
+                ((now(), task.number) for task in tasks),
+            )
+    return sent
+
+
+def _plan(project: Project, db: Database, round_: Round, roles: Sequence[TaskRole]) -> None:
+    """Fix the round's guideline, and put each person's new tasks in a batch of their own."""
+    if round_.guideline is None:
+        db.execute(
+            "UPDATE rounds SET guideline = ? WHERE number = ?",
+            (_guideline_version(project, db), round_.number),
+        )
+    tasks = [task for task in tasks_of(db, round_) if task.role in roles]
+    last = Counter[str]()
+    for task in tasks:
+        last[task.annotator] = max(last[task.annotator], task.batch or 0)
+    db.executemany(
+        "UPDATE tasks SET batch = ? WHERE number = ?",
+        ((last[one.annotator] + 1, one.number) for one in tasks if one.waiting and not one.batch),
+    )
+
+
+def _guideline_version(project: Project, db: Database) -> int:
+    path = project.guideline
+    if not path.is_file():
+        raise ProjectError(f"The project has lost its {path.name}: write one, or restore a backup.")
+    text = decode(path.read_bytes(), path).replace("\r\n", "\n")
+    db.execute("INSERT OR IGNORE INTO guidelines (text, at) VALUES (?, ?)", (text, now()))
+    return db.execute("SELECT version FROM guidelines WHERE text = ?", (text,)).fetchone()[0]

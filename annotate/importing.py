@@ -1,0 +1,96 @@
+"""Bringing in votes that were gathered elsewhere."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..core import InputError, Project
+from ..core.project import PathLike
+from ..core.store import Database
+from .assign import add_tasks, enrol
+from .matching import Mention, match_posts
+from .records import Round, find_round, tasks_of
+from .rounds import add_items, add_round
+from .vote_files import file_votes
+from .vote_tables import Columns, FileVote
+from .votes import Answer, AnswerReader, Delivery, Tally, record
+
+
+@dataclass
+class ImportedVotes(Tally):
+    round: str = ""
+    posts: int = 0
+    annotators: list[str] = field(default_factory=list)
+
+
+def import_votes(
+    project: Project,
+    file: PathLike,
+    round_name: str,
+    *,
+    item_column: str | None = None,
+    text_column: str | None = None,
+    annotators: Sequence[str] | None = None,
+    mapping: Mapping[str, str] | None = None,
+) -> ImportedVotes:
+    """Record a file's votes in a round, which is made if it is new.
+
+    The file may have a row for each vote, a column for each annotator, the responses of an online
+    form, or be a Doccano export. One unknown label refuses all of it.
+    """
+    path = Path(file)
+    reader = AnswerReader(project.settings.labels, mapping, answers=True)
+    votes = file_votes(path, Columns(item_column, text_column, annotators), reader)
+    reader.require(((vote.row, vote.label) for vote in votes), path.name)
+    # A post is decided by however many voted on it, but never by one alone.
+    least = min(2, project.settings.annotation.votes_per_post)
+    with project.write() as db:
+        round_ = find_round(db, round_name) or add_round(db, round_name, "main", "import", least)
+        names = {name: enrol(db, name) for name in dict.fromkeys(vote.annotator for vote in votes)}
+        posts = _posts(project, db, votes, path)
+        cast = [(posts[one.item], names[one.annotator], one) for one in votes if one.item in posts]
+        keys = _task_keys(db, round_, [(post, name) for post, name, _ in cast])
+        answers = [
+            Answer(keys[post, name], reader.read(vote.label) or "", vote.note)
+            for post, name, vote in cast
+        ]
+        result = ImportedVotes(
+            round=round_.name, posts=len(posts), annotators=sorted(set(names.values()))
+        )
+        # Of the answers and not the bytes, so that mending a wrong --map is news.
+        digest = hashlib.sha256(repr(answers).encode()).hexdigest()
+        record(db, round_, [Delivery(answers, digest)], result, round_.guideline)
+    return result
+
+
+def _posts(project: Project, db: Database, votes: list[FileVote], path: Path) -> dict[str, str]:
+    mentions: dict[str, Mention] = {}
+    for vote in votes:
+        before = mentions.get(vote.item)
+        if before is None or not before.text.strip():
+            # A Doccano export of one of our own rounds names each post by its task's key.
+            task = db.execute("SELECT post FROM tasks WHERE key = ?", (vote.post,)).fetchone()
+            mentions[vote.item] = Mention(vote.row, task["post"] if task else vote.post, vote.text)
+        elif vote.text.strip() and vote.text.split() != before.text.split():
+            raise InputError(
+                f"Rows {before.row} and {vote.row} of {path.name} give item {vote.item} different "
+                "texts: give each post an id of its own (a spreadsheet rounds long ones)."
+            )
+    return match_posts(project, db, mentions, path, "votes")
+
+
+def _task_keys(
+    db: Database, round_: Round, cast: list[tuple[str, str]]
+) -> dict[tuple[str, str], str]:
+    """The key of each (post, annotator)'s task, which is made where the round has none."""
+
+    def keys() -> dict[tuple[str, str], str]:
+        tasks = tasks_of(db, round_)
+        return {(task.post, task.annotator): task.key for task in tasks if task.role != "ruling"}
+
+    given = keys()
+    new = [pair for pair in dict.fromkeys(cast) if pair not in given]
+    add_items(db, round_, {post: "imported" for post, _ in new})
+    add_tasks(db, round_, [(post, name, "vote") for post, name in new])
+    return keys()

@@ -1,0 +1,138 @@
+"""Training candidates on gold, phase by phase, and choosing the best of them."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+
+from ..core import InputError, Project, ProjectError
+from ..core.store import Database
+from ..core.tables import write_table
+from ..core.text import mask
+from .assign import Assignment, enrol_team
+from .coefficients import Estimate, share
+from .labels import Gold, gold_posts
+from .records import Round, Task, all_rounds, tasks_of, texts_in
+from .rounds import NewRound, Via, add_round, check_size, fill_round
+
+log = logging.getLogger("saring")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`accuracy` is over all phases, and `phases` has it for each. Equal scores share a `rank`."""
+
+    rank: int
+    name: str
+    answered: int
+    given: int
+    accuracy: Estimate
+    phases: dict[str, float | None]
+
+
+def new_phase(
+    project: Project,
+    *,
+    name: str | None = None,
+    annotators: Sequence[str] | None = None,
+    size: int | None = None,
+    via: Via | None = None,
+    seed: int = 0,
+) -> NewRound:
+    """The next training round: the same gold for every candidate, none of it seen before."""
+    settings = project.settings.annotation
+    check_size(size)
+    size = size or settings.phase_size
+    with project.write() as db:
+        phases = training_rounds(db)
+        earlier = sorted({task.annotator for task in tasks_of(db, *phases[-1:])})
+        if not (annotators or earlier):
+            raise InputError("Training needs candidates: name them, as in --annotators a,b,c,d.")
+        team = enrol_team(db, annotators or earlier)
+        seen = {task.post for task in tasks_of(db, *all_rounds(db)) if task.annotator in team}
+        fresh = sorted(gold_posts(db).keys() - seen)
+        if len(fresh) < size:
+            raise ProjectError(
+                f"A phase needs {size} gold posts that the candidates have not seen, and there are "
+                f"{len(fresh)}: add more with `saring annotate gold`, or give a smaller --size."
+            )
+        name = name or f"training-{len(phases) + 1}"
+        round_ = add_round(db, name, "training", via or settings.via, len(team))
+        rng = Random(f"{seed} {name}")
+        posts = rng.sample(fresh, size)
+        work: list[Assignment] = [(post, person, "gold") for post in posts for person in team]
+        return fill_round(db, round_, {}, work, rng)
+
+
+def rank_candidates(project: Project) -> list[Candidate]:
+    """Candidates by the accuracy of their first answers, best first."""
+    with project.read() as db:
+        phases = training_rounds(db)
+        tasks, gold = tasks_of(db, *phases), gold_posts(db)
+    if not any(task.first for task in tasks):
+        raise ProjectError(
+            "No candidate has answered any gold yet: start with `saring annotate qualify new`."
+        )
+    scored = []
+    for name in sorted({task.annotator for task in tasks}):
+        own = [task for task in tasks if task.annotator == name]
+        by_phase = {
+            phase.name: gold_accuracy((t for t in own if t.round == phase.number), gold).value
+            for phase in phases
+        }
+        answered = sum(task.first is not None for task in own)
+        scored.append((name, answered, len(own), gold_accuracy(own, gold), by_phase))
+    # By the interval's lower end, so that two right answers of two do not beat 290 of 300.
+    lows = [accuracy.low or 0 for *_, accuracy, _ in scored]
+    ranks = [1 + sum(other > low for other in lows) for low in lows]
+    ranked = [Candidate(rank, *one) for rank, one in zip(ranks, scored, strict=True)]
+    return sorted(ranked, key=lambda candidate: candidate.rank)
+
+
+def choose_team(project: Project, *, top: int | None = None) -> list[str]:
+    """Make the best candidates the team in saring.toml: by default, as many as vote on a post."""
+    top = project.settings.annotation.votes_per_post if top is None else top
+    ranked = [candidate for candidate in rank_candidates(project) if candidate.answered]
+    if not 1 <= top <= len(ranked):
+        raise InputError(f"{len(ranked)} candidates have answered: give a --top of 1 to that.")
+    last, rest = ranked[top - 1], ranked[top:]
+    if rest and (rest[0].accuracy.high or 0) >= (last.accuracy.low or 0):
+        log.warning(
+            "The intervals of %s and %s overlap, so their order may be luck.",
+            last.name,
+            rest[0].name,
+        )
+    team = [candidate.name for candidate in ranked[:top]]
+    project.with_setting("annotation.annotators", team)
+    return team
+
+
+def gold_accuracy(tasks: Iterable[Task], gold: Mapping[str, Gold]) -> Estimate:
+    marked = [
+        task.first == gold[task.post].label
+        for task in tasks
+        if task.role == "gold" and task.first and task.post in gold
+    ]
+    return share(sum(marked), len(marked))
+
+
+def write_mistakes(project: Project, round_: Round) -> list[Path]:
+    """A sheet for each candidate, of the posts that they got wrong and why."""
+    with project.read() as db:
+        tasks, gold, texts = tasks_of(db, round_), gold_posts(db), texts_in(db, round_)
+    columns = ["text", "your label", "gold label", "explanation"]
+    sheets: dict[str, list[list[str]]] = {task.annotator: [] for task in tasks if task.first}
+    for task in tasks:
+        if task.first and (right := gold.get(task.post)) and right.label != task.first:
+            row = [mask(texts[task.post]), task.first, right.label, right.explanation]
+            sheets[task.annotator].append(row)
+    paths = []
+    for name, rows in sorted(sheets.items()):
+        paths.append(round_.folder(project) / "mistakes" / f"{round_.name}-mistakes-{name}.xlsx")
+        write_table(paths[-1], columns, (dict(zip(columns, row, strict=True)) for row in rows))
+    return paths
+
+
+def training_rounds(db: Database) -> list[Round]:
+    return [one for one in all_rounds(db) if one.kind == "training"]

@@ -1,0 +1,107 @@
+"""Rounds and tasks, as the store holds them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from ..core import InputError, Project
+from ..core.errors import suggest
+from ..core.labels import SKIP
+from ..core.store import Database
+
+Kind = Literal["main", "review", "gold", "training"]
+TaskRole = Literal["vote", "gold", "ruling"]
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    name: str
+    kind: Kind
+    via: str
+    votes_per_post: int
+    token: str
+    guideline: int | None
+    doccano_url: str | None
+    created_at: str
+    closed_at: str | None
+
+    def folder(self, project: Project) -> Path:
+        return project.rounds / self.name
+
+
+@dataclass(slots=True)
+class Task:
+    """One post put before one person. `answer` is their latest word, `first` their first vote."""
+
+    number: int
+    key: str
+    round: int
+    post: str
+    annotator: str
+    role: TaskRole
+    batch: int | None
+    pushed_at: str | None
+    withdrawn_at: str | None
+    answer: str | None
+    note: str | None
+    first: str | None
+
+    @property
+    def vote(self) -> str | None:
+        return None if self.answer == SKIP else self.answer
+
+    @property
+    def waiting(self) -> bool:
+        return self.answer is None and self.withdrawn_at is None
+
+
+def all_rounds(db: Database) -> list[Round]:
+    return [Round(*row) for row in db.execute("SELECT * FROM rounds ORDER BY number")]
+
+
+def find_round(db: Database, name: str) -> Round | None:
+    row = db.execute("SELECT * FROM rounds WHERE name = ?", (name,)).fetchone()
+    return Round(*row) if row else None
+
+
+def get_round(db: Database, name: str) -> Round:
+    if found := find_round(db, name):
+        return found
+    known = [one.name for one in all_rounds(db)]
+    cure = suggest(name, known) if known else "make one with `saring annotate new`."
+    raise InputError(f"There is no round {name!r}: {cure}")
+
+
+def tasks_of(db: Database, *rounds: Round) -> list[Task]:
+    query = """
+        SELECT tasks.*, latest.label, latest.note,
+            (SELECT label FROM votes WHERE task = number AND label != :skip ORDER BY id LIMIT 1)
+        FROM tasks
+        LEFT JOIN votes AS latest ON latest.id = (SELECT max(id) FROM votes WHERE task = number)
+        WHERE round = :round ORDER BY number
+    """
+    return [
+        Task(*row)
+        for one in rounds
+        for row in db.execute(query, {"round": one.number, "skip": SKIP})
+    ]
+
+
+def by_post(tasks: Iterable[Task]) -> dict[str, list[Task]]:
+    grouped: dict[str, list[Task]] = {}
+    for task in tasks:
+        grouped.setdefault(task.post, []).append(task)
+    return grouped
+
+
+def waiting_by_person(tasks: Iterable[Task]) -> dict[str, int]:
+    return dict(sorted(Counter(task.annotator for task in tasks if task.waiting).items()))
+
+
+def texts_in(db: Database, round_: Round) -> dict[str, str]:
+    """The original text of every post that someone in the round is given."""
+    query = "SELECT id, text FROM posts WHERE id IN (SELECT post FROM tasks WHERE round = ?)"
+    return dict(db.execute(query, (round_.number,)).fetchall())

@@ -1,0 +1,147 @@
+"""A round's report, which answers "kappa is 0.4, now what?"."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core import Project
+from ..core.files import write_text
+from ..core.labels import SKIP
+from ..core.reports import data_url, literal, new_plot, render
+from ..core.store import Database
+from ..core.text import mask
+from .advice import Person, advice
+from .coefficients import Coefficients
+from .labels import Gold, gold_posts
+from .measures import coefficients_of, first_votes, measure_agreement
+from .outcomes import majority, standing
+from .qualify import gold_accuracy
+from .records import Round, Task, all_rounds, by_post, get_round, tasks_of, texts_in
+from .vote_matrix import Vote
+
+REPORT = "report.html"
+_MOST_DISPUTED = 30
+_MOST_PAIRS = 30
+
+
+@dataclass(frozen=True)
+class Dispute:
+    id: str
+    text: str
+    tasks: list[Task]
+    label: str | None
+
+
+def write_report(project: Project, name: str) -> Path:
+    """Write rounds/NAME/report.html. It names people and shows votes, so it is for the lead."""
+    labels = project.settings.labels
+    with project.read() as db:
+        round_ = get_round(db, name)
+        tasks, votes, gold = tasks_of(db, round_), first_votes(db, round_), gold_posts(db)
+        trend = {
+            one.name: coefficients_of(first_votes(db, one), labels)
+            for one in all_rounds(db)
+            if one.kind == round_.kind and one.number <= round_.number
+        }
+        keywords = _by_keyword(db, round_, votes, labels)
+        finals = {post: one.label for post, one in gold.items()}
+        finals |= {one.post: one.label for one in standing(project, db, round_)}
+        disputes = _disputes(tasks, votes, texts_in(db, round_), finals)
+    measured = measure_agreement(votes, labels)
+    people = _people(tasks, votes, gold)
+    page = render(
+        Path(__file__).with_name("report.html.jinja"),
+        round=round_,
+        labels=labels,
+        agreement=measured,
+        pairs=sorted(measured.pairs, key=lambda pair: pair.same)[:_MOST_PAIRS],
+        advice=advice(measured, people, keywords),
+        trend=trend,
+        trend_plot=_plot(trend) if len(trend) > 1 else None,
+        keywords=keywords,
+        people=people,
+        disputes=disputes[:_MOST_DISPUTED],
+        disputed=len(disputes),
+        mask=mask,
+    )
+    path = round_.folder(project) / REPORT
+    write_text(path, page)
+    return path
+
+
+def _people(tasks: list[Task], votes: list[Vote], gold: Mapping[str, Gold]) -> list[Person]:
+    cast: dict[str, dict[str, str]] = {}
+    for post, name, label in votes:
+        cast.setdefault(post, {})[name] = label
+    against, compared = Counter[str](), Counter[str]()
+    for given in cast.values():
+        if len(given) > 2 and (winner := majority(given.values())):
+            compared.update(given.keys())
+            against.update(name for name, label in given.items() if label != winner)
+    own: dict[str, list[Task]] = {}
+    for task in tasks:
+        own.setdefault(task.annotator, []).append(task)
+    return [
+        Person(
+            name,
+            given=len(theirs),
+            answered=sum(task.vote is not None for task in theirs),
+            skipped=sum(task.answer == SKIP for task in theirs),
+            changed=sum(task.first not in (None, task.answer) for task in theirs),
+            labels=Counter(task.first for task in theirs if task.first and task.role != "ruling"),
+            outvoted=against[name] / compared[name] if compared[name] else None,
+            gold=gold_accuracy(theirs, gold),
+        )
+        for name, theirs in sorted(own.items())
+    ]
+
+
+def _by_keyword(
+    db: Database, round_: Round, votes: list[Vote], labels: Sequence[str]
+) -> dict[str, tuple[Coefficients, float]]:
+    """Agreement and the share of split posts for each keyword, most split first."""
+    query = "SELECT id, keywords FROM posts WHERE id IN (SELECT post FROM tasks WHERE round = ?)"
+    keywords = {post: json.loads(listed) for post, listed in db.execute(query, (round_.number,))}
+    grouped: dict[str, list[Vote]] = {}
+    for vote in votes:
+        for keyword in keywords[vote[0]]:
+            grouped.setdefault(keyword, []).append(vote)
+    found = {}
+    for keyword, given in grouped.items():
+        if (measured := coefficients_of(given, labels)).items:
+            found[keyword] = measured, len(_split_posts(given)) / measured.items
+    return dict(sorted(found.items(), key=lambda entry: -entry[1][1]))
+
+
+def _split_posts(votes: list[Vote]) -> dict[str, float]:
+    """The posts whose votes differ, each with the share of its commonest label."""
+    counts: dict[str, Counter[str]] = {}
+    for post, _, label in votes:
+        counts.setdefault(post, Counter())[label] += 1
+    return {post: max(n.values()) / n.total() for post, n in counts.items() if len(n) > 1}
+
+
+def _disputes(
+    tasks: list[Task], votes: list[Vote], texts: Mapping[str, str], finals: Mapping[str, str | None]
+) -> list[Dispute]:
+    split = _split_posts(votes)
+    given = by_post(sorted((t for t in tasks if t.answer), key=lambda task: task.annotator))
+    order = sorted(split, key=lambda post: (split[post], not any(t.note for t in given[post])))
+    return [Dispute(post, mask(texts[post]), given[post], finals.get(post)) for post in order]
+
+
+def _plot(trend: Mapping[str, Coefficients]) -> str:
+    axes = new_plot()
+    kappas = [one.fleiss_kappa for one in trend.values()]
+    places = range(len(kappas))
+    values = [float("nan") if kappa.value is None else kappa.value for kappa in kappas]
+    axes.plot(places, values, "o-", color="#2166ac")
+    for place, kappa in enumerate(kappas):
+        if kappa.low is not None and kappa.high is not None:
+            axes.vlines(place, kappa.low, kappa.high, color="#2166ac")
+    axes.set_xticks(places, map(literal, trend), rotation=45 if len(trend) > 6 else 0)
+    axes.set_ylim(min(0, axes.get_ylim()[0]), 1.02)
+    axes.set_ylabel("Fleiss' kappa")
+    return data_url(axes)

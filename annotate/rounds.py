@@ -1,0 +1,143 @@
+"""Making a round."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Literal
+
+from ..core import InputError, Project
+from ..core.files import check_name
+from ..core.project import PathLike
+from ..core.store import Database, now
+from .assign import Assignment, add_tasks, enrol_team, hidden_gold, spread
+from .draw import (
+    BY_DETECTOR,
+    Draw,
+    draw_posts,
+    harmless_label,
+    listed_posts,
+    read_scores,
+    unlabelled,
+)
+from .labels import gold_posts
+from .records import Kind, Round, all_rounds, find_round, get_round
+
+Via = Literal["sheets", "doccano"]
+
+
+@dataclass(frozen=True)
+class NewRound:
+    """`tasks` is each person's load, hidden gold included."""
+
+    round: str
+    kind: Kind
+    via: str
+    posts: int
+    hidden_gold: int
+    tasks: dict[str, int]
+
+
+def new_round(
+    project: Project,
+    name: str,
+    *,
+    size: int | None = None,
+    annotators: Sequence[str] | None = None,
+    via: Via | None = None,
+    draw: Draw = "random",
+    scores: PathLike | None = None,
+    posts: PathLike | None = None,
+    seed: int = 0,
+) -> NewRound:
+    """Draw unlabelled posts and share them out, with hidden gold if the project has any.
+
+    `scores` is a file from `train predict`, for the draws `uncertain` and `likeliest`. `posts` is
+    a file of ids to take instead of drawing; with labelled ones among them, the round is a review.
+    """
+    settings = project.settings.annotation
+    if (draw in BY_DETECTOR) != (scores is not None) or (posts and draw != "random"):
+        raise InputError(
+            "Give --scores together with --draw uncertain or --draw likeliest, or --posts alone."
+        )
+    check_size(size)
+    scored = read_scores(Path(scores)) if scores else None
+    rng = Random(f"{seed} {name}")
+    with project.write() as db:
+        team = _team(db, annotators or settings.annotators, settings.votes_per_post)
+        if posts:
+            drawn = dict(list(listed_posts(db, Path(posts)).items())[:size])
+        else:
+            harmless = harmless_label(project.settings.labels)
+            size = size or next_size(project, db)
+            chosen = draw_posts(unlabelled(db), size, draw, rng, scored, harmless)
+            drawn = dict.fromkeys(chosen, draw)
+        kind = "review" if posts and any(_was_asked_about(db, post) for post in drawn) else "main"
+        round_ = add_round(db, name, kind, via or settings.via, settings.votes_per_post)
+        work = spread(list(drawn), team, settings.votes_per_post, rng)
+        work += hidden_gold(db, work, gold_posts(db), settings.gold_share, rng)
+        return fill_round(db, round_, drawn, work, rng)
+
+
+def next_size(project: Project, db: Database) -> int:
+    settings = project.settings.annotation
+    earlier = sum(one.kind == "main" and one.via != "import" for one in all_rounds(db))
+    return min(settings.first_round * 2**earlier, settings.largest_round)
+
+
+def check_size(size: int | None) -> None:
+    if size is not None and size < 1:
+        raise InputError(f"A round cannot have {size} posts: give a --size of 1 or more.")
+
+
+def add_round(db: Database, name: str, kind: Kind, via: str, votes_per_post: int) -> Round:
+    if find_round(db, check_name(name, "a round")):
+        raise InputError(f"There is already a round {name!r}: give the new one another name.")
+    if via not in ("sheets", "doccano", "import"):
+        raise InputError(f"Annotators cannot work via {via!r}: choose sheets or doccano.")
+    db.execute(
+        "INSERT INTO rounds (name, kind, via, votes_per_post, token, created_at)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        (name, kind, via, votes_per_post, secrets.token_hex(8), now()),
+    )
+    return get_round(db, name)
+
+
+def add_items(db: Database, round_: Round, drawn: Mapping[str, str]) -> None:
+    db.executemany(
+        "INSERT OR IGNORE INTO items VALUES (?, ?, ?)",
+        ((round_.number, post, how) for post, how in drawn.items()),
+    )
+
+
+def fill_round(
+    db: Database, round_: Round, drawn: Mapping[str, str], work: list[Assignment], rng: Random
+) -> NewRound:
+    add_items(db, round_, drawn)
+    loads = dict.fromkeys(sorted({name for _, name, _ in work}), 0)
+    for _, name, _ in work:
+        loads[name] += 1
+    # One shuffle gives each person an order of their own, and hides the gold in it.
+    add_tasks(db, round_, rng.sample(work, len(work)))
+    posts = {post for post, _, _ in work}
+    count = len(posts if round_.kind == "training" else drawn)
+    return NewRound(round_.name, round_.kind, round_.via, count, len(posts) - count, loads)
+
+
+def _team(db: Database, names: Sequence[str], needed: int) -> list[str]:
+    if len(names) < needed:
+        raise InputError(
+            f"Each post gets {needed} votes, but {len(names)} annotators are named: name more, "
+            "as in --annotators a,b,c, or lower votes_per_post in saring.toml."
+        )
+    return enrol_team(db, names)
+
+
+def _was_asked_about(db: Database, post: str) -> bool:
+    query = """
+        SELECT 1 FROM items WHERE post = :post
+        UNION SELECT 1 FROM imported_labels WHERE post = :post
+        UNION SELECT 1 FROM imported_gold WHERE post = :post
+    """
+    return db.execute(query, {"post": post}).fetchone() is not None

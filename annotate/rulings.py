@@ -1,0 +1,85 @@
+"""Sending the posts that votes did not settle to an expert."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core import InputError, Project
+from ..core.errors import some
+from ..core.files import sha256_of
+from ..core.project import PathLike
+from ..core.tables import ITEM, LABEL, read_table
+from .assign import add_tasks, enrol_team
+from .exchange import push_rulings
+from .outcomes import FOR_THE_EXPERT, outcomes_of, standing
+from .records import get_round, tasks_of
+from .votes import NOTE, Answer, AnswerReader, Delivery, Tally, record
+
+
+@dataclass(frozen=True)
+class Referred:
+    round: str
+    expert: str
+    posts: int
+    workbooks: list[Path]
+
+
+def adjudicate(
+    project: Project,
+    name: str,
+    *,
+    expert: str = "expert",
+    splits: bool = False,
+    unfinished: bool = False,
+) -> Referred:
+    """Write the expert a workbook of the posts with no majority, with their votes and notes.
+
+    `splits` adds the posts with a majority that is not unanimous, and `unfinished` those that are
+    still waiting for votes.
+    """
+    reasons = (*FOR_THE_EXPERT, "waiting") if unfinished else FOR_THE_EXPERT
+    with project.write() as db:
+        round_ = get_round(db, name)
+        (expert,) = enrol_team(db, [expert])
+        posts = [one.post for one in standing(project, db, round_) if one.reason in reasons]
+        if splits:
+            strict = outcomes_of(project, db, round_, unanimous=True)
+            posts += [one.post for one in strict if one.reason == "split"]
+        sent = add_tasks(db, round_, [(post, expert, "ruling") for post in posts])
+        if posts and not sent:
+            raise InputError(
+                f"{expert} has already skipped the posts that are left ({some(posts)}): "
+                "name someone else with --expert, or let them stay without a label."
+            )
+    return Referred(round_.name, expert, sent, push_rulings(project, name))
+
+
+def import_rulings(project: Project, name: str, file: PathLike, *, expert: str = "expert") -> Tally:
+    """Record rulings made elsewhere, from a table with the columns item and label."""
+    path = Path(file)
+    table = read_table(path, ITEM)
+    item, label, note = table.column(ITEM), table.column(LABEL), table.find(NOTE)
+    rows = [row for row in table.all_rows() if row.cells[label].strip()]
+    reader = AnswerReader(project.settings.labels, answers=True)
+    reader.require(((number, cells[label]) for number, cells in rows), path.name)
+    tally = Tally()
+    with project.write() as db:
+        round_ = get_round(db, name)
+        (expert,) = enrol_team(db, [expert])
+        posts = [cells[item].strip() for _, cells in rows]
+        if strangers := set(posts) - {one.post for one in standing(project, db, round_)}:
+            raise InputError(
+                f"{path.name} rules on posts that are not in round {name} "
+                f"({some(sorted(strangers))}): use the ids that `saring annotate close` lists."
+            )
+        add_tasks(db, round_, [(post, expert, "ruling") for post in posts])
+        keys = {
+            task.post: task.key
+            for task in tasks_of(db, round_)
+            if task.role == "ruling" and task.annotator == expert
+        }
+        answers = [
+            Answer(keys[post], reader.read(cells[label]) or "", cells[note] if note else "")
+            for post, (_, cells) in zip(posts, rows, strict=True)
+        ]
+        record(db, round_, [Delivery(answers, sha256_of(path))], tally, guideline=None)
+    return tally

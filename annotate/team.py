@@ -1,0 +1,50 @@
+"""Changes to the team while work is under way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..core import InputError, Project
+from ..core.errors import suggest
+from ..core.store import now
+from .assign import enrol_team, hand_on, votes_lacking
+from .records import all_rounds, by_post, tasks_of
+
+
+@dataclass(frozen=True)
+class Left:
+    """`handed_on` counts by round. `unplaced` votes have nobody left who has not had their post."""
+
+    annotator: str
+    withdrawn: int
+    handed_on: dict[str, int]
+    unplaced: int
+
+
+def leave(project: Project, annotator: str, *, to: Sequence[str] = ()) -> Left:
+    """Take a person off the team, and hand their unanswered posts on. Their votes stay.
+
+    The people in `to` join the team. Run it again with `to` if nobody was free the first time.
+    """
+    team = project.settings.annotation.annotators
+    with project.write() as db:
+        known = [row["name"] for row in db.execute("SELECT name FROM annotators")]
+        name = next((one for one in (*known, *team) if one.lower() == annotator.lower()), None)
+        if name is None:
+            raise InputError(f"There is no annotator {annotator!r}: {suggest(annotator, known)}")
+        joining = [one for one in enrol_team(db, to) if one != name]
+        staying = [one for one in team if one.lower() != name.lower()]
+        db.execute("UPDATE annotators SET left_at = ? WHERE name = ?", (now(), name))
+        rounds = all_rounds(db)
+        theirs = [task for task in tasks_of(db, *rounds) if task.annotator == name]
+        withdrawn = [(now(), task.number) for task in theirs if task.waiting]
+        db.executemany("UPDATE tasks SET withdrawn_at = ? WHERE number = ?", withdrawn)
+        handed_on, unplaced = {}, 0
+        for round_ in rounds:
+            dropped = {t.post for t in theirs if t.round == round_.number and t.answer is None}
+            if dropped and (count := hand_on(db, round_, [*staying, *joining])):
+                handed_on[round_.name] = count
+            given = by_post(task for task in tasks_of(db, round_) if task.role == "vote")
+            unplaced += sum(votes_lacking(round_, given[post]) > 0 for post in dropped & {*given})
+    if team:
+        project.with_setting("annotation.annotators", list(dict.fromkeys([*staying, *joining])))
+    return Left(name, len(withdrawn), handed_on, unplaced)

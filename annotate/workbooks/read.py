@@ -1,0 +1,87 @@
+"""Reading a workbook that has come back, however it was sorted, saved or typed in."""
+
+import hashlib
+import re
+from collections import Counter
+from pathlib import Path
+
+from rapidfuzz import fuzz
+
+from ...core import InputError
+from ...core.errors import some
+from ...core.tables import LABEL, TEXT, Role, open_content, read_table
+from ..platform import Work
+from ..records import Task
+from ..votes import NOTE, Answer, AnswerReader, Delivery
+
+_KEY = Role("key", "key")
+
+
+def read_workbook(path: Path, work: Work, annotator: str | None, problems: list[str]) -> Delivery:
+    """The answers in `path`. A cell that cannot be read is added to `problems` with its row."""
+    content = open_content(path)
+    table = read_table(content, _KEY)
+    if not table.find(_KEY):
+        raise InputError(
+            f"{path.name} has no key column, so it is not a workbook that Saring made: "
+            "move it out of the round's folder, or read it with `saring annotate import`."
+        )
+    key, label = table.column(_KEY), table.column(LABEL)
+    text, note = table.find(TEXT), table.find(NOTE)
+    tasks = {task.key: task for task in work.tasks}
+    rows = [(number, tasks.get(cells[key].strip().lower()), cells) for number, cells in table.rows]
+    if rows:
+        _check_owner(path, work, [task for _, task, _ in rows if task], annotator)
+    owner = Counter(task.annotator for _, task, _ in rows if task).most_common(1)
+
+    reader = AnswerReader(work.labels, answers=True)
+    answers: dict[str, Answer] = {}
+    found = [(problem.row, problem.reason) for problem in table.problems]
+    for number, task, cells in rows:
+        typed = cells[label].strip()
+        if not typed:
+            continue
+        answer = reader.read(typed)
+        if task is None or task.annotator != owner[0][0]:
+            found.append((number, f"its key is not one of {owner[0][0]}'s in this round"))
+        elif answer is None:
+            found.append((number, f"{typed[:40]!r} is none of {some(work.labels, 12)}, skip"))
+        elif text and not _same_post(cells[text], work.texts[task.post]):
+            found.append((number, "its text is not that of its key (was one column sorted alone?)"))
+        elif task.key in answers and answers[task.key].label != answer:
+            found.append((number, "the same post stands higher up with another label"))
+        else:
+            answers[task.key] = Answer(task.key, answer, cells[note].strip() if note else "")
+    problems += [
+        f"{path.name}, row {number}: {reason}; mend it and pull again."
+        for number, reason in sorted(found)
+    ]
+    return Delivery(list(answers.values()), hashlib.sha256(content.data).hexdigest())
+
+
+def _check_owner(path: Path, work: Work, tasks: list[Task], expected: str | None) -> None:
+    name = work.round.name
+    if not tasks:
+        raise InputError(
+            f"{path.name} is from another round, not {name}: pull it with that round's name."
+        )
+    owner = Counter(task.annotator for task in tasks).most_common(1)[0][0]
+    people = {task.annotator for task in work.tasks}
+    stem = re.sub(rf"^{re.escape(name)}-", "", path.stem, flags=re.IGNORECASE)
+    named = [
+        one for one in people if re.search(rf"(?<![^\W_]){re.escape(one)}(?![^\W_])", stem, re.I)
+    ]
+    claimed = [expected] if expected else named
+    if claimed and owner.casefold() not in map(str.casefold, claimed):
+        raise InputError(
+            f"{path.name} holds the posts that were given to {owner}, not to {claimed[0]}: "
+            f"ask {claimed[0]} for their own workbook, or rename this one if {owner} filled it in."
+        )
+
+
+def _same_post(returned: str, sent: str) -> bool:
+    """Allows for a mended typo, and for a CSV in which Excel lost emoji or ran a formula."""
+    if not returned.strip() or returned.startswith("#") or sent.lstrip()[:1] in "=+-":
+        return True
+    letters = [re.sub(r"[^a-z]", "", text.lower()) for text in (returned, sent)]
+    return fuzz.ratio(*letters) >= 90
