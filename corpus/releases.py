@@ -79,6 +79,19 @@ def versions(project: Project) -> list[str]:
     return sorted(found, key=version_numbers)
 
 
+def next_version(project: Project) -> str:
+    if not (used := versions(project)):
+        return "1.0.0"
+    major, minor, _ = version_numbers(used[-1])
+    return f"{major}.{minor + 1}.0"
+
+
+def manifests(project: Project) -> list[dict[str, Any]]:
+    """The manifests that can be trusted, lowest version first."""
+    found = (_manifest_in(project.releases / version) for version in versions(project))
+    return [manifest for manifest in found if manifest]
+
+
 def is_withdrawn(project: Project, version: str) -> bool:
     return (project.releases / version / NOTICE).exists()
 

@@ -1,0 +1,109 @@
+"""Making a release. It is built aside and renamed into place, and never changed after that."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..core import InputError, Project
+from ..core.files import UNFINISHED, aside, remove
+from ..core.store import now
+from .audit import Audit, audit_rows
+from .card import write_card
+from .facts import facts_of, label_record
+from .parquet import write_splits
+from .releases import (
+    SPLITS,
+    data_digest,
+    manifests,
+    next_version,
+    version_numbers,
+    versions,
+    write_manifest,
+)
+from .selection import Row, select_rows
+
+
+@dataclass(frozen=True)
+class Released:
+    """`left_out` counts by reason; `conflicts` is how many texts stand under several labels."""
+
+    version: str
+    folder: Path
+    digest: str
+    rows: dict[str, int]
+    left_out: dict[str, int]
+    conflicts: int
+    findings: dict[str, int]
+
+
+def make_release(
+    project: Project, version: str, *, as_given: bool = False, resplit: bool = False
+) -> Released:
+    """Release every labelled post as a Hugging Face dataset in releases/VERSION.
+
+    `as_given` keeps every imported row, unmasked and unmerged. `resplit` forgets earlier splits.
+    """
+    version_numbers(version)
+    with project.alone():
+        if version in versions(project):
+            raise InputError(
+                f"Release {version} exists, and a release is never overwritten: "
+                f"use a new version, such as {next_version(project)}."
+            )
+        earlier = manifests(project)
+        with project.write() as db:
+            era = db.execute("SELECT coalesce(max(era), 1) FROM splits").fetchone()[0]
+            # Only an era that some release has used is over, so a killed re-split starts just one.
+            if resplit and any(manifest["era"] == era for manifest in earlier):
+                era += 1
+            selection = select_rows(project, db, era, as_given=as_given)
+            record = label_record(db)
+        other_eras = [manifest["version"] for manifest in earlier if manifest["era"] != era]
+        facts = facts_of(project, selection.rows) | {
+            "as_given": as_given,
+            "record": record,
+            "era": era,
+            "resplit_since": other_eras[-1] if other_eras else None,
+            "replaces": None,
+            "left_out": selection.left_out,
+            "conflicts": selection.conflicts,
+        }
+        return write_release(project, version, selection.rows, facts)
+
+
+def write_release(
+    project: Project, version: str, rows: Sequence[Row], facts: dict[str, Any]
+) -> Released:
+    for leftover in project.releases.glob(f"{UNFINISHED}*"):
+        remove(leftover)
+    audit = audit_rows(rows, facts, project.settings.filters.malay_threshold)
+    counts = {split: sum(row["split"] == split for row in rows) for split in SPLITS}
+    folder = project.releases / version
+    with aside(folder) as draft:
+        write_splits(draft, rows, facts["labels"])
+        digest = data_digest(draft)
+        manifest = facts | {
+            "version": version,
+            "created_at": now(),
+            "digest": digest,
+            "rows": counts,
+            "audit": _without_posts(audit),
+        }
+        write_card(draft, manifest, rows)
+        write_manifest(draft, manifest)
+    findings = Counter[str]()
+    for finding in audit.findings:
+        findings[finding.kind] += finding.rows
+    left_out = dict(Counter(facts["left_out"].values()))
+    return Released(
+        version, folder, digest, counts, left_out, len(facts["conflicts"]), {**findings}
+    )
+
+
+def _without_posts(audit: Audit) -> dict[str, Any]:
+    findings = [
+        {"kind": one.kind, "rows": one.rows, "message": one.message} for one in audit.findings
+    ]
+    return asdict(audit) | {"findings": findings}

@@ -1,0 +1,102 @@
+"""The list of releases, and what changed between two of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..core import Project
+from .card import LEFT_OUT
+from .facts import label_record
+from .releases import Release, is_withdrawn, manifests, open_release, versions
+
+
+@dataclass(frozen=True)
+class Listed:
+    """`state` is released, withdrawn, or damaged if its manifest cannot be trusted."""
+
+    version: str
+    state: str
+    created_at: str | None = None
+    rows: dict[str, int] | None = None
+    digest: str | None = None
+    as_given: bool | None = None
+    replaced_by: str | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """`before` and `after` are labels, or splits for a post that moved."""
+
+    id: str
+    before: str | None
+    after: str | None
+    cause: str
+
+
+@dataclass(frozen=True)
+class Difference:
+    added: list[Change]
+    removed: list[Change]
+    relabelled: list[Change]
+    moved: list[Change]
+
+
+def list_releases(project: Project) -> list[Listed]:
+    known = {manifest["version"]: manifest for manifest in manifests(project)}
+    successors = {manifest["replaces"]: version for version, manifest in known.items()}
+    listed = []
+    for version in versions(project):
+        if is_withdrawn(project, version):
+            listed.append(Listed(version, "withdrawn", replaced_by=successors.get(version)))
+        elif manifest := known.get(version):
+            facts = (manifest[key] for key in ("created_at", "rows", "digest", "as_given"))
+            listed.append(Listed(version, "released", *facts))
+        else:
+            listed.append(Listed(version, "damaged"))
+    return listed
+
+
+def has_unreleased_labels(project: Project) -> bool:
+    with project.read() as db:
+        record = label_record(db)
+    released = [manifest["record"] for manifest in manifests(project)] or [[0] * len(record)]
+    return any(now > max(then) for now, *then in zip(record, *released, strict=True))
+
+
+def diff_releases(project: Project, old: str, new: str) -> Difference:
+    first, second = open_release(project, old), open_release(project, new)
+    before, after = _rows(first), _rows(second)
+    difference = Difference([], [], [], [])
+    for post, row in after.items():
+        earlier = before.get(post)
+        if earlier is None:
+            was = _absence(first, post)
+            cause = f"{_origin(row)}; left out of {old} because {was}" if was else _origin(row)
+            difference.added.append(Change(post, None, row["label"], cause))
+            continue
+        if earlier["label"] != row["label"]:
+            again = (earlier["decided_by"], earlier["round"]) == (row["decided_by"], row["round"])
+            cause = f"{'corrected: ' * again}{_origin(row)}"
+            difference.relabelled.append(Change(post, earlier["label"], row["label"], cause))
+        if earlier["split"] != row["split"]:
+            resplit = first.manifest["era"] != second.manifest["era"]
+            cause = "full re-split" if resplit else "kept in train for a release as given"
+            difference.moved.append(Change(post, earlier["split"], row["split"], cause))
+    for post, row in before.items():
+        if post not in after:
+            cause = _absence(second, post) or f"it had no standing label when {new} was made"
+            difference.removed.append(Change(post, row["label"], None, cause))
+    return difference
+
+
+def _rows(release: Release) -> dict[str, dict[str, Any]]:
+    return {row["id"]: row | {"label": release.labels[row["label"]]} for row in release.records()}
+
+
+def _origin(row: dict[str, Any]) -> str:
+    if row["decided_by"] == "imported":
+        return f"imported from {row['source']}"
+    return f"{row['decided_by']} in round {row['round']}" if row["round"] else "gold from a file"
+
+
+def _absence(release: Release, post: str) -> str | None:
+    return LEFT_OUT.get(release.manifest["left_out"].get(post, ""))

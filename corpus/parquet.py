@@ -1,0 +1,35 @@
+"""The data files of a release."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .releases import SPLITS, data_file
+
+
+def write_splits(folder: Path, rows: Sequence[dict[str, Any]], labels: Sequence[str]) -> None:
+    import pyarrow
+    import pyarrow.parquet
+    from datasets import ClassLabel, Features, List, Value
+
+    text, label = Value("string"), ClassLabel(names=list(labels))
+    # The label names travel in the Parquet files alone, so that a card cannot contradict them.
+    schema = Features(
+        id=text,
+        text=text,
+        label=label,
+        group=text,
+        votes=List({"annotator": text, "label": label}),
+        decided_by=text,
+        round=text,
+        changed_as_suspect=Value("bool"),
+        keywords=List(text),
+        source=text,
+        date=text,
+        from_x=Value("bool"),
+        position=Value("int64"),
+    ).arrow_schema
+    (folder / "data").mkdir(parents=True)
+    for split in SPLITS:
+        table = pyarrow.Table.from_pylist([row for row in rows if row["split"] == split], schema)
+        pyarrow.parquet.write_table(table, folder / data_file(split))

@@ -1,0 +1,161 @@
+"""From the project's labelled posts to the rows of a release."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..core import Project, ProjectError
+from ..core.errors import some
+from ..core.store import Database
+from ..core.text import mask
+from ..core.text.duplicates import SHARED_WORDS_TO_GROUP, Words, bare, copies, key_words
+from .candidates import Candidate, Merged, candidates, merge_copies
+from .releases import SPLITS
+from .splits import Shares, Unit, place
+
+log = logging.getLogger("saring")
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """`left_out` gives the reason for each labelled post that has no row."""
+
+    rows: list[Row]
+    left_out: dict[str, str]
+    conflicts: list[list[str]]
+
+
+def select_rows(project: Project, db: Database, era: int, *, as_given: bool) -> Selection:
+    """Merge, group and split the labelled posts, and record the split of each new one."""
+    settings = project.settings.split
+    shares: Shares = (settings.train, settings.validation, settings.test)
+    posts = candidates(project, db, as_given=as_given)
+    if not posts:
+        raise ProjectError(
+            "No post has a label yet: close a round with `saring annotate close`, "
+            "or bring labels in with `saring corpus import`."
+        )
+    placed = {
+        row["id"]: row
+        for row in db.execute(
+            "SELECT id, text, coalesce(author_id, lower(author)) AS author, splits.*"
+            " FROM splits JOIN posts ON id = post WHERE era = ? ORDER BY seq",
+            (era,),
+        )
+    }
+    merged = Merged(posts) if as_given else merge_copies(posts, settings.conflicts, set(placed))
+
+    def unit(post_id: str, label: str | None = None, untestable: str | None = None) -> Unit:
+        if (row := placed.get(post_id)) is None:
+            return Unit(post_id, label, untestable)
+        then = (row["train"], row["validation"], row["test"])
+        return Unit(post_id, label, untestable, row["split"], then)
+
+    # A post that has left the corpus may have been trained on, so it still binds its copies.
+    present = {post.id for post in merged.kept}
+    gone = [row for post_id, row in placed.items() if post_id not in present]
+    units = [unit(post.id, post.label, post.untestable) for post in merged.kept]
+    units += [unit(row["id"]) for row in gone]
+    texts = [post.text for post in merged.kept] + [row["text"] for row in gone]
+    ties = near_duplicate_pairs([mask(text) for text in texts])
+    if settings.by_author:
+        ties += _same_author(
+            [post.author for post in merged.kept] + [row["author"] for row in gone]
+        )
+    placement = place(units, ties, shares, seed=f"{settings.seed} {era}")
+
+    rows = []
+    for index, post in enumerate(merged.kept):
+        if index in placement.held_out and not as_given:
+            merged.left_out[post.id] = placement.held_out[index]
+            continue
+        split = placement.splits.get(index, "train")
+        group = units[placement.groups.get(index, index)].id
+        rows.append(
+            _row(project, post if as_given else replace(post, text=mask(post.text)), split, group)
+        )
+        if index in placement.splits:
+            db.execute(
+                "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?, ?)",
+                (era, post.id, split, *shares),
+            )
+    if as_given and placement.held_out:
+        log.warning(
+            "%s posts that a release would hold out are in train, to keep every row.",
+            len(placement.held_out),
+        )
+    _check_enough(rows, project.settings.labels, shares)
+    return Selection(_with_unique_ids(rows), merged.left_out, merged.conflicts)
+
+
+def near_duplicate_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
+    earlier, later = copies(Words.of(key_words(t, bare(t)) for t in texts), SHARED_WORDS_TO_GROUP)
+    return list(zip(earlier.tolist(), later.tolist(), strict=True))
+
+
+def _row(project: Project, post: Candidate, split: str, group: str) -> Row:
+    labels = project.settings.labels
+    return {
+        "id": post.id,
+        "text": post.text,
+        "label": labels.index(post.label),
+        "group": hashlib.sha256(group.encode()).hexdigest()[:12],
+        "votes": [
+            {"annotator": name, "label": labels.index(vote)}
+            for name, vote in post.votes.items()
+            if vote in labels
+        ],
+        "decided_by": post.decided_by,
+        "round": post.round,
+        "changed_as_suspect": post.changed_as_suspect,
+        "keywords": list(post.keywords),
+        "source": post.source,
+        "date": post.date,
+        "from_x": post.from_x,
+        "position": post.position,
+        "split": split,
+    }
+
+
+def _same_author(authors: Sequence[str | None]) -> Iterator[tuple[int, int]]:
+    # To the author's first post and to the one before, so that one held-out post breaks no chain.
+    seen: dict[str, tuple[int, int]] = {}
+    for index, author in enumerate(authors):
+        if author:
+            first, last = seen.get(author, (index, index))
+            yield from ((earlier, index) for earlier in {first, last} - {index})
+            seen[author] = first, index
+
+
+def _with_unique_ids(rows: list[Row]) -> list[Row]:
+    """A corpus as given may list one id twice."""
+    seen = Counter[str]()
+    for row in rows:
+        seen[row["id"]] += 1
+        if seen[row["id"]] > 1:
+            row["id"] = f"{row['id']}#{seen[row['id']]}"
+    return rows
+
+
+def _check_enough(rows: list[Row], labels: Sequence[str], shares: Shares) -> None:
+    held = {split: {row["label"] for row in rows if row["split"] == split} for split in SPLITS}
+    if empty := [split for split in SPLITS if not held[split]]:
+        groups = len({row["group"] for row in rows})
+        raise ProjectError(
+            f"The corpus is too small to split: its {len(rows)} usable posts, in {groups} groups "
+            f"of near copies, leave {' and '.join(empty)} empty; label more posts, about "
+            f"{round(1 / min(shares))} for each label at the least, neither gold nor model-drawn."
+        )
+    if len(held["train"]) < 2:
+        raise ProjectError(
+            f"Every post to train on is labelled {labels[min(held['train'])]}: "
+            "label some with another label before you release."
+        )
+    for split in SPLITS:
+        if absent := [label for place, label in enumerate(labels) if place not in held[split]]:
+            log.warning("The %s split has no post labelled %s.", split, some(absent))

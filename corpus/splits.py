@@ -1,0 +1,121 @@
+"""Placing posts in train, validation and test: stratified, by group, and once for good."""
+
+import hashlib
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from .releases import SPLITS
+
+Shares = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A post as splitting sees it. One that is only here for its earlier split has no label."""
+
+    id: str
+    label: str | None
+    untestable: str | None = None
+    split: str | None = None
+    shares: Shares | None = None
+
+
+@dataclass
+class Placement:
+    """By index of unit: its split and the first unit of its group, or why it is held out."""
+
+    splits: dict[int, str] = field(default_factory=dict)
+    groups: dict[int, int] = field(default_factory=dict)
+    held_out: dict[int, str] = field(default_factory=dict)
+
+
+def place(
+    units: Sequence[Unit], ties: Iterable[tuple[int, int]], shares: Shares, seed: str
+) -> Placement:
+    """Keep every earlier split, and bring each label as near to its shares as the groups allow.
+
+    `ties` are pairs of units that must not be in different splits.
+    """
+    groups, bridges = _group(units, ties)
+    placement = Placement(held_out=dict.fromkeys(bridges, "ties-splits"))
+    wanted: dict[str, dict[str, float]] = {split: defaultdict(float) for split in SPLITS}
+    have: dict[str, Counter[str]] = {split: Counter() for split in SPLITS}
+    new: list[list[int]] = []
+
+    def put(members: list[int], split: str) -> None:
+        for index in members:
+            placement.groups[index] = members[0]
+            unit = units[index]
+            if split == "test" and unit.untestable:
+                placement.held_out[index] = unit.untestable
+            else:
+                placement.splits[index] = split
+                if unit.label:
+                    have[split][unit.label] += 1
+
+    for members in groups:
+        for unit in (units[index] for index in members):
+            for split, share in zip(SPLITS, unit.shares or shares, strict=True):
+                if unit.label:
+                    wanted[split][unit.label] += share
+        if earlier := [split for index in members if (split := units[index].split)]:
+            put(members, earlier[0])
+        else:
+            new.append(members)
+
+    def untestable(members: list[int]) -> bool:
+        return any(units[index].untestable for index in members)
+
+    def turn(members: list[int]) -> tuple[bool, int, bytes]:
+        """The least flexible groups go first, so that single posts can even things out."""
+        lot = hashlib.sha256(f"{seed} {units[members[0]].id}".encode()).digest()
+        return not untestable(members), -len(members), lot
+
+    for members in sorted(new, key=turn):
+        labels = Counter(label for index in members if (label := units[index].label))
+        open_to = SPLITS[:2] if untestable(members) else SPLITS
+        put(members, min(open_to, key=lambda split: _fullness(labels, have[split], wanted[split])))
+    return placement
+
+
+def _fullness(labels: Counter[str], have: Mapping[str, int], wanted: Mapping[str, float]) -> float:
+    """Sainte-Laguë's quotient, which favours neither the large split nor the small ones."""
+    return sum(count * (have[label] + count / 2) / wanted[label] for label, count in labels.items())
+
+
+def _group(
+    units: Sequence[Unit], ties: Iterable[tuple[int, int]]
+) -> tuple[Collection[list[int]], list[int]]:
+    """Join tied units into groups, leaving out each unit that would join two splits.
+
+    Training posts are joined first, since they cannot be unlearnt; then the other placed posts;
+    and then the new ones.
+    """
+    neighbours: dict[int, list[int]] = defaultdict(list)
+    for one, other in ties:
+        neighbours[one].append(other)
+        neighbours[other].append(one)
+    parent: dict[int, int] = {}
+    split_of: dict[int, str | None] = {}
+
+    def root(index: int) -> int:
+        while parent[index] != index:
+            parent[index] = parent[parent[index]]
+            index = parent[index]
+        return index
+
+    bridges = []
+    for index in sorted(range(len(units)), key=lambda i: (*SPLITS, None).index(units[i].split)):
+        roots = {root(other) for other in neighbours[index] if other in parent}
+        splits = {units[index].split, *(split_of[one] for one in roots)} - {None}
+        if len(splits) > 1:
+            bridges.append(index)
+            continue
+        head = min(roots, default=index)
+        parent.update(dict.fromkeys([index, *roots], head))
+        split_of[head] = next(iter(splits), None)
+    groups: dict[int, list[int]] = defaultdict(list)
+    for index in sorted(parent):
+        groups[root(index)].append(index)
+    return groups.values(), bridges

@@ -1,0 +1,83 @@
+"""Taking erased posts out of releases. A release never changes, so another takes its place."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+
+from ..core import Project
+from ..core.files import remove, write_text
+from ..core.store import now
+from .building import write_release
+from .releases import (
+    NOTICE,
+    SPLITS,
+    Release,
+    is_withdrawn,
+    manifests,
+    open_release,
+    version_numbers,
+    versions,
+)
+from .selection import Row
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    """`replaced_by` is None if too few posts were left to make a release of."""
+
+    version: str
+    replaced_by: str | None
+
+
+def releases_holding(project: Project, posts: Set[str]) -> list[str]:
+    releases = [
+        open_release(project, one) for one in versions(project) if not is_withdrawn(project, one)
+    ]
+    return [one.version for one in releases if any(_is(row, posts) for row in one.records())]
+
+
+def withdraw(project: Project, version: str, posts: Set[str]) -> Withdrawn:
+    """Put a patch version without `posts` in the place of `version`, and leave a notice."""
+    release = open_release(project, version)
+    # A run that was killed may have made the patch already.
+    made = [one["version"] for one in manifests(project) if one["replaces"] == version]
+    patch = made[0] if made else _patch(project, release, posts)
+    successor = f"Version {patch} takes its place." if patch else "Too few are left to replace it."
+    write_text(
+        release.folder / NOTICE,
+        f"# Release {version} was withdrawn\n\n"
+        f"Some of its posts were erased on {now()[:10]}, so its data has been deleted.\n"
+        f"{successor}\n\n"
+        f"Its data digest was `{release.digest}`.\n",
+    )
+    clear_withdrawn(project)
+    return Withdrawn(version, patch)
+
+
+def clear_withdrawn(project: Project) -> None:
+    for notice in project.releases.glob(f"*/{NOTICE}"):
+        for path in list(notice.parent.iterdir()):
+            if path != notice:
+                remove(path)
+
+
+def _patch(project: Project, release: Release, posts: Set[str]) -> str | None:
+    rows = [row for row in release.records() if not _is(row, posts)]
+    if {row["split"] for row in rows} != set(SPLITS):
+        return None
+    major, minor, _ = version_numbers(release.version)
+    taken = [one for one in map(version_numbers, versions(project)) if one[:2] == (major, minor)]
+    patch = f"{major}.{minor}.{taken[-1][2] + 1}"
+    facts = release.manifest
+    conflicts = [[post for post in ids if post not in posts] for ids in facts["conflicts"]]
+    changes = {
+        "replaces": release.version,
+        "left_out": {post: why for post, why in facts["left_out"].items() if post not in posts},
+        "conflicts": [ids for ids in conflicts if ids],
+    }
+    write_release(project, patch, rows, facts | changes)
+    return patch
+
+
+def _is(row: Row, posts: Set[str]) -> bool:
+    # A release as given numbers the further rows of one post.
+    return row["id"] in posts or row["id"].rpartition("#")[0] in posts
