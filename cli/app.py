@@ -9,11 +9,14 @@ from typing import Annotated
 import typer
 
 from ..core import SaringError, progress
-from . import collect, train
+from . import annotate, collect, corpus, project, train
 from .output import Warnings, command_group, show_progress
 
 app = command_group("Build Malay hate-speech corpora and train detectors on them.")
+app.add_typer(project.app)
 app.add_typer(collect.app, name="collect")
+app.add_typer(annotate.app, name="annotate")
+app.add_typer(corpus.app, name="corpus")
 app.add_typer(train.app, name="train")
 
 

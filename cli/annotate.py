@@ -1,0 +1,248 @@
+"""`saring annotate`: the life of a round."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from . import annotate_agreement, annotate_server, annotate_training
+from .annotate_shared import (
+    AnnotatorColumns,
+    Annotators,
+    ItemColumn,
+    RoundName,
+    Seed,
+    Size,
+    Via,
+    next_line,
+    report_new_round,
+    tally_line,
+)
+from .options import Json, LabelMap, TextColumn, names, pairs, project_of
+from .output import command_group, counted, listed, report, table
+
+app = command_group("Have people label posts, and measure how far they agree.")
+app.add_typer(annotate_agreement.app)
+app.add_typer(annotate_training.gold, name="gold")
+app.add_typer(annotate_training.qualify, name="qualify")
+app.add_typer(annotate_server.app, name="server")
+
+Url = Annotated[str | None, typer.Option(metavar="ADDRESS", help="An existing Doccano server.")]
+
+
+@app.command()
+def new(
+    context: typer.Context,
+    name: RoundName,
+    size: Size = None,
+    annotators: Annotators = None,
+    via: Via = None,
+    draw: Annotated[
+        Literal["random", "keyword", "uncertain", "likeliest"],
+        typer.Option(help="The last two need --scores."),
+    ] = "random",
+    scores: Annotated[Path | None, typer.Option(help="A file from `train predict`.")] = None,
+    posts: Annotated[Path | None, typer.Option(help="A file of ids, instead of a draw.")] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Draw posts for a round, and share them out."""
+    from ..annotate import new_round
+
+    made = new_round(
+        project_of(context),
+        name,
+        size=size,
+        annotators=names(annotators),
+        via=via,
+        draw=draw,
+        scores=scores,
+        posts=posts,
+        seed=seed,
+    )
+    report_new_round(made, as_json)
+
+
+@app.command()
+def push(context: typer.Context, name: RoundName, url: Url = None, as_json: Json = False) -> None:
+    """Write the annotators' workbooks, or send their posts to Doccano."""
+    from ..annotate import push_round
+
+    sent = push_round(project_of(context), name, url=url)
+    places = [(person, place) for person, some in sent.places.items() for place in some]
+    workbooks = any(place.endswith(".xlsx") for _, place in places)
+    report(
+        sent,
+        as_json,
+        f"Sent out {counted(sent.added, 'post')} to label.",
+        table(["annotator", "workbook" if workbooks else "address"], places) if places else None,
+        "Give each their own, and put it back there when it is filled in." if workbooks else None,
+        f"Their passwords are in {sent.accounts}." if sent.accounts else None,
+        f"Next: saring annotate pull {name}",
+    )
+
+
+@app.command()
+def pull(
+    context: typer.Context,
+    name: RoundName,
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Workbooks. Default: those in the round's folder.")
+    ] = None,
+    annotator: Annotated[str | None, typer.Option(help="Whose the files should be.")] = None,
+    url: Url = None,
+    as_json: Json = False,
+) -> None:
+    """Record the answers given so far. Exits with status 1 if a file was refused."""
+    from ..annotate import pull_round
+
+    project = project_of(context)
+    pulled = pull_round(project, name, files or (), annotator=annotator, url=url)
+    report(
+        pulled,
+        as_json,
+        tally_line(pulled),
+        f"{counted(len(pulled.problems), 'answer')} could not be read."
+        if pulled.problems
+        else None,
+        f"{counted(pulled.handed_on, 'skipped post')} went to others."
+        if pulled.handed_on
+        else None,
+        f"Unanswered: {listed(pulled.waiting)}." if pulled.waiting else None,
+        next_line(project, name),
+    )
+    raise typer.Exit(bool(pulled.refused))
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    file: Path,
+    name: Annotated[str, typer.Option("--round", metavar="ROUND", help="Made if it is new.")],
+    item_column: ItemColumn = None,
+    text_column: TextColumn = None,
+    annotators: AnnotatorColumns = None,
+    mapping: LabelMap = None,
+    as_json: Json = False,
+) -> None:
+    """Record votes gathered elsewhere: a table, a form's responses or a Doccano export."""
+    from ..annotate import import_votes
+
+    project = project_of(context)
+    done = import_votes(
+        project,
+        file,
+        name,
+        item_column=item_column,
+        text_column=text_column,
+        annotators=names(annotators),
+        mapping=pairs(mapping, "--map"),
+    )
+    who = f"{counted(len(done.annotators), 'annotator')} on {counted(done.posts, 'post')}"
+    report(done, as_json, f"From {who}: {tally_line(done)}", next_line(project, name))
+
+
+@app.command()
+def close(
+    context: typer.Context,
+    name: RoundName,
+    method: Annotated[Literal["majority", "dawid-skene"], typer.Option()] = "majority",
+    as_json: Json = False,
+) -> None:
+    """Turn votes into final labels. Posts without a majority stay open, and are listed."""
+    from ..annotate import close_round
+
+    project = project_of(context)
+    closed = close_round(project, name, method=method)
+    still_open = [(one.id, one.reason, listed(one.votes)) for one in closed.open]
+    reasons = listed(Counter(one.reason for one in closed.open))
+    decided = f"Decided {counted(closed.decided, 'post')}"
+    report(
+        closed,
+        as_json,
+        table(["open post", "why", "votes"], still_open) + "\n" if still_open else None,
+        f"{decided}: {listed(closed.labels)} ({listed(closed.methods)})."
+        if closed.decided
+        else None,
+        f"Still open: {counted(len(still_open), 'post')} ({reasons})." if still_open else None,
+        *(f"Mistakes to go through: {path}" for path in closed.mistakes),
+        f"Report: {closed.report}",
+        next_line(project, name),
+    )
+
+
+@app.command()
+def adjudicate(
+    context: typer.Context,
+    name: RoundName,
+    expert: Annotated[str, typer.Option(metavar="NAME")] = "expert",
+    splits: Annotated[bool, typer.Option("--splits", help="All posts not unanimous.")] = False,
+    unfinished: Annotated[bool, typer.Option("--unfinished", help="Posts awaiting votes.")] = False,
+    file: Annotated[Path | None, typer.Option(help="Rulings made elsewhere: item, label.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Send the posts that the votes did not settle to an expert."""
+    from ..annotate import adjudicate, import_rulings
+
+    project = project_of(context)
+    if file:
+        tally = import_rulings(project, name, file, expert=expert)
+        report(tally, as_json, tally_line(tally), next_line(project, name))
+        return
+    sent = adjudicate(project, name, expert=expert, splits=splits, unfinished=unfinished)
+    report(
+        sent,
+        as_json,
+        f"Sent {counted(sent.posts, 'post')} to {sent.expert}.",
+        *(f"To be filled in: {path}" for path in sent.workbooks),
+        next_line(project, name),
+    )
+
+
+@app.command()
+def reopen(context: typer.Context, name: RoundName, as_json: Json = False) -> None:
+    """Let a closed round take corrections. Earlier votes stay on record."""
+    from ..annotate import reopen_round
+
+    reopen_round(project_of(context), name)
+    line = f"Next, once the answers are corrected: saring annotate pull {name}"
+    report({"round": name}, as_json, f"Round {name} is open.", line)
+
+
+@app.command()
+def leave(
+    context: typer.Context,
+    annotator: str,
+    to: Annotated[str | None, typer.Option(metavar="A,B", help="People who take over.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Take an annotator off the team, and hand on their open work. Pull their answers first."""
+    from ..annotate import leave
+
+    left = leave(project_of(context), annotator, to=names(to) or ())
+    report(
+        left,
+        as_json,
+        f"{left.annotator} has left, with {counted(left.withdrawn, 'post')} unanswered.",
+        f"Handed on: {listed(left.handed_on)}." if left.handed_on else None,
+        f"Nobody is free for {counted(left.unplaced, 'post')}: run this again with --to NAME, "
+        "or let the other votes and the expert decide."
+        if left.unplaced
+        else None,
+        "Next: saring status",
+    )
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    out: Path,
+    name: Annotated[str | None, typer.Option("--round", metavar="ROUND")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write every answer on record, superseded ones too, under real names."""
+    from ..annotate import export_votes
+
+    rows = export_votes(project_of(context), out, name)
+    report({"output": out, "rows": rows}, as_json, f"Wrote {counted(rows, 'answer')} to {out}.")

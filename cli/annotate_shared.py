@@ -1,0 +1,46 @@
+"""What the `saring annotate` commands have in common."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ..core import Project
+from .output import counted, listed, report
+
+if TYPE_CHECKING:
+    from ..annotate.rounds import NewRound
+    from ..annotate.votes import Tally
+
+RoundName = Annotated[str, typer.Argument(metavar="ROUND")]
+Annotators = Annotated[str | None, typer.Option(metavar="A,B,C", help="The people, by name.")]
+AnnotatorColumns = Annotated[
+    str | None, typer.Option("--annotators", metavar="A,B,C", help="A column for each annotator.")
+]
+ItemColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the item's id.")]
+Size = Annotated[int | None, typer.Option(metavar="N", help="How many posts.")]
+Via = Annotated[Literal["sheets", "doccano"] | None, typer.Option(help="Where people work.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="For another random draw.")]
+
+
+def next_line(project: Project, name: str) -> str:
+    from ..annotate import round_state
+
+    state = round_state(project, name)
+    return f"Next: {state.next} ({state.why})" if state.next else "Next: saring status"
+
+
+def tally_line(tally: "Tally") -> str:
+    rest = {"changed": tally.changed, "skipped": tally.skipped, "already known": tally.known}
+    others = "".join(f", {count:,} {what}" for what, count in rest.items() if count)
+    return f"{counted(tally.added, 'new answer')}{others}."
+
+
+def report_new_round(made: "NewRound", as_json: bool) -> None:
+    gold = f" and {made.hidden_gold:,} of hidden gold" if made.hidden_gold else ""
+    report(
+        made,
+        as_json,
+        f"Made {made.kind} round {made.round} via {made.via}: {counted(made.posts, 'post')}{gold}.",
+        f"To label: {listed(made.tasks)}.",
+        f"Next: saring annotate push {made.round}",
+    )

@@ -1,0 +1,113 @@
+"""The commands about a project as a whole."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core import InputError
+from ..core.errors import suggest
+from .options import Json, names, project_of
+from .output import command_group, counted, listed, report, table
+
+app = command_group("")
+
+
+@app.command()
+def init(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(metavar="DIR", help="Default: here.")] = None,
+    labels: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Default: non-hate,hate.")
+    ] = None,
+    scheme: Annotated[
+        str | None, typer.Option(metavar="NAME", help="binary, three-way or five-way.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Make a project."""
+    from ..core import init_project
+    from ..guidelines import SCHEMES
+
+    if scheme and labels:
+        raise InputError("A scheme brings its own labels: give --scheme or --labels, not both.")
+    if scheme and scheme not in SCHEMES:
+        raise InputError(f"There is no scheme {scheme!r}: {suggest(scheme, SCHEMES)}")
+    chosen = SCHEMES[scheme].names if scheme else names(labels)
+    project = init_project(folder or context.obj or ".", chosen)
+    report(
+        {"project": project.root, "labels": project.settings.labels},
+        as_json,
+        f"Made a project in {project.root}, with the labels {', '.join(project.settings.labels)}.",
+        "Its settings are in saring.toml, and its guideline in guideline.md.",
+        "Next, in that folder: saring collect import FILE",
+    )
+
+
+@app.command()
+def status(context: typer.Context, as_json: Json = False) -> None:
+    """Show where the project stands, and which command comes next."""
+    from ..workflow import status
+
+    now = status(project_of(context))
+    posts = now.posts
+    rounds = [(one.name, one.kind, one.via, one.posts, one.decided, one.why) for one in now.rounds]
+    report(
+        now,
+        as_json,
+        f"Project    {now.project}",
+        f"Labels     {', '.join(now.labels)}",
+        f"Collected  {posts.collected:,} ({posts.kept:,} kept, "
+        f"{sum(posts.dropped.values()):,} dropped, {posts.new:,} not filtered)",
+        f"Labelled   {now.labelled:,} ({now.gold:,} gold)",
+        f"Releases   {', '.join(now.releases) or 'none'}",
+        f"Models     {', '.join(now.models) or 'none'}",
+        "\n" + table(["round", "kind", "via", "posts", "decided", "state"], rounds)
+        if rounds
+        else None,
+        f"\nNext: {now.next}\n      ({now.why})",
+        *(f"Also: {step.command}\n      ({step.why})" for step in now.also),
+    )
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path("saring-demo"),
+    as_json: Json = False,
+) -> None:
+    """Run the whole chain on invented posts, with no server, account or download."""
+    from ..workflow import demo
+
+    done = demo(folder)
+    report(
+        done,
+        as_json,
+        f"1. collect   {done.posts.collected} invented posts; the filters kept {done.posts.kept}.",
+        f"2. annotate  {done.votes:,} simulated votes; Fleiss' kappa {done.fleiss_kappa}.",
+        f"3. corpus    release 1.0.0: {listed(done.rows)}.",
+        f"4. train     the ngram detector has macro F1 {done.test.macro_f1:.3f} on the test split.",
+        f"\n{done.notice}",
+        f"Look at {done.report},\nand at the rest of {done.project}.",
+        "Next, for a corpus of your own: saring init DIR",
+    )
+
+
+@app.command()
+def backup(context: typer.Context, file: Path, as_json: Json = False) -> None:
+    """Write the whole project to one file."""
+    from ..workflow import backup
+
+    done = backup(project_of(context), file)
+    size = f"{counted(done.files, 'file')}, {done.bytes / 1e6:.1f} MB"
+    report(done, as_json, f"Wrote {done.file} ({size}). `saring restore FILE DIR` brings it back.")
+
+
+@app.command()
+def restore(
+    file: Path, folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: Json = False
+) -> None:
+    """Bring a backup back, into a new folder."""
+    from ..workflow import restore
+
+    root = restore(file, folder).root
+    report({"project": root}, as_json, f"Restored {root}.", "Next, in that folder: saring status")

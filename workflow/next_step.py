@@ -1,0 +1,116 @@
+"""Where a project stands, and which command comes next."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from ..annotate import Overview, RoundState, overview
+from ..collect import Funnel, funnel
+from ..core import Project
+from ..corpus import has_unreleased_labels, list_releases, next_version
+from ..train import list_models
+
+
+@dataclass(frozen=True)
+class Step:
+    command: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Status:
+    """`next` is the command to run, for the reason `why`. `also` are other sensible steps."""
+
+    project: Path
+    labels: tuple[str, ...]
+    posts: Funnel
+    unlabelled: int
+    labelled: int
+    gold: int
+    rounds: list[RoundState]
+    releases: list[str]
+    models: list[str]
+    next: str
+    why: str
+    also: list[Step]
+
+
+def status(project: Project) -> Status:
+    posts, work = funnel(project), overview(project)
+    releases = [one.version for one in list_releases(project) if one.state == "released"]
+    models = {model.name: model.release.version for model in list_models(project)}
+    first, *others = _steps(project, posts, work, releases, models)
+    return Status(
+        project.root,
+        project.settings.labels,
+        posts,
+        work.unlabelled,
+        work.labelled,
+        work.gold,
+        work.rounds,
+        releases,
+        list(models),
+        first.command,
+        first.why,
+        others[:2],
+    )
+
+
+def _steps(
+    project: Project,
+    posts: Funnel,
+    work: Overview,
+    releases: list[str],
+    models: dict[str, str],
+) -> Iterator[Step]:
+    """Every step that makes sense now, the most pressing first."""
+    if posts.new:
+        yield Step("saring collect filter", f"{posts.new:,} posts have not been filtered")
+    if busy := [Step(one.next, one.why) for one in work.rounds if one.next]:
+        yield from busy
+        return
+    yield from _training(project, work)
+    if work.labelled > work.gold and has_unreleased_labels(project):
+        yield Step(
+            f"saring corpus release {next_version(project)}", "some labels are in no release"
+        )
+    elif releases and releases[-1] not in models.values():
+        name = f" --name ngram-{releases[-1]}" * ("ngram" in models)
+        command = f"saring train fit ngram --release {releases[-1]}{name}"
+        yield Step(command, "no detector has learned from the latest release")
+    if work.unlabelled:
+        yield from _next_round(project, work)
+    if models:
+        newest = max(models, key=lambda name: bool(releases) and models[name] == releases[-1])
+        yield Step(f"saring train predict {newest} FILE --output OUT.csv", "label new posts")
+    if not posts.new and not work.unlabelled:
+        yield Step("saring collect import FILE", "bring in posts to label")
+    if not posts.collected and not work.labelled:
+        yield Step("saring corpus fetch hatem", "or start from the public HateM corpus")
+
+
+def _training(project: Project, work: Overview) -> Iterator[Step]:
+    settings = project.settings.annotation
+    phases = [one for one in work.rounds if one.kind == "training"]
+    if settings.annotators or not work.gold or any(one.kind == "main" for one in work.rounds):
+        return
+    unseen = work.gold - sum(phase.posts for phase in phases)
+    if len(phases) < settings.training_phases and unseen > 0:
+        options = "" if phases else " --annotators A,B,C,D"
+        options += f" --size {unseen}" * (unseen < settings.phase_size)
+        why = f"train the candidates on gold, phase {len(phases) + 1} of {settings.training_phases}"
+        yield Step(f"saring annotate qualify new{options}", why)
+    if phases:
+        yield Step("saring annotate qualify choose", "make the best candidates the team")
+
+
+def _next_round(project: Project, work: Overview) -> Iterator[Step]:
+    taken = {one.name.lower() for one in work.rounds}
+    main = sum(one.kind == "main" for one in work.rounds)
+    name = next(f"round-{n}" for n in count(main + 1) if f"round-{n}" not in taken)
+    team = "" if project.settings.annotation.annotators else " --annotators A,B,C"
+    yield Step(f"saring annotate new {name}{team}", f"{work.unlabelled:,} kept posts have no label")
+    if not work.rounds and not work.gold:
+        why = "or first have experts make gold, to train and choose annotators with"
+        yield Step("saring annotate gold new gold --annotators EXPERT,EXPERT", why)
