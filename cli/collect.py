@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 
 from ..core.errors import some
+from . import collect_x
 from .options import IdColumn, Json, TextColumn, project_of
 from .output import command_group, counted, excerpt, report, table
 
 app = command_group("Bring posts in, and filter them.")
+app.add_typer(collect_x.app)
 
 NEXT_FILTER = "Next: saring collect filter"
 

@@ -1,4 +1,7 @@
-"""Bringing posts in, from files or from X, and filtering them."""
+"""Bringing posts in, from files or from X, and filtering them.
+
+The functions that call X are in `saring.collect.x`, so that nobody else waits for tweepy to load.
+"""
 
 from .filtering import filter_posts
 from .history import Source, Undone, list_imports, undo_import

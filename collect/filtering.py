@@ -1,6 +1,7 @@
 """Running the filters over a project, and recording why each post was dropped."""
 
 from ..core import Project
+from .bulk import insert_rows, without_cycle_collection
 from .statuses import Funnel, funnel
 
 
@@ -12,7 +13,8 @@ def filter_posts(project: Project) -> Funnel:
     """
     from .filters import Collected, judge  # NumPy, which importing and counting do without
 
-    with project.write() as db:
+    with project.write() as db, without_cycle_collection():
+        db.execute("PRAGMA cache_size = -200000")
         (total,) = db.execute("SELECT count(*) FROM posts WHERE collected").fetchone()
         rows = db.cursor()
         rows.row_factory = None
@@ -31,5 +33,5 @@ def filter_posts(project: Project) -> Funnel:
         ).fetchall()
         verdicts = judge(posts, relatives, project.settings.filters)
         db.execute("DELETE FROM verdicts")
-        db.executemany("INSERT INTO verdicts VALUES (?, ?, ?, nullif(?, 0))", verdicts)
+        insert_rows(db, "verdicts", "(?, ?, ?, nullif(?, 0))", verdicts)
     return funnel(project)

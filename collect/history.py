@@ -25,7 +25,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Undone:
-    """`in_use` are ids that a round, label or release needs; `shared` came in another import too."""
+    """Kept were the ids `in_use` by rounds or releases, and posts `shared` with other imports."""
 
     number: int
     source: str
@@ -38,11 +38,11 @@ def list_imports(project: Project) -> list[Source]:
     """Every file imported and every run on X, oldest first."""
     with project.read() as db:
         rows = db.execute(
-            "SELECT imports.id, source, imports.at, count(seq), min(created_at), max(created_at),"
-            " coalesce(x_runs.read, 0) FROM imports"
-            " LEFT JOIN x_runs ON x_runs.import = imports.id"
-            " LEFT JOIN posts ON posts.import = imports.id"
-            " WHERE kind = 'collected' GROUP BY imports.id ORDER BY imports.id"
+            "SELECT id, source, at, coalesce(posts, 0), first, last, coalesce(read, 0) FROM imports"
+            " LEFT JOIN x_runs ON x_runs.import = id LEFT JOIN ("
+            "  SELECT import, count(*) AS posts, min(created_at) AS first, max(created_at) AS last"
+            "  FROM posts GROUP BY import"
+            " ) AS brought ON brought.import = id WHERE kind = 'collected' ORDER BY id"
         )
         return [Source(*row) for row in rows]
 

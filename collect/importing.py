@@ -14,8 +14,9 @@ from ..core.project import PathLike
 from ..core.store import Database
 from ..core.tables import ID, TEXT, Content, Problem, json_records, open_content, read_table
 from ..core.tables.table import warn_of
+from .bulk import without_cycle_collection
 from .rows import RowReader
-from .tweets import is_from_x, posts_in
+from .tweets import is_about_posts, is_from_x, posts_in
 
 Found = Iterator[tuple[int, Post | None]]
 
@@ -50,9 +51,9 @@ def import_posts(
     text_column: str | None = None,
     id_column: str | None = None,
 ) -> Imported:
-    """Add the posts of tables, scrapers' exports or plain text. If one file fails, none is added."""
+    """Add the posts of tables, scrapers' exports or plain text: of all the files, or of none."""
     result = Imported()
-    with project.write() as db:
+    with project.write() as db, without_cycle_collection():
         for path in map(Path, [files] if isinstance(files, PathLike) else files):
             file = _import_file(db, project, open_content(path), text_column, id_column)
             result.files.append(file)
@@ -97,6 +98,11 @@ def _read(content: Content, text: str | None, post_id: str | None) -> tuple[Foun
         if any(map(is_from_x, opening)):
             problems: list[Problem] = []
             return _from_x(content, problems), problems
+        if any(map(is_about_posts, opening)):
+            raise InputError(
+                f"{content.path.name} holds no posts, only X's counts or notices about them: "
+                "import the results of a search instead."
+            )
     table = read_table(content, TEXT.named(text))
     reader = RowReader(table, text, post_id)
     return ((number, reader.post(cells)) for number, cells in table.rows), table.problems

@@ -9,7 +9,7 @@ from typing import Any
 from ..core.posts import Post
 from ..core.tables.records import whole_characters
 from ..core.text.markup import RETWEET, decode_entities
-from .rows import iso_date
+from .rows import clock_time, iso_date
 
 Record = Mapping[str, Any]
 
@@ -41,29 +41,12 @@ _VERSIONS = _paths(
     "edit_info.initial.editTweetIds edit_info.edit.editControlInitial.editTweetIds"
 )
 # Any one of these shows that a record came from X, and is no row of somebody's own table.
-_MARKS = frozenset(
-    [
-        "rest_id",
-        "id_str",
-        "conversation_id",
-        "conversationId",
-        "edit_history_tweet_ids",
-        "edit_history_post_ids",
-        "referenced_tweets",
-        "referenced_posts",
-        "note_tweet",
-        "note_post",
-        "extended_tweet",
-        "retweeted_status",
-        "retweetedTweet",
-        "rawContent",
-        "renderedContent",
-        "fullText",
-        "isRetweet",
-        "twitterUrl",
-        "__twarc",
-    ]
-)
+_MARKS = {
+    "rest_id", "id_str", "conversation_id", "conversationId", "twitterUrl", "__twarc",
+    "edit_history_tweet_ids", "edit_history_post_ids", "referenced_tweets", "referenced_posts",
+    "note_tweet", "note_post", "extended_tweet", "retweeted_status", "retweetedTweet", "isRetweet",
+    "rawContent", "renderedContent", "fullText",
+}  # fmt: skip
 
 
 def is_from_x(record: object) -> bool:
@@ -71,10 +54,18 @@ def is_from_x(record: object) -> bool:
     if not isinstance(record, dict):
         return False
     if "data" in record and _text(record) is None:
-        return isinstance(record["data"], dict | list)
+        return any(posts_in(record))
     tweet = _unwrapped(record)
-    marked = not _MARKS.isdisjoint(tweet) or "author_id" in tweet or tweet is not record
-    return "statuses" in record or _is_empty_page(record) or (marked and _text(tweet) is not None)
+    marked = not _MARKS.isdisjoint(tweet) or tweet is not record
+    return "statuses" in record or (marked and _text(tweet) is not None)
+
+
+def is_about_posts(record: object) -> bool:
+    """Whether `record` is a page of counts or a compliance notice, which have no text."""
+    if not isinstance(record, dict) or _text(record):
+        return False
+    totals = (_at(record, ["meta", f"total_{name}_count"]) for name in ("tweet", "post"))
+    return record.keys() >= {"action", "reason"} or any(total is not None for total in totals)
 
 
 def posts_in(record: Record) -> Iterator[Post | None]:
@@ -105,8 +96,8 @@ def _post(tweet: Record, originals: dict[str, Record], users: dict[str, Record])
     return Post(
         text=whole_characters(decode_entities(text)),
         id=post_id,
-        from_x=True,
-        created_at=iso_date(_first(tweet, _DATE, str)),
+        from_x=not _MARKS.isdisjoint(tweet),
+        created_at=iso_date(clock_time(tweet) or _first(tweet, _DATE, str)),
         author=_name(tweet, _AUTHOR) or _name(users.get(author_id or "", {}), _AUTHOR),
         author_id=author_id,
         thread=_name(tweet, _THREAD),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -18,6 +19,13 @@ log = logging.getLogger("saring")
 MAX_POST_CHARACTERS = 30_000
 ImportKind = Literal["collected", "labelled", "votes", "gold"]
 _BATCH = 10_000
+# sqlite3 binds None and bool several times slower than a string or an int.
+_INSERT = (
+    "INSERT INTO posts (id, text, import, collected, from_x, keywords, created_at, author,"
+    " author_id, thread, retweet_of, edit_of) VALUES (?, ?, ?, ?, ?, ?"
+    + ", nullif(?, '')" * 6
+    + ")"
+)
 
 
 @dataclass(slots=True)
@@ -147,14 +155,7 @@ class _Writer:
                 post.author_id or "", post.thread or "", post.retweet_of or "", post.edit_of or "",
             ))  # fmt: skip
         stored.added += len(rows)
-        # sqlite3 binds None and bool several times slower than a string or an int.
-        self._db.executemany(
-            "INSERT INTO posts (id, text, import, collected, from_x, keywords, created_at, author,"
-            " author_id, thread, retweet_of, edit_of) VALUES (?, ?, ?, ?, ?, ?"
-            + ", nullif(?, '')" * 6
-            + ")",
-            rows,
-        )
+        self._db.executemany(_INSERT, rows)
         self._db.executemany(
             f"INSERT OR IGNORE INTO sightings VALUES (?, {stored.import_id:d})", seen_again
         )
@@ -208,7 +209,7 @@ def _letters(text: str) -> str:
 
 def _plain(text: str) -> str:
     """`text` without the differences that passing through a file makes."""
-    return " ".join(decode_entities(text).split())
+    return " ".join(unicodedata.normalize("NFC", decode_entities(text)).split())
 
 
 def _digest(text: str) -> str:

@@ -36,6 +36,9 @@ class FilterSettings:
 class XSettings:
     max_posts: Annotated[int, Meta(ge=10)] = setting(1000, "The most that one run may buy.")
     operators: str = setting("", 'Added to every query, such as "-has:links".')
+    utc_offset: Annotated[float, Meta(ge=-12, le=14)] = setting(
+        8, "Dates typed without a zone are this many hours ahead of UTC. Malaysia is 8."
+    )
     post_price: Price = setting(0.005, "US dollars for a post read, and for a counts request.")
     count_price: Price = 0.005
 

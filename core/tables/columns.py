@@ -36,9 +36,9 @@ class Role:
 TEXT = Role(
     "text",
     "text texts fulltext tweet tweets tweettext content rawcontent message messages "
-    "teks twit ciapan kandungan mesej",
+    "tweetcontent teks twit ciapan kandungan mesej tekstweet tekstwit teksciapan tekspenuh",
     "post posts posttext comment comments commenttext body sentence caption "
-    "ayat komen hantaran ulasan kicauan",
+    "ayat komen hantaran ulasan kicauan isi isikandungan isitweet kandungantweet tulisan",
     flag="--text-column",
 )
 ID = Role("id", "idstr tweetid postid statusid idtweet idtwit", "id", flag="--id-column")

@@ -1,5 +1,6 @@
 """What a file holds, judged by its bytes, because file endings lie."""
 
+import codecs
 import gzip
 import io
 import json
@@ -17,10 +18,13 @@ from ..errors import InputError
 log = logging.getLogger("saring")
 
 MAX_BYTES = 1_000_000_000
+MAX_COLUMNS = 16_384  # Excel's own limit
 Kind = Literal["workbook", "parquet", "json", "text"]
 
 # An object or a list, perhaps assigned to a variable as in X's own archive.
 JSON_START = re.compile(r'\s*(?:window\.[\w.]+\s*=\s*)?(?=\{\s*["}]|\[\s*["{\[\]])')
+_JSON_FROM_LINE_TWO = re.compile(r'[^\r\n]*[\r\n]+\{"')
+_NO_TABLE = (b"%PDF", b"{\\rtf", b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml", b"SQLite format")
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Content:
     data: bytes
 
     def lines(self) -> TextIO:
-        """The text, split at any line end, with the line ends as they were."""
+        """The text, with every kind of line end read as a line feed."""
         encoding = _encoding_of(self.data, self.path)
         if encoding == "cp1252":
             log.warning(
@@ -38,7 +42,7 @@ class Content:
                 'Excel keeps them in "CSV UTF-8".',
                 self.path.name,
             )
-        return io.TextIOWrapper(io.BytesIO(self.data), encoding=encoding, newline="")
+        return io.TextIOWrapper(io.BytesIO(self.data), encoding=encoding)
 
 
 def open_content(path: Path) -> Content:
@@ -56,7 +60,12 @@ def open_content(path: Path) -> Content:
         return Content(path, "workbook", data)
     if data.startswith(b"PAR1"):
         return Content(path, "parquet", data)
-    return Content(path, "json" if JSON_START.match(head) else "text", data)
+    if JSON_START.match(head) or _JSON_FROM_LINE_TWO.match(head):
+        return Content(path, "json", data)
+    has_mark = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if data.startswith(_NO_TABLE) or (not has_mark and 8 * data[:4096].count(0) > len(data[:4096])):
+        raise _not_text(path)
+    return Content(path, "text", data)
 
 
 def check_size(size: int, path: Path, limit: int = MAX_BYTES) -> None:
@@ -64,6 +73,14 @@ def check_size(size: int, path: Path, limit: int = MAX_BYTES) -> None:
         raise InputError(
             f"{path.name} is over {limit // 1_000_000:,} MB when unpacked, the most that Saring "
             "reads at once: split it into smaller files."
+        )
+
+
+def check_width(columns: list[str], content: Content) -> None:
+    if len(columns) > MAX_COLUMNS:
+        raise InputError(
+            f"{content.path.name} has {len(columns):,} columns, and Saring reads up to "
+            f"{MAX_COLUMNS:,}: check that it holds a post to a row."
         )
 
 
@@ -83,8 +100,12 @@ def _encoding_of(data: bytes, path: Path) -> str:
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise InputError(f'{path.name} is not text that Saring can read: save it as "CSV UTF-8".')
+        raise _not_text(path)
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _not_text(path: Path) -> InputError:
+    return InputError(f'{path.name} is not text that Saring can read: save it as "CSV UTF-8".')
 
 
 def _gunzip(data: bytes, path: Path) -> bytes:

@@ -6,11 +6,17 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from ..errors import InputError
 from .columns import Role
+from .content import MAX_BYTES
 from .header import HEAD_ROWS, NumberedCells, header_index, is_filled
 from .table import Problem
 
+# The csv module would give up inside a long cell, and read the rest of it as rows.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+
 _DELIMITERS = ",\t;|"
+_NO_DELIMITER = "\uffff"
 # Spreadsheets run a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
@@ -32,10 +38,10 @@ def delimited_rows(
     header = _header(_first_rows(head, delimiter), key)
     # Only a header with a space after every delimiter shows that such spaces are no text.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
+    if len(header) == 1:
+        delimiter = _NO_DELIMITER  # In a single column, a comma is part of the text.
     for number, cells in _split(chain(head, lines), delimiter, spaced, problems):
-        if len(header) == 1:
-            cells = [delimiter.join(cells)]
-        yield number, [unguard(cell) for cell in cells]
+        yield number, list(map(unguard, cells))
 
 
 def _first_rows(head: list[str], delimiter: str) -> list[NumberedCells]:
@@ -67,20 +73,30 @@ def _split(
             for cells in csv.reader(
                 source, delimiter=delimiter, strict=True, skipinitialspace=spaced
             ):
+                if delimiter == "\t" and _are_rows(source.taken, len(cells)):
+                    raise csv.Error
                 if is_filled(cells):
                     yield number, cells
                 number += source.accept()
             return
-        except csv.Error as error:
+        except csv.Error:
             # A stray quote must cost one line at most, not swallow the lines after it.
-            line = source.rewind_after_first().rstrip("\r\n")
-            if len(line) > csv.field_size_limit() and "limit" in str(error):
-                problems.append(Problem(number, "a cell is too long"))
-            elif line.count('"') % 2 and delimiter != "\t":
+            line = source.rewind_after_first().rstrip("\n")
+            if source.has_gone_round_in_circles():
+                raise InputError(
+                    f"The quotes do not pair up from row {number} on: "
+                    'open the file in a spreadsheet and save it as "CSV UTF-8".'
+                ) from None
+            if line.count('"') % 2 and delimiter != "\t":
                 problems.append(Problem(number, "a quote is never closed"))
             else:
                 yield number, line.split(delimiter)
             number += 1
+
+
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether what reads as one row is several, as in a TSV file that gives quotes no meaning."""
+    return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
 class _Rewindable:
@@ -88,24 +104,30 @@ class _Rewindable:
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = iter(lines)
-        self._taken: list[str] = []
+        self.taken: list[str] = []
         self._returned: deque[str] = deque()
+        self._longest_return = self._all_returns = 0
 
     def __iter__(self) -> "_Rewindable":
         return self
 
     def __next__(self) -> str:
         line = self._returned.popleft() if self._returned else next(self._lines)
-        self._taken.append(line)
+        self.taken.append(line)
         return line
 
+    def has_gone_round_in_circles(self) -> bool:
+        return self._all_returns > 10 * self._longest_return + 2_000_000
+
     def accept(self) -> int:
-        count = len(self._taken)
-        self._taken.clear()
+        count = len(self.taken)
+        self.taken.clear()
         return count
 
     def rewind_after_first(self) -> str:
-        first, *rest = self._taken
+        first, *rest = self.taken
         self._returned.extendleft(reversed(rest))
-        self._taken.clear()
+        self._longest_return = max(self._longest_return, len(rest))
+        self._all_returns += len(rest)
+        self.taken.clear()
         return first

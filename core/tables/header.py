@@ -10,21 +10,32 @@ HEAD_ROWS = 30
 
 
 def is_filled(cells: list[str]) -> bool:
-    return any(cell and not cell.isspace() for cell in cells)
+    return any(map(str.strip, cells))
 
 
 def header_index(head: Sequence[NumberedCells], key: Role) -> int:
     """Which of the first filled rows is the header: the one that names the `key` column."""
     widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
-    naming = [index for index, (_, cells) in enumerate(head) if key.candidates(cells)]
+
+    def below_a_gap(index: int) -> bool:
+        return head[index][0] > head[index - 1][0] + 1
+
+    # Under rows of data, a cell that says just "post" is a post, and they are no title.
+    naming = [
+        index
+        for index, (_, cells) in enumerate(head)
+        if key.candidates(cells)
+        and (
+            index <= 2 or max(widths[:index]) < widths[index] or (index <= 8 and below_a_gap(index))
+        )
+    ]
     if not naming:
         usual = Counter(widths).most_common(1)[0][0]
         return next(index for index, width in enumerate(widths) if width >= usual)
     # A title such as "Tweets" names a column too, but is narrower or has a gap below it.
     best = naming[0]
     for index in naming[1:]:
-        below_a_gap = index == best + 1 and head[index][0] > head[best][0] + 1
-        if widths[best] == 1 and (widths[index] > 1 or below_a_gap):
+        if widths[best] == 1 and (widths[index] > 1 or (index == best + 1 and below_a_gap(index))):
             best = index
     return best
 

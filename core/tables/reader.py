@@ -1,20 +1,19 @@
 """Any file that holds a table, read as rows of text."""
 
-import io
-import json
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from ..errors import InputError
 from .columns import TEXT, Role
-from .content import Content, check_size, open_content
+from .content import Content, check_width, open_content
 from .delimited import delimited_rows
 from .header import HEAD_ROWS, NumberedCells, column_names, header_index
-from .records import json_records, whole_characters
+from .structured import json_table, parquet_table
 from .table import Problem, Row, Table
-from .workbook import cell_text, workbook_rows
+from .workbook import workbook_rows
+
+_TABLE_ENDINGS = {".csv", ".tsv", ".tab", ".xls", ".xlsx", ".json", ".jsonl", ".ndjson", ".js"}
 
 
 def read_table(
@@ -29,9 +28,9 @@ def read_table(
     problems: list[Problem] = []
     match content.kind:
         case "parquet":
-            return _parquet(content)
+            return parquet_table(content)
         case "json":
-            return _json(content, problems)
+            return json_table(content, key, problems)
         case "workbook":
             grid = workbook_rows(content, key)
         case "text":
@@ -39,11 +38,12 @@ def read_table(
     head = list(islice(grid, HEAD_ROWS))
     if columns is None:
         start = header_index(head, key) if head else 0
-        if _is_plain_text(content, key, head[start:]):
+        if _is_plain_text(content, key, head, start):
             return _lines(content)
         if not head:
             raise InputError(f"{content.path.name} has no rows: check what was saved.")
         columns, head = column_names(head[start][1]), head[start + 1 :]
+        check_width(columns, content)
     return Table(content.path, columns, _rows(chain(head, grid), columns, problems), problems)
 
 
@@ -59,61 +59,21 @@ def _rows(
             yield Row(number, dict(zip(columns, cells, strict=False)))
 
 
-def _is_plain_text(content: Content, key: Role, from_header: list[NumberedCells]) -> bool:
+def _is_plain_text(content: Content, key: Role, head: list[NumberedCells], start: int) -> bool:
     """Whether this is a post a line. Only the ending tells that from a table with odd names."""
-    endings = [ending.lower() for ending in content.path.suffixes if ending.lower() != ".gz"]
-    if content.kind != "text" or key.word != TEXT.word or endings[-1:] in ([".csv"], [".tsv"]):
+    ending = Path(content.path.name.lower().removesuffix(".gz")).suffix
+    if content.kind != "text" or key.word != TEXT.word or ending in _TABLE_ENDINGS:
         return False
-    if key.chosen or not from_header:
-        return not key.chosen
-    number, header = from_header[0]
-    # Far down a list of posts, a line that says just "tweet" is a post.
-    return not key.candidates(header) or number > 6
+    if not head or not key.candidates(head[start][1]):
+        return key.chosen in (None, "text")
+    # A post can be the word "tweet", or begin "Komen, ...". A header has a table under it.
+    (number, header), below = head[start], head[start + 1 :]
+    if len(header) == 1:
+        return start > 1 or (start == 1 and number == head[0][0] + 1)
+    return 2 * sum(len(cells) > 1 for _, cells in below) < len(below)
 
 
 def _lines(content: Content) -> Table:
-    lines = enumerate((line.rstrip("\r\n") for line in content.lines()), start=1)
+    lines = enumerate((line.rstrip("\n") for line in content.lines()), start=1)
     rows = (Row(number, {"text": line}) for number, line in lines if line.strip())
     return Table(content.path, ["text"], rows)
-
-
-def _json(content: Content, problems: list[Problem]) -> Table:
-    def objects(found: list[Problem]) -> Iterator[tuple[int, dict[str, Any]]]:
-        for number, record in json_records(content, found):
-            if isinstance(record, str | dict):
-                yield number, {"text": record} if isinstance(record, str) else record
-            else:
-                found.append(Problem(number, "neither an object nor a text"))
-
-    # A first pass for the keys, since any record may bring a new one.
-    columns = list(dict.fromkeys(name for _, record in objects([]) for name in record))
-    if not columns:
-        raise InputError(f"{content.path.name} has no JSON records: check what was saved.")
-    rows = (_row(number, record, columns) for number, record in objects(problems))
-    return Table(content.path, columns, rows, problems)
-
-
-def _parquet(content: Content) -> Table:
-    import pyarrow
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content.data))
-    except (pyarrow.ArrowException, OSError):
-        raise InputError(f"{content.path.name} is damaged Parquet: copy it again.") from None
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    check_size(sum(group.total_byte_size for group in groups), content.path)
-    columns = file.schema_arrow.names
-    records = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(8192))
-    rows = (_row(number, record, columns) for number, record in enumerate(records, start=1))
-    return Table(content.path, columns, rows)
-
-
-def _row(number: int, record: dict[str, Any], columns: list[str]) -> Row:
-    return Row(number, {column: _text(record.get(column)) for column in columns})
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False, default=str)
-    return whole_characters(cell_text(value))

@@ -1,5 +1,6 @@
 """JSON files as a series of records: a list, a record a line, or one record."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -10,24 +11,29 @@ from .content import JSON_START, Content
 from .table import Problem
 
 _SPACE = re.compile(r"[ \t\r\n]*")
-_LINE_END = re.compile(r"[\r\n]|\Z")
+_GAP = re.compile(r"[ \t\r\n]*,?[ \t\r\n]*")
 _HALF_EMOJI = re.compile(r"[\ud800-\udfff]")
+# What Python makes of a byte that is not UTF-8, when asked to carry on.
+_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def json_records(content: Content, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
-    """Yield each record with its line, or with its place in the list that is the whole file."""
-    text = content.data.decode(json.detect_encoding(content.data[:4]), errors="replace")
-    start = opening.end() if (opening := JSON_START.match(text)) else 0
+    """Yield each record with its line, or with its place in a file that is not a record a line."""
     try:
-        if text.startswith("[", start):
-            yield from _list(text, start, content)
+        if _has_a_record_a_line(content):
+            yield from _by_line(content, problems)
         else:
-            yield from _series(text, start, problems)
+            yield from enumerate(_whole(content), start=1)
     except RecursionError:
-        raise InputError(
-            f"{content.path.name} holds JSON nested hundreds of levels deep, which no export "
-            "does: check that it is the right file."
-        ) from None
+        raise too_deep(content) from None
+
+
+def too_deep(content: Content) -> InputError:
+    return InputError(
+        f"{content.path.name} holds JSON nested hundreds of levels deep, which no export does: "
+        "check that it is the right file."
+    )
 
 
 def whole_characters(text: str) -> str:
@@ -35,48 +41,66 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() else _HALF_EMOJI.sub("\ufffd", text)
 
 
-def _list(text: str, start: int, content: Content) -> Iterator[tuple[int, Any]]:
-    decoder = json.JSONDecoder(strict=False)
-    records: list[Any] = []
+def _lines(content: Content) -> io.TextIOWrapper:
+    # JSON names its own encoding. A line cut inside an emoji must not spoil the other lines.
+    encoding = json.detect_encoding(content.data[:4])
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    return io.TextIOWrapper(io.BytesIO(content.data), encoding=encoding, errors=errors)
+
+
+def _has_a_record_a_line(content: Content) -> bool:
+    filled = (line for line in _lines(content) if line.strip())
+    first = next(filled, "").strip()
+    if first.startswith(("[", "window.")):
+        return False
+    # The first line may be the broken one.
+    second = next(filled, "").rstrip()
+    whole_second = second.startswith("{") and second.endswith("}") and not first.endswith("[")
+    return first.endswith("}") or whole_second
+
+
+def _by_line(content: Content, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(_lines(content), start=1):
+        # Files that were joined keep their byte-order marks, and may lack a line end between them.
+        line = line.strip().removeprefix("\ufeff")
+        if not line.isascii() and _STRAY_BYTE.search(line):
+            problems.append(Problem(number, "not UTF-8"))
+            continue
+        start = 0
+        try:
+            while start < len(line):
+                record, start = _DECODER.raw_decode(line, start)
+                start = _after(_GAP, line, start)
+                yield number, record
+        except ValueError:
+            problems.append(Problem(number, "broken JSON"))
+
+
+def _whole(content: Content) -> Iterator[Any]:
+    text = _lines(content).read()
+    if not text.isascii() and _STRAY_BYTE.search(text):
+        raise InputError(f"{content.path.name} is JSON but not UTF-8: save it as UTF-8.")
+    start = opening.end() if (opening := JSON_START.match(text)) else 0
     try:
-        # Tools that append leave one list after another.
-        while (start := _after_space(text, start)) < len(text) and text[start] != ";":
-            value, start = decoder.raw_decode(text, start)
-            records += value if isinstance(value, list) else [value]
+        # Tools that append leave one list or record after another.
+        while (start := _after(_SPACE, text, start)) < len(text) and text[start] != ";":
+            if text[start] != "[":
+                record, start = _DECODER.raw_decode(text, start)
+                yield record
+                continue
+            # An element at a time, so that a long list is never all in memory.
+            start = _after(_SPACE, text, start + 1)
+            while not text.startswith("]", start):
+                record, start = _DECODER.raw_decode(text, start)
+                start = _after(_GAP, text, start)
+                yield record
+            start += 1
     except ValueError as error:
         raise InputError(
             f"{content.path.name} is broken JSON ({error}): mend it or export it again."
         ) from None
-    return enumerate(records, start=1)
 
 
-def _series(text: str, start: int, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
-    decoder = json.JSONDecoder()
-    line, counted = 1, 0
-    indented = re.compile(r"\{[ \t]*[\r\n]").match(text, start)
-    while (start := _after_space(text, start)) < len(text):
-        gap = text[counted:start]
-        line += gap.count("\n") + gap.count("\r") - gap.count("\r\n")
-        counted = start
-        end = len(text) if indented else _line_end(text, start)
-        try:
-            if indented:
-                record, start = decoder.raw_decode(text, start)
-            else:
-                record, length = decoder.raw_decode(text[start:end])
-                start += length
-        except ValueError:
-            problems.append(Problem(line, "broken JSON"))
-            start = end
-        else:
-            yield line, record
-
-
-def _after_space(text: str, start: int) -> int:
-    space = _SPACE.match(text, start)
-    return space.end() if space else start
-
-
-def _line_end(text: str, start: int) -> int:
-    end = _LINE_END.search(text, start)
-    return end.start() if end else len(text)
+def _after(filler: re.Pattern[str], text: str, start: int) -> int:
+    found = filler.match(text, start)
+    return found.end() if found else start

@@ -1,6 +1,7 @@
 """A table as the reader gives it."""
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -45,6 +46,9 @@ class Table:
     def find(self, role: Role) -> str | None:
         """The column that plays `role`, if there is one."""
         found = role.candidates(self.columns)
+        if found and not role.chosen:
+            twin = re.compile(rf"{re.escape(found[0])} \(\d+\)")  # a name that the header repeats
+            found += filter(twin.fullmatch, self.columns)
         if len(found) > 1:
             cure = f"choose one with {role.flag}" if role.flag else "rename all but one"
             raise InputError(

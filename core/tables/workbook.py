@@ -4,6 +4,7 @@ import io
 import logging
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from datetime import date
 
@@ -18,7 +19,9 @@ log = logging.getLogger("saring")
 
 MAX_UNPACKED_BYTES = 500_000_000
 MAX_CELLS = 50_000_000
-_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+# Cells that hold something, far to the right or far down. Cells that are only formatted end in />.
+_FAR_COLUMN = re.compile(rb'r="([A-Z]{2,3})\d+"[^<>/]*>')
+_FAR_ROW = re.compile(rb'r="[A-Z]+(\d{4,9})"[^<>/]*>')
 
 
 def workbook_rows(content: Content, key: Role) -> Iterator[NumberedCells]:
@@ -27,7 +30,7 @@ def workbook_rows(content: Content, key: Role) -> Iterator[NumberedCells]:
         _check_unpacked(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
         sheets = {name: rows for name in book.sheet_names if (rows := _rows(book, name))}
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(
             f"{content.path.name} is not a workbook that opens ({error}): "
             "save it again as .xlsx with no password, or unpack it if it is an archive."
@@ -60,8 +63,9 @@ def cell_text(value: object) -> str:
 
 def _rows(book: CalamineWorkbook, name: str) -> list[NumberedCells]:
     grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-    rows = ([cell_text(value) for value in values] for values in grid)
-    return [(number, cells) for number, cells in enumerate(rows, start=1) if is_filled(cells)]
+    used = ((n, values) for n, values in enumerate(grid, 1) if values.count("") < len(values))
+    rows = ((number, list(map(cell_text, values))) for number, values in used)
+    return [(number, cells) for number, cells in rows if is_filled(cells)]
 
 
 def _check_unpacked(content: Content) -> None:
@@ -70,12 +74,16 @@ def _check_unpacked(content: Content) -> None:
     with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
         parts = archive.infolist()
         check_size(sum(part.file_size for part in parts), content.path, MAX_UNPACKED_BYTES)
-        for part in parts:
+        # A sheet is loaded as a full grid, out to its farthest cell.
+        for part in (part for part in parts if "worksheets/" in part.filename):
+            width, height = 26, 1000
             with archive.open(part) as file:
-                extent = _EXTENT.search(file.read(4096))
-            if extent and _column_number(extent[1]) * int(extent[2]) > MAX_CELLS:
+                while xml := file.read(1 << 22):
+                    width = max([width, *map(_column_number, set(_FAR_COLUMN.findall(xml)))])
+                    height = max([height, *map(int, _FAR_ROW.findall(xml))])
+            if width * height > MAX_CELLS:
                 raise InputError(
-                    f"{content.path.name} reaches to cell {(extent[1] + extent[2]).decode()}, "
+                    f"{content.path.name} reaches over {height:,} rows and {width:,} columns, "
                     f"past the limit of {MAX_CELLS:,} cells: copy the table to a new workbook."
                 )
 

@@ -74,7 +74,7 @@ class Words:
         number = numbering.__getitem__
         ids, starts = array("I"), array("q", [0])
         for words in posts:
-            ids.extend(map(number, words))
+            ids.fromlist(list(map(number, words)))
             starts.append(len(ids))
         return cls(list(numbering), np.asarray(ids, np.uint32), np.asarray(starts, np.int64))
 

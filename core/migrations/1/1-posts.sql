@@ -21,7 +21,6 @@ CREATE TABLE posts (
     edit_of TEXT,                -- the id of the post's first version
     keywords TEXT NOT NULL       -- a JSON list
 );
-CREATE INDEX posts_by_import ON posts (import);
 
 -- The later imports that brought a post again.
 CREATE TABLE sightings (

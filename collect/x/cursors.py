@@ -1,0 +1,72 @@
+"""Where each query of a search stands, so that no page is lost or bought twice."""
+
+import json
+from dataclasses import astuple, dataclass
+
+from ...core import Project
+from ...core.store import Database
+from .queries import Order
+from .runs import Run
+
+_SAME_SEARCH = "route = :route AND since IS :since AND until IS :until"
+_FIELDS = "query, since_id, newest_id, next_token, exhausted, x_cursors.read"
+
+
+@dataclass
+class Cursor:
+    """X pages from the newest post back to `since_id`, or to the search's start."""
+
+    query: str
+    since_id: str | None = None
+    newest_id: str | None = None
+    next_token: str | None = None
+    exhausted: bool = False
+    read: int = 0
+
+    def save(self, db: Database, run: Run) -> None:
+        db.execute(
+            "INSERT OR REPLACE INTO x_cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (run.number, *astuple(self)),
+        )
+
+
+def open_search(
+    project: Project, order: Order, since: str | None, until: str | None, older: bool, restart: bool
+) -> tuple[Run, list[Cursor], bool]:
+    """The run to carry out, its cursors, and whether it is an interrupted one."""
+    search = {"route": order.route.name, "since": since, "until": until}
+    with project.write() as db:
+        latest = db.execute(
+            f"SELECT import, read, finished_at FROM x_runs WHERE {_SAME_SEARCH}"
+            " AND queries = :queries ORDER BY import DESC",
+            search | {"queries": json.dumps(order.queries)},
+        ).fetchone()
+        if latest and not latest["finished_at"] and not restart:
+            rows = db.execute(f"SELECT {_FIELDS} FROM x_cursors WHERE run = ?", (latest["import"],))
+            saved = {row["query"]: Cursor(*row) for row in rows}
+            run = Run(project, latest["import"], latest["read"])
+            return run, [saved[query] for query in order.queries], True
+        cursors = [
+            Cursor(query) if restart else _following(db, search, query, older or bool(until))
+            for query in order.queries
+        ]
+        run = Run.begin(db, project, order, since, until)
+        for cursor in cursors:
+            cursor.save(db, run)
+        return run, cursors, False
+
+
+def _following(db: Database, search: dict[str, str | None], query: str, older: bool) -> Cursor:
+    """A cursor for what earlier runs of `query` have not read: newer posts, or `older` ones."""
+    rows = db.execute(
+        f"SELECT {_FIELDS} FROM x_cursors JOIN x_runs ON import = run"
+        f" WHERE {_SAME_SEARCH} AND query = :query ORDER BY run",
+        search | {"query": query},
+    )
+    # Runs with one since_id read one stretch of time, each from where the one before stopped.
+    stretches = list({row["since_id"]: Cursor(*row[:-1]) for row in rows}.values())
+    if older and stretches:
+        unread = [cursor for cursor in stretches if not cursor.exhausted]
+        return (unread or stretches)[-1]
+    newest = (cursor.newest_id for cursor in stretches if cursor.newest_id)
+    return Cursor(query, since_id=max(newest, key=int, default=None))
