@@ -69,7 +69,8 @@ def _is_plain_text(content: Content, key: Role, head: list[NumberedCells], start
     # A post can be the word "tweet", or begin "Komen, ...". A header has a table under it.
     (number, header), below = head[start], head[start + 1 :]
     if len(header) == 1:
-        return start > 1 or (start == 1 and number == head[0][0] + 1)
+        titled = start == 1 and number > head[0][0] + 1 and bool(below)
+        return start > 0 and not titled
     return 2 * sum(len(cells) > 1 for _, cells in below) < len(below)
 
 

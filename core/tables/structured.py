@@ -67,10 +67,11 @@ def parquet_table(content: Content) -> Table:
     import pyarrow
     import pyarrow.parquet
 
+    faults = (pyarrow.ArrowException, OSError, UnicodeDecodeError)
     damaged = InputError(f"{content.path.name} is damaged Parquet: copy it again.")
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content.data))
-    except (pyarrow.ArrowException, OSError):
+    except faults:
         raise damaged from None
     groups = map(file.metadata.row_group, range(file.num_row_groups))
     check_size(sum(group.total_byte_size for group in groups), content.path)
@@ -80,7 +81,7 @@ def parquet_table(content: Content) -> Table:
         try:
             records = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(8192))
             yield from (_row(number, record, columns) for number, record in enumerate(records, 1))
-        except (pyarrow.ArrowException, OSError, UnicodeDecodeError):
+        except faults:
             raise damaged from None
 
     return Table(content.path, columns, rows())
