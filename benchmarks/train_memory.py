@@ -6,12 +6,10 @@ XLM-RoBERTa has the largest vocabulary of our recipes. Each post here is ten of 
 Two epochs of one step, so that the optimiser, the best weights and a checkpoint are all held.
 """
 
-import csv
-import os
 import tempfile
 from pathlib import Path
 
-from train_results import peak_gigabytes, save
+from train_results import hatem, peak_gigabytes, save
 
 from saring.train import load_recipe
 from saring.train.data import Example, Origin, Splits
@@ -19,9 +17,7 @@ from saring.train.running import run_recipe
 
 
 def main() -> None:
-    file = Path(os.environ["SARING_DATA"]) / "labelled" / "hatem.csv"
-    with file.open(encoding="utf-8", newline="") as lines:
-        texts = [row["messages"] for row in csv.DictReader(lines)]
+    texts = [post.text for post in hatem()]
     posts = [Example(str(n), " ".join(texts[10 * n : 10 * n + 10]), n % 2) for n in range(40)]
     splits = Splits(("a", "b"), posts[:32], posts[32:36], posts[36:], Origin("", ""))
     recipe = load_recipe("xlm-roberta", settings={"batch_size": 32, "epochs": 2})

@@ -1,5 +1,6 @@
-"""Writing a training benchmark's result, with the machine and the versions behind it."""
+"""What the training benchmarks share: their posts, and writing a result with its machine."""
 
+import csv
 import json
 import os
 import platform
@@ -10,7 +11,16 @@ from typing import Any
 
 import psutil
 
+from saring.train.data import Example
+
 RESULTS = Path(__file__).with_name("results")
+
+
+def hatem() -> list[Example]:
+    file = Path(os.environ["SARING_DATA"]) / "labelled" / "hatem.csv"
+    with file.open(encoding="utf-8", newline="") as lines:
+        rows = enumerate(csv.DictReader(lines))
+        return [Example(str(n), row["messages"], int(row["hate"] == "yes")) for n, row in rows]
 
 
 def peak_gigabytes() -> float:

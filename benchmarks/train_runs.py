@@ -63,8 +63,8 @@ RUNS = {
         "roberta-cnn-caps",
         "hatem",
         as_given=True,
-        settings={"epochs": 2},
-        substitutions="2 epochs, not up to 30.",
+        settings={"epochs": 1},
+        substitutions="1 epoch, not up to 30.",
     ),
 }
 

@@ -1,22 +1,22 @@
 """Our training loop against the transformers Trainer: multilingual MiniLM on HateM.
 
-    SARING_DATA=... python benchmarks/train_speed.py [--steps 70] [--rounds 3]
+    SARING_DATA=... python benchmarks/train_speed.py [--steps 200] [--padded-steps 40]
 
-The loops take turns, each from a fresh model. Only the steps are timed: not loading, tokenising,
-validating or saving. All use batches of 16, fused AdamW at 2e-5 with linear decay, clipping at 1,
-float32, the text as given and at most 128 tokens.
+The two loops take turns step by step, so that whatever else the machine does slows both alike.
+Loading, tokenising, validating and saving are not timed. Both use batches of 16, fused AdamW at
+2e-5 with linear decay, clipping at 1, float32, the text as given and at most 128 tokens. Padded
+to 128, every step is the same work, so fewer of them are needed.
 """
 
 import argparse
-import csv
-import os
 import tempfile
 import time
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import transformers
-from train_results import save
+from train_results import hatem, save
 
 from saring.train import load_recipe
 from saring.train.data import Example
@@ -29,7 +29,8 @@ ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BATCH = 16
 
 
-def ours(posts: list[Example], steps: int, seed: int, scratch: Path) -> float:
+def our_steps(posts: list[Example], scratch: Path) -> Iterator[None]:
+    """Pauses when it is ready, and then after each step."""
     settings = {
         "encoder": ENCODER,
         "dense": [384],  # The size of the pooler in the peer's classifier.
@@ -38,79 +39,79 @@ def ours(posts: list[Example], steps: int, seed: int, scratch: Path) -> float:
         "learning_rate": 2e-5,
         "decay": "linear",
         "clip": 1,
-        "max_steps": steps,
-        "seed": seed,
     }
     job = Job(load_recipe("xlm-roberta", settings=settings), 2, posts, [], [], scratch, scratch)
     network = Network.create(job).train()
     train = network.tokenize([post.text for post in posts])
-    started = time.perf_counter()
     with network.prepared(train, [], scratch):
         trainer = Trainer(network, job, train, [])
-        for batch in shuffled_batches(trainer.lengths, BATCH, seed, 1)[:steps]:
-            trainer.step(batch)
-    return time.perf_counter() - started
+        yield
+        for epoch in range(job.recipe.training.epochs):
+            for batch in shuffled_batches(trainer.lengths, BATCH, 0, epoch):
+                trainer.step(batch)
+                yield
 
 
-def peer(posts: list[Example], steps: int, seed: int, scratch: Path, *, padding: str) -> float:
+class Turns(transformers.TrainerCallback):
+    """Takes one of our steps after each of the Trainer's, and keeps both clocks."""
+
+    def __init__(self, ours: Iterator[None]) -> None:
+        self.ours, self.our_seconds, self.their_seconds = ours, 0.0, 0.0
+
+    def on_train_begin(self, *_: Any, **__: Any) -> None:
+        self.handed_over = time.perf_counter()
+
+    def on_step_end(self, *_: Any, **__: Any) -> None:
+        started = time.perf_counter()
+        self.their_seconds += started - self.handed_over
+        next(self.ours)
+        self.handed_over = time.perf_counter()
+        self.our_seconds += self.handed_over - started
+
+
+def race(posts: list[Example], padding: str, steps: int, scratch: Path) -> dict[str, float]:
     tokenizer = transformers.AutoTokenizer.from_pretrained(ENCODER)
     rows = [
         {**tokenizer(post.text, truncation=True, max_length=128), "label": post.label}
         for post in posts
     ]
-    trainer = transformers.Trainer(
+    turns = Turns(our_steps(posts, scratch))
+    next(turns.ours)
+    transformers.Trainer(
         transformers.AutoModelForSequenceClassification.from_pretrained(ENCODER),
         transformers.TrainingArguments(
             str(scratch),
             max_steps=steps,
             per_device_train_batch_size=BATCH,
             learning_rate=2e-5,
-            seed=seed,
             use_cpu=True,
             save_strategy="no",
             logging_strategy="no",
-            disable_tqdm=True,
         ),
         transformers.DataCollatorWithPadding(tokenizer, padding=padding, max_length=128),
         rows,
-    )
-    started = time.perf_counter()
-    trainer.train()
-    return time.perf_counter() - started
-
-
-LOOPS = {
-    "saring": ours,
-    "Trainer, padded to 128": partial(peer, padding="max_length"),
-    "Trainer, dynamic padding": partial(peer, padding="longest"),
-}
+        callbacks=[turns],
+    ).train()
+    return {
+        "steps": steps,
+        "saring_seconds": round(turns.our_seconds, 1),
+        "trainer_seconds": round(turns.their_seconds, 1),
+        "times_as_fast": round(turns.their_seconds / turns.our_seconds, 2),
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=70)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--steps", type=int, default=200)
+    parser.add_argument("--padded-steps", type=int, default=40)
     given = parser.parse_args()
     transformers.logging.set_verbosity_error()
-    file = Path(os.environ["SARING_DATA"]) / "labelled" / "hatem.csv"
-    with file.open(encoding="utf-8", newline="") as lines:
-        rows = enumerate(csv.DictReader(lines))
-        posts = [Example(str(n), row["messages"], int(row["hate"] == "yes")) for n, row in rows]
-    seconds: dict[str, list[float]] = {name: [] for name in LOOPS}
     with tempfile.TemporaryDirectory() as scratch:
-        for seed in range(given.rounds):
-            for name, loop in LOOPS.items():
-                seconds[name].append(round(loop(posts, given.steps, seed, Path(scratch)), 2))
-                print(f"{name}: {seconds[name][-1]} s", flush=True)
-    loops = {
-        name: {
-            "seconds": times,
-            "posts_per_second": round(BATCH * given.steps * given.rounds / sum(times), 1),
-            "times_slower": round(sum(times) / sum(seconds["saring"]), 2),
+        races = {
+            "padded_to_128": race(hatem(), "max_length", given.padded_steps, Path(scratch)),
+            "dynamic_padding": race(hatem(), "longest", given.steps, Path(scratch)),
         }
-        for name, times in seconds.items()
-    }
-    save("speed", {"encoder": ENCODER, **vars(given), "batch_size": BATCH, "loops": loops})
+    save("speed", {"encoder": ENCODER, "batch_size": BATCH, **races})
 
 
 if __name__ == "__main__":

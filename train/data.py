@@ -48,6 +48,11 @@ class Splits:
         for name in ("train", "validation", "test"):
             if not getattr(self, name):
                 raise InputError(f"The {name} split of {self.origin} is empty: label more posts.")
+        if any(post.text is None for post in (*self.train, *self.validation, *self.test)):
+            raise InputError(
+                f"{self.origin} has ids in place of the text of posts from X: "
+                "ask its authors for a copy with the text."
+            )
         if len(counts := Counter(post.label for post in self.train)) < 2:
             raise InputError(
                 f"Every training post of {self.origin} is {self.labels[next(iter(counts))]!r}: "

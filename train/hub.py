@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from ..core import InputError, ServerError
@@ -54,16 +55,15 @@ def _download(dataset: str, revision: str | None) -> Path:
 def _read(
     folder: Path, name: str, text_column: str | None, label_column: str | None
 ) -> tuple[tuple[str, ...], dict[str, list[Example]]]:
-    from tempfile import TemporaryDirectory
-
     import datasets
+    from datasets.exceptions import DatasetsError
 
     datasets.disable_progress_bars()
     # A cache of its own, because datasets would give a changed folder's old rows.
     with TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         try:
             loaded: Any = datasets.load_dataset(str(folder), cache_dir=cache, keep_in_memory=True)
-        except (OSError, ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
+        except (OSError, ValueError, RuntimeError, DatasetsError) as error:
             raise InputError(
                 f"{name} cannot be loaded ({str(error).splitlines()[0]}): "
                 "download one of its files, and use `saring corpus import`."

@@ -26,7 +26,7 @@ def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") 
     for typed, value in settings.items():
         key = _full_key(typed.strip().replace("-", "_"), known, in_use, where)
         *parents, last = (int(part) if part.isdigit() else part for part in key.split("."))
-        holder = values
+        holder: Any = values
         for parent in parents:
             holder = holder[parent]
         holder[last] = _read(value, holder[last], key)

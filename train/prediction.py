@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,8 @@ from ..core.progress import task
 from ..core.tables import TEXT, Table, check_format, read_table, write_table
 from .models import Model, load_model
 
-_CHUNK = 2048
+_CHUNK = 512
+_READ_AHEAD = 100_000
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 
 
@@ -72,8 +73,11 @@ def predict(
 def _labelled(
     table: Table, column: str, model: Model
 ) -> Iterator[tuple[dict[str, str], str, dict[str, float]]]:
-    with task("Labelling posts") as advance:
-        while rows := list(islice(table.rows, _CHUNK)):
+    # Most files end within this, and progress can then show the time left.
+    ahead = list(islice(table.rows, _READ_AHEAD))
+    waiting = chain(ahead, table.rows)
+    with task("Labelling posts", len(ahead) if len(ahead) < _READ_AHEAD else None) as advance:
+        while rows := list(islice(waiting, _CHUNK)):
             probabilities = model.probabilities([row.cells[column] for row in rows])
             labels = model.labels_for(probabilities)
             for row, label, shares in zip(rows, labels, probabilities.tolist(), strict=True):

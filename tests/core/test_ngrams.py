@@ -27,7 +27,9 @@ def test_matches_the_scikit_learn_pipeline():
             LogisticRegression(class_weight="balanced", tol=1e-8),
         ).fit(texts[:70], labels)
         ours = fit_ngrams(texts[:70], labels, classes=classes, settings=NgramSettings())
-        assert np.allclose(ours.probabilities(texts[70:]), peer.predict_proba(texts[70:]), atol=5e-3)
+        assert np.allclose(
+            ours.probabilities(texts[70:]), peer.predict_proba(texts[70:]), atol=5e-3
+        )
 
 
 def test_a_group_never_helps_to_predict_itself():

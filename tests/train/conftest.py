@@ -1,11 +1,16 @@
 """A toy corpus, and tiny encoders of each family built from configs."""
 
 import random
+import shutil
 from functools import cache
 
 import pytest
 
+from saring.core import init_project, open_project
+from saring.corpus import import_corpus, make_release
+from saring.train import load_recipe
 from saring.train.data import Example, Origin, Splits
+from saring.train.running import run_recipe
 
 FILLER = ["kereta", "rumah", "sekolah", "hujan", "pasar", "kucing", "jalan", "buku", "kopi", "bola"]
 CUES = [["cantik", "seronok", "sedap"], ["bodoh", "bangsat", "celaka"], ["bising", "lambat"]]
@@ -35,15 +40,20 @@ def toy_splits():
     return make
 
 
-@pytest.fixture
-def released(project, write):
-    """A project with release 1.0.0 of the toy corpus."""
-    from saring.corpus import import_corpus, make_release
-
+@pytest.fixture(scope="session")
+def released_once(tmp_path_factory):
+    project = init_project(tmp_path_factory.mktemp("released"))
     rows = [f"{post.text},{project.settings.labels[post.label]}" for post in toy_posts(120)]
-    import_corpus(project, write("corpus.csv", "\n".join(["text,label", *rows])))
+    (project.root / "corpus.csv").write_text("\n".join(["text,label", *rows]), encoding="utf-8")
+    import_corpus(project, project.root / "corpus.csv")
     make_release(project, "1.0.0", as_given=True)
     return project
+
+
+@pytest.fixture
+def released(released_once, tmp_path):
+    """A project with release 1.0.0 of the toy corpus."""
+    return open_project(shutil.copytree(released_once.root, tmp_path / "released"))
 
 
 @pytest.fixture(scope="session")
@@ -102,8 +112,6 @@ def tiny_tokenizer(transformers, family):
 @pytest.fixture
 def run(tmp_path):
     """run(recipe name, splits, **settings) trains, and returns the Run."""
-    from saring.train import load_recipe
-    from saring.train.running import run_recipe
 
     def train(recipe, splits, cache=tmp_path / "cache", **settings):
         with run_recipe(load_recipe(recipe, settings=settings), splits, cache) as done:

@@ -9,7 +9,7 @@ from saring.train import list_recipes, load_recipe
 from saring.train.running import run_recipe
 
 AWKWARD = ["", "😡😡", "bodoh kereta " * 3000, "x" * 50_000, "zzz qqq"]
-QUICK = {"ngram", "xlcaps", "xlnet-cnn-caps", "text-cnn", "mbert-svm"}
+QUICK = {"ngram", "xlcaps", "mbert-svm"}
 
 
 def shrunk(recipe, tiny):

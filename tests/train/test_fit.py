@@ -139,7 +139,9 @@ def test_a_neural_model_is_complete(released, fit, tiny, tmp_path):
     assert loaded[:, 1] == pytest.approx(expected, abs=1e-5)
 
 
-def test_an_encoder_that_cannot_be_had_is_refused_before_any_work(released, fit, torch, monkeypatch):
+def test_an_encoder_that_cannot_be_had_is_refused_before_any_work(
+    released, fit, torch, monkeypatch
+):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     outcome = fit("xlcaps", "--set", "encoder=saring-tests/absent")
     assert outcome.status == 1
@@ -176,7 +178,8 @@ def test_a_killed_process_resumes(released, torch):
         process.kill()
     assert not train.list_models(released)
     resumed, whole = (
-        subprocess.run(command(name), capture_output=True, check=True) for name in ("killed", "whole")
+        subprocess.run(command(name), capture_output=True, check=True)
+        for name in ("killed", "whole")
     )
     assert b"going on from step" in resumed.stderr
     assert json.loads(resumed.stdout)["files"] == json.loads(whole.stdout)["files"]
@@ -186,4 +189,6 @@ def test_a_killed_process_resumes(released, torch):
 def test_ngram_on_hatem(project, data):
     import_corpus(project, data / "labelled/hatem.csv", mapping={"yes": "hate", "no": "non-hate"})
     make_release(project, "1.0.0")
-    assert train.fit(project, "ngram", release="1.0.0").test.macro_f1 == pytest.approx(0.67, abs=0.05)
+    assert train.fit(project, "ngram", release="1.0.0").test.macro_f1 == pytest.approx(
+        0.67, abs=0.05
+    )

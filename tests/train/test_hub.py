@@ -1,5 +1,6 @@
 """Hub datasets, through the real client and its download cache, with the network off."""
 
+import dataclasses
 import shutil
 
 import pytest
@@ -32,6 +33,13 @@ def test_a_published_release_keeps_its_digest(released, snapshot):
     assert (origin.dataset, origin.version, origin.digest) == ("lab/posts", "1.0.0", release.digest)
     with pytest.raises(ServerError, match="could not be downloaded at v2"):
         train.fit(released, "ngram", dataset="lab/posts", revision="v2", name="other")
+
+
+def test_a_release_that_was_published_without_text(toy_splits, run):
+    splits = toy_splits()
+    hidden = [dataclasses.replace(post, text=None) for post in splits.test]
+    with pytest.raises(InputError, match="ids in place of the text"):
+        run("ngram", dataclasses.replace(splits, test=hidden))
 
 
 def test_any_labelled_dataset(snapshot, toy_splits, caplog):

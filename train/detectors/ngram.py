@@ -47,4 +47,5 @@ class NgramDetector:
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
         terms = json.loads((folder / VOCABULARY).read_text(encoding="utf-8"))
-        return cls(NgramModel(recipe.ngram, **terms, **load_file(folder / WEIGHTS)))
+        arrays = load_file(folder / WEIGHTS)
+        return cls(NgramModel(recipe.ngram, terms["words"], terms["characters"], **arrays))

@@ -106,7 +106,7 @@ class FastTextEncoder(Encoder):
     @classmethod
     def load(cls, folder: Path) -> Self:
         names = json.loads((folder / "words.json").read_text(encoding="utf-8"))
-        return cls(**names, **load_file(folder / "vectors.safetensors"))
+        return cls(**names, vectors=load_file(folder / "vectors.safetensors")["vectors"])
 
 
 def check_file(path: Path) -> None:

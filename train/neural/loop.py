@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Sequence
 from pickle import UnpicklingError
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -119,7 +120,8 @@ class Trainer:
         position.posts += len(batch)
 
     def _validate(self) -> tuple[float, float]:
-        logits = self.network.outputs(self.validation, "Validating")
+        with task("Validating", len(self.validation)) as advance:
+            logits = self.network.outputs(self.validation, advance)
         posts, classes = self.job.validation, self.job.classes
         loss = losses(logits, targets_of(posts, classes), self.weights, self.settings.focal_gamma)
         scores = score([post.label for post in posts], logits.argmax(1).numpy(), [""] * classes)
@@ -151,6 +153,7 @@ class Trainer:
     def _resume(self) -> None:
         if not self.job.checkpoint.is_file():
             return
+        state: dict[str, Any]
         try:
             state = torch.load(self.job.checkpoint, map_location="cpu", weights_only=True)
         except (EOFError, OSError, RuntimeError, UnpicklingError):

@@ -1,15 +1,15 @@
 """A neural detector: channels of an encoder and a head, joined by dense layers."""
 
 from collections.abc import Generator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self, cast
 
 import torch
-from safetensors.torch import load_model, save_model
+from safetensors.torch import load_model, save_file
 from torch import Tensor, nn
 
-from ...core.progress import task
+from ...core.progress import Advance, task
 from ..detectors.contract import WEIGHTS, Job
 from ..recipe import Embedding, FastText, Recipe, Transformer
 from .batches import by_length
@@ -59,18 +59,19 @@ class Network(nn.Module):
     def read(self, texts: Sequence[str], cache: Path | None = None) -> Tensor:
         """The outputs for cleaned texts. With a `cache`, frozen encoders keep their states."""
         posts = self.tokenize(texts)
-        with self.prepared([], posts, cache) if cache else nullcontext():
+        if cache is None:
             return self.outputs(posts)
+        with self.prepared([], posts, cache), task("Scoring posts", len(posts)) as advance:
+            return self.outputs(posts, advance)
 
     @torch.no_grad()
-    def outputs(self, posts: Sequence[Post], description: str = "Scoring posts") -> Tensor:
+    def outputs(self, posts: Sequence[Post], advance: Advance = lambda _: None) -> Tensor:
         """`forward` for any number of posts, without dropout, in their order, on the CPU."""
         self.eval()
         passes, results = by_length(lengths_of(posts)), []
-        with task(description, len(posts)) as advance:
-            for places in passes:
-                results.append(self([posts[place] for place in places]).float().cpu())
-                advance(len(places))
+        for places in passes:
+            results.append(self([posts[place] for place in places]).float().cpu())
+            advance(len(places))
         order = torch.tensor([place for places in passes for place in places])
         return torch.cat(results)[order.argsort()]
 
@@ -110,7 +111,9 @@ class Network(nn.Module):
         for number, encoder in enumerate(self.encoders):
             (folder / f"encoder-{number}").mkdir()
             encoder.save(folder / f"encoder-{number}")
-        save_model(self._own_layers(), str(folder / WEIGHTS))
+        # Copies, because on CUDA a GRU's weights share one buffer, which safetensors refuses.
+        own = self._own_layers().state_dict()
+        save_file({name: own[name].to("cpu", copy=True) for name in own}, folder / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
