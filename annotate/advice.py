@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from .coefficients import Coefficients, Estimate
+from .coefficients import Coefficients, Estimate, share
 from .measures import Agreement
 
 _GOOD_KAPPA = 0.8
 _GOOD_ON_GOLD = 0.8
-_ENOUGH_POSTS = 10
 
 
 @dataclass(frozen=True)
@@ -91,5 +90,5 @@ def _hard_keywords(
         f"Votes split on {split:.0%} of the {one.items} posts with “{keyword}”, against "
         f"{usual:.0%} of all posts: add examples of that word to the guideline."
         for keyword, (one, split) in keywords.items()
-        if one.items >= _ENOUGH_POSTS and split > 1.5 * usual
+        if (share(round(split * one.items), one.items).low or 0) > 1.25 * usual
     ][:3]

@@ -12,13 +12,17 @@ from .votes import Delivery
 
 @dataclass(frozen=True)
 class Work:
-    """A round as its annotators get it. `texts` are masked."""
+    """A round as its annotators get it. `texts` are masked.
+
+    `elsewhere` has the annotator and round of each key that is not this round's.
+    """
 
     round: Round
     tasks: Sequence[Task]
     texts: Mapping[str, str]
     labels: Sequence[str]
     guideline: str
+    elsewhere: Mapping[str, tuple[str, str]]
 
 
 @dataclass
@@ -50,4 +54,11 @@ class Platform(Protocol):
 def load_work(db: Database, round_: Round, labels: Sequence[str]) -> Work:
     guideline = db.execute("SELECT text FROM guidelines WHERE version = ?", (round_.guideline,))
     texts = {post: mask(text) for post, text in texts_in(db, round_).items()}
-    return Work(round_, tasks_of(db, round_), texts, labels, (guideline.fetchone() or [""])[0])
+    others = db.execute(
+        "SELECT key, annotator, name FROM tasks JOIN rounds ON rounds.number = round"
+        " WHERE round != ?",
+        (round_.number,),
+    )
+    elsewhere = {key: (annotator, name) for key, annotator, name in others}
+    text = (guideline.fetchone() or [""])[0]
+    return Work(round_, tasks_of(db, round_), texts, labels, text, elsewhere)

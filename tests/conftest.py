@@ -1,5 +1,10 @@
+import csv
 import json
 import os
+import random
+import shutil
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +50,78 @@ def write(tmp_path):
     return write_file
 
 
+@pytest.fixture
+def write_csv(tmp_path):
+    """write_csv(name, header, rows) makes a clean CSV file outside the project."""
+
+    def write_file(name, header, rows):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        return tmp_path / name
+
+    return write_file
+
+
+WORDS = """
+    aku kau dia nak tak dah je lah makan minum tidur kerja balik rumah kedai pasar sekolah
+    kawan semalam esok petang malam hujan panas kereta duit nasi ayam kucing sangat betul
+    boleh kenapa macam dekat dengan sebab tapi kalau cakap tengok dengar rasa pergi datang
+    tunggu cepat lambat bising seronok penat comel cuti pejabat kampung telefon budak abang
+    kakak korang diorang takde
+"""
+
+
+@pytest.fixture(scope="session")
+def invent():
+    """invent(n) gives n unlike posts that pass for Malay. Every third calls someone bodoh."""
+
+    def posts(count, seed=0):
+        rng = random.Random(seed)
+        return [
+            " ".join(
+                ["tak", "nak", *rng.sample(WORDS.split(), 9), "gila" if number % 3 else "bodoh"]
+            )
+            for number in range(count)
+        ]
+
+    return posts
+
+
+@pytest.fixture(scope="session")
+def killed_at():
+    """killed_at(n, ...) runs a command that dies at its nth write, and says if it got so far."""
+
+    def run(write, *arguments):
+        command = [sys.executable, Path(__file__).with_name("kill.py"), write, *arguments]
+        ended = subprocess.run(list(map(str, command)), capture_output=True, check=False)
+        assert ended.returncode in (0, 99), ended.stderr.decode()
+        return ended.returncode == 99
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Headless Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_homes(tmp_path_factory):
+    """Keep the tests away from the user's own Doccano server and logins."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SARING_HOME", str(tmp_path_factory.mktemp("saring home")))
+        for name in ("DOCCANO_URL", "DOCCANO_USERNAME", "DOCCANO_PASSWORD"):
+            patch.delenv(name, raising=False)
+        yield
+
+
 @dataclass
 class Outcome:
     status: int
@@ -55,6 +132,13 @@ class Outcome:
     def json(self):
         assert self.status == 0, self.err
         return json.loads(self.out)
+
+    @property
+    def error(self):
+        """The one line with which a user's mistake ended."""
+        assert self.status == 1
+        (line,) = [line for line in self.err.splitlines() if line.startswith("Error: ")]
+        return line
 
 
 @pytest.fixture

@@ -37,7 +37,8 @@ def has_worker(url: str) -> bool:
         return True  # A proxy may hide that page; a task's own time limit then tells.
     except requests.RequestException:
         return False
-    return all(state == "working" for check, state in health.items() if "celery" in check.lower())
+    states = {state for check, state in health.items() if "celery" in check.lower()}
+    return states <= {"OK", "working"}
 
 
 class Client:

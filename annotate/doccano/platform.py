@@ -91,7 +91,8 @@ class Doccano:
                     self._client.wait(uploads[name])
                 self._check_examples(projects[name], share)
                 self._admit(projects[name], name)
-                sent.places[name] = [f"{self._client.url}/projects/{projects[name]}"]
+                page = f"projects/{projects[name]}/text-classification?page=1"
+                sent.places[name] = [f"{self._client.url}/{page}"]
         accounts = accounts_file(self._address)
         sent.accounts = str(accounts) if accounts.exists() else None
         return sent

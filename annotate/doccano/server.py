@@ -192,8 +192,9 @@ def _process(state: dict[str, Any], name: str) -> "Process | None":
 def _is_alive(process: "Process") -> bool:
     import psutil
 
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
+    with suppress(psutil.Error):
+        # Linux shows a zombie as soon as the first thread ends, while the rest hold the port.
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
     return False
 
 

@@ -11,7 +11,6 @@ from ...core import InputError
 from ...core.errors import some
 from ...core.tables import LABEL, TEXT, Role, open_content, read_table
 from ..platform import Work
-from ..records import Task
 from ..votes import NOTE, Answer, AnswerReader, Delivery
 
 _KEY = Role("key", "key")
@@ -29,21 +28,19 @@ def read_workbook(path: Path, work: Work, annotator: str | None, problems: list[
     key, label = table.column(_KEY), table.column(LABEL)
     text, note = table.find(TEXT), table.find(NOTE)
     tasks = {task.key: task for task in work.tasks}
-    rows = [(number, tasks.get(cells[key].strip().lower()), cells) for number, cells in table.rows]
-    if rows:
-        _check_owner(path, work, [task for _, task, _ in rows if task], annotator)
-    owner = Counter(task.annotator for _, task, _ in rows if task).most_common(1)
+    rows = [(number, cells[key].strip().lower(), cells) for number, cells in table.rows]
+    owner = _owner(path, work, [key for _, key, _ in rows], annotator) if rows else ""
 
     reader = AnswerReader(work.labels, answers=True)
     answers: dict[str, Answer] = {}
     found = [(problem.row, problem.reason) for problem in table.problems]
-    for number, task, cells in rows:
-        typed = cells[label].strip()
+    for number, task_key, cells in rows:
+        task, typed = tasks.get(task_key), cells[label].strip()
         if not typed:
             continue
         answer = reader.read(typed)
-        if task is None or task.annotator != owner[0][0]:
-            found.append((number, f"its key is not one of {owner[0][0]}'s in this round"))
+        if task is None or task.annotator != owner:
+            found.append((number, f"its key is not one of {owner}'s in this round"))
         elif answer is None:
             found.append((number, f"{typed[:40]!r} is none of {some(work.labels, 12)}, skip"))
         elif text and not _same_post(cells[text], work.texts[task.post]):
@@ -59,13 +56,19 @@ def read_workbook(path: Path, work: Work, annotator: str | None, problems: list[
     return Delivery(list(answers.values()), hashlib.sha256(content.data).hexdigest())
 
 
-def _check_owner(path: Path, work: Work, tasks: list[Task], expected: str | None) -> None:
+def _owner(path: Path, work: Work, keys: list[str], expected: str | None) -> str:
+    """Whose workbook this is by its keys, if that agrees with its round and its name."""
     name = work.round.name
-    if not tasks:
+    given = {task.key: (task.annotator, name) for task in work.tasks} | {**work.elsewhere}
+    owners = Counter(given[key] for key in keys if key in given).most_common(1)
+    if not owners:
+        raise InputError(f"{path.name} has no key of this project: check which project it is from.")
+    (owner, round_name), _ = owners[0]
+    if round_name != name:
         raise InputError(
-            f"{path.name} is from another round, not {name}: pull it with that round's name."
+            f"{path.name} is {owner}'s workbook of round {round_name}, not of {name}: "
+            f"move it to that round's folder, and run `saring annotate pull {round_name}`."
         )
-    owner = Counter(task.annotator for task in tasks).most_common(1)[0][0]
     people = {task.annotator for task in work.tasks}
     stem = re.sub(rf"^{re.escape(name)}-", "", path.stem, flags=re.IGNORECASE)
     named = [
@@ -77,6 +80,7 @@ def _check_owner(path: Path, work: Work, tasks: list[Task], expected: str | None
             f"{path.name} holds the posts that were given to {owner}, not to {claimed[0]}: "
             f"ask {claimed[0]} for their own workbook, or rename this one if {owner} filled it in."
         )
+    return owner
 
 
 def _same_post(returned: str, sent: str) -> bool:

@@ -1,0 +1,48 @@
+import shutil
+import sqlite3
+
+import pytest
+
+from saring.core import ProjectError, open_project
+from saring.core.store import MIGRATIONS, migrate
+
+
+def format_and_tables(project):
+    with project.read() as db:
+        names = {row[0] for row in db.execute("SELECT name FROM sqlite_master")}
+        return db.execute("PRAGMA user_version").fetchone()[0], names
+
+
+@pytest.fixture
+def next_format(project, tmp_path):
+    """Today's migrations, and the path for the script of one more."""
+    folder = shutil.copytree(MIGRATIONS, tmp_path / "migrations")
+    script = folder / str(format_and_tables(project)[0] + 1) / "change.sql"
+    script.parent.mkdir()
+    return folder, script
+
+
+def test_a_migration_runs_once_and_an_older_saring_then_refuses(project, next_format):
+    folder, script = next_format
+    version, tables = format_and_tables(project)
+    script.write_text("CREATE TABLE later (note DEFAULT ';');\n-- The end.\n", encoding="utf-8")
+    migrate(project.database, folder)
+    migrate(project.database, folder)
+    assert format_and_tables(project) == (version + 1, tables | {"later"})
+    with pytest.raises(ProjectError, match="upgrade Saring"):
+        open_project(project.root)
+
+
+def test_a_failed_migration_changes_nothing(project, next_format):
+    folder, script = next_format
+    before = format_and_tables(project)
+    script.write_text("CREATE TABLE later (note);\nDROP TABLE absent;\n", encoding="utf-8")
+    with pytest.raises(sqlite3.OperationalError):
+        migrate(project.database, folder)
+    assert format_and_tables(project) == before
+
+
+def test_a_damaged_database_is_named(project):
+    project.database.write_bytes(b"not a database " * 100)
+    with pytest.raises(ProjectError, match="saring restore"):
+        open_project(project.root)

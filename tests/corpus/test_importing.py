@@ -1,0 +1,103 @@
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from saring import collect, corpus
+from saring.core import InputError, ServerError, open_project
+
+FILE = "Messages,Hate\nkau bodoh,yes\nkau bodoh,no\nhello there,No\n,yes\n"
+MAPPING = {"yes": "hate", "no": "non-hate"}
+
+
+def test_a_corpus_is_taken_whole_and_once(project, write):
+    first = corpus.import_corpus(project, write("a.csv", FILE), mapping=MAPPING)
+    assert (first.added, first.skipped, first.labels) == (3, 1, {"hate": 1, "non-hate": 2})
+    for name in ("a.csv", "copy.csv"):
+        again = corpus.import_corpus(project, write(name, FILE), mapping=MAPPING)
+        assert (again.added, again.known) == (0, 3)
+    assert collect.filter_posts(project).collected == 0
+
+
+def test_importing_again_mends_a_wrong_map(project, write):
+    corpus.import_corpus(project, write("a.csv", FILE), mapping={"no": "hate", "yes": "non-hate"})
+    assert corpus.import_corpus(project, write("a.csv", FILE), mapping=MAPPING).relabelled == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (FILE, [], "unknown label 'yes' (row 2)"),
+        (FILE, ["--map", "yes=benci"], "names no label"),
+        (FILE, ["--map", "yes"], "has no '='"),
+        ("", [], "is empty"),
+        ("text\nkau bodoh\n", [], "no label column"),
+        ("perkara,label\nkau bodoh,hate\n", [], "no text column"),
+        ("text,label\nkau bodoh,hate\n", ["--label-column", "lable"], "did you mean 'label'"),
+        ("id,label\n17,hate\n", [], "collect import"),
+    ],
+)
+def test_a_bad_file_gets_a_sentence_and_changes_nothing(
+    project, write, saring, content, options, message
+):
+    before = project.database.read_bytes()
+    assert (
+        message
+        in saring("-C", project.root, "corpus", "import", write("a.csv", content), *options).error
+    )
+    assert project.database.read_bytes() == before
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    """A loopback stand-in for GitHub: (its address, the folder that it serves)."""
+    folder = tmp_path / "served"
+    folder.mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", folder
+        server.shutdown()
+
+
+def serve(folder, name, content):
+    path = folder / corpus.known_corpora()[name].path
+    path.parent.mkdir(parents=True)
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "labels"),
+    [
+        ("hatem", "hatem.csv", {"non-hate": 3002, "hate": 1890}),
+        ("davidson", "davidson.csv", {"neither": 4163, "offensive": 19190, "hate": 1430}),
+        ("l-hsab", "l-hsab.tsv", {"normal": 3650, "abusive": 1728, "hate": 468}),
+        ("t-hsab", "t-hsab.xlsx", {"normal": 3820, "abusive": 1126, "hate": 1078}),
+    ],
+)
+def test_each_known_corpus_downloads_under_its_right_names(
+    data, project, mirror, name, file, labels
+):
+    address, folder = mirror
+    serve(folder, name, (data / "labelled" / file).read_bytes())
+    fetched = corpus.fetch_corpus(project, name, mirror=address)
+    assert (fetched.labels, fetched.added) == (labels, sum(labels.values()))
+    project = open_project(project.root)
+    assert project.settings.labels == tuple(labels)
+    assert corpus.fetch_corpus(project, name, file=data / "labelled" / file).added == 0
+
+
+def test_a_missing_or_changed_download_is_refused(project, mirror):
+    address, folder = mirror
+    with pytest.raises(ServerError, match=r"status 404.*--from FILE"):
+        corpus.fetch_corpus(project, "hatem", mirror=address)
+    serve(folder, "hatem", FILE.encode())
+    with pytest.raises(InputError, match="digest differs"):
+        corpus.fetch_corpus(project, "hatem", mirror=address)
+
+
+def test_labels_in_use_are_not_replaced(project, add, labelled, mirror):
+    add(labelled(3))
+    with pytest.raises(InputError, match="--map neither=LABEL"):
+        corpus.fetch_corpus(project, "davidson", mirror=mirror[0])

@@ -1,0 +1,151 @@
+import base64
+import io
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pyarrow.parquet
+import pytest
+
+from saring import collect, corpus
+from saring.core import InputError, ServerError, init_project
+from saring.core.tables import read_table
+
+X_IDS = "17900000000000011"
+
+
+@pytest.fixture
+def rows(project, add, labelled):
+    """Release 1.0.0, of 30 posts from X and 10 from elsewhere."""
+    rows = [(f"{X_IDS}{n:02}1"[-19:], *row[1:]) for n, row in enumerate(labelled(30))] + labelled(
+        10, "q"
+    )
+    add(rows)
+    corpus.make_release(project, "1.0.0")
+    return rows
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "jsonl", "parquet"])
+def test_posts_from_x_go_as_ids_which_the_receiver_can_join(
+    project, rows, tmp_path, write_csv, ending
+):
+    out = tmp_path / f"shared.{ending}"
+    assert corpus.export_release(project, "1.0.0", out).without_text == 30
+    exported = {
+        (row.cells["id"], row.cells["text"], row.cells["label"]) for row in read_table(out).rows
+    }
+    assert exported == {(post, text * post.startswith("q"), label) for post, text, label in rows}
+
+    receiver = init_project(tmp_path / "receiver")
+    collect.import_posts(
+        receiver, [write_csv("theirs.csv", ["id", "text"], [r[:2] for r in rows[:25]])]
+    )
+    joined = corpus.import_corpus(receiver, out)
+    assert (joined.added, joined.missing) == (35, 5)
+    assert corpus.export_release(project, "1.0.0", out, with_text=True).without_text == 0
+
+
+class Hub(BaseHTTPRequestHandler):
+    """The routes that huggingface_hub calls to make a dataset, commit to it and tag it."""
+
+    def do_GET(self):
+        hub = self.server
+        if self.headers["Authorization"] != "Bearer good":
+            self.reply({"error": "Invalid credentials"}, 401)
+        elif "/refs" in self.path:
+            tags = [{"name": tag, "ref": tag, "targetCommit": "c"} for tag in hub.tags]
+            self.reply({"branches": [], "converts": [], "tags": tags})
+        elif "/tree/" in self.path:
+            self.reply(
+                [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in hub.files]
+            )
+        else:
+            self.reply({"id": "lab/korpus", "private": hub.private})
+
+    def do_POST(self):
+        hub, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        if self.headers["Authorization"] != "Bearer good":
+            self.reply({"error": "Invalid credentials"}, 401)
+        elif self.path.endswith("/repos/create"):
+            asked = json.loads(body)
+            if hub.private is None:
+                hub.private = asked.get("private", asked.get("visibility") == "private")
+            self.reply({"url": f"{hub.address}/datasets/lab/korpus"})
+        elif "/preupload/" in self.path:
+            regular = {"uploadMode": "regular", "shouldIgnore": False}
+            self.reply({"files": [file | regular for file in json.loads(body)["files"]]})
+        elif "/commit/" in self.path:
+            for change in map(json.loads, body.splitlines()):
+                if change["key"] == "file":
+                    hub.files[change["value"]["path"]] = base64.b64decode(
+                        change["value"]["content"]
+                    )
+            url = f"{hub.address}/datasets/lab/korpus/commit/{'c' * 40}"
+            self.reply({"commitUrl": url, "commitOid": "c" * 40})
+        else:
+            if "/tag/" in self.path:
+                hub.tags[json.loads(body)["tag"]] = dict(hub.files)
+            self.reply({})
+
+    def reply(self, content, status=200):
+        body = json.dumps(content).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "good")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.address = f"http://127.0.0.1:{server.server_port}"
+        server.private, server.files, server.tags = None, {}, {}
+        # Every call, those that check the card too, must stay on this machine.
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", server.address)
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_publishing_is_private_tagged_and_without_text_from_x(project, rows, hub, monkeypatch):
+    def publish(**options):
+        return corpus.publish_release(project, "1.0.0", "lab/korpus", **options)
+
+    planned = publish(dry_run=True)
+    assert (planned.url, hub.private) == (None, None)
+    monkeypatch.setenv("HF_TOKEN", "stale-secret")
+    with pytest.raises(ServerError, match="refused the token") as refusal:
+        publish()
+    assert "stale-secret" not in str(refusal.value)
+    monkeypatch.setenv("HF_TOKEN", "good")
+
+    assert publish().url.endswith("/datasets/lab/korpus/tree/1.0.0")
+    files = hub.tags["1.0.0"]
+    assert (hub.private, sorted(files)) == (True, planned.files)
+    tables = [
+        pyarrow.parquet.read_table(io.BytesIO(files[n])) for n in files if n.endswith("parquet")
+    ]
+    texts = {row["id"]: row["text"] for table in tables for row in table.to_pylist()}
+    assert texts == {post: text if post.startswith("q") else None for post, text, _ in rows}
+    assert b"30 rows have no text" in files["README.md"]
+
+    with pytest.raises(InputError, match=r"already has version 1\.0\.0"):
+        publish()
+    with pytest.raises(InputError, match="is private"):
+        publish(public=True)
+
+
+def test_with_text_publishes_the_release_itself(project, rows, hub):
+    corpus.publish_release(project, "1.0.0", "lab/korpus", with_text=True, public=True)
+    folder = project.releases / "1.0.0"
+    assert hub.private is False
+    assert hub.files == {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in folder.rglob("*.*")
+        if path.is_file()
+    }

@@ -1,0 +1,144 @@
+import csv
+import gzip
+import io
+import json
+import shutil
+import zipfile
+from itertools import count
+
+import openpyxl
+import pyarrow.parquet
+import pytest
+
+from saring import annotate, collect, corpus, train, workflow
+from saring.core import ProjectError, init_project, open_project
+
+SECRET = "kau ni rahsiaunik sangat tak nak cakap dengan aku dah"
+SECRET_ID, RETWEET_ID = "1790000000000000011", "1790000000000000021"
+
+
+def unpacked(content):
+    """The bytes, and those of everything that is packed in them."""
+    yield content
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            for name in archive.namelist():
+                yield from unpacked(archive.read(name))
+    elif content.startswith(b"PAR1"):
+        yield str(pyarrow.parquet.read_table(io.BytesIO(content)).to_pylist()).encode()
+    elif content.startswith(b"\x1f\x8b"):
+        yield from unpacked(gzip.decompress(content))
+
+
+def holders(project, needle):
+    return sorted(
+        path.relative_to(project.root).as_posix()
+        for path in project.root.rglob("*")
+        if path.is_file() and any(needle.encode() in part for part in unpacked(path.read_bytes()))
+    )
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory, invent):
+    folder = tmp_path_factory.mktemp("forget")
+    project = init_project(folder / "original")
+    posts = [{"id_str": f"p{n}", "full_text": text} for n, text in enumerate(invent(59))]
+    secret = {"id_str": SECRET_ID, "full_text": SECRET, "user": {"screen_name": "Penulis"}}
+    retweet = {"id_str": RETWEET_ID, "full_text": "RT @Penulis: kau…", "retweeted_status": secret}
+    (folder / "posts.json").write_text(json.dumps([secret, retweet, *posts]), encoding="utf-8")
+    collect.import_posts(project, [folder / "posts.json"])
+    collect.filter_posts(project)
+    annotate.new_round(project, "r", annotators=["ali", "mei", "siva"], size=60)
+    for name, (path,) in annotate.push_round(project, "r").places.items():
+        book = openpyxl.load_workbook(path)
+        for _, text, label, note in book["posts"].iter_rows(min_row=2):
+            dissent = text.value == SECRET and name == "ali"
+            label.value = "hate" if dissent or "bodoh" in text.value else "non-hate"
+            note.value = SECRET if dissent else None
+        book.save(path)
+    with (project.rounds / "r" / "siva.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(book["posts"].values)
+    annotate.pull_round(project, "r")
+    annotate.close_round(project, "r")
+    annotate.adjudicate(project, "r", splits=True)
+    corpus.make_release(project, "1.0.0")
+    corpus.make_release(project, "1.0.1")
+    train.fit(project, "ngram", release="1.0.0")
+    corpus.export_release(project, "1.0.0", folder / "export.csv")
+    workflow.backup(project, folder / "backup.zip")
+    return project
+
+
+@pytest.fixture
+def project(original, tmp_path):
+    return open_project(shutil.copytree(original.root, tmp_path / "project"))
+
+
+def test_no_file_keeps_the_text_and_all_else_survives(project, original):
+    assert len(holders(project, SECRET)) == 9
+    splits = {row["id"]: row["split"] for row in corpus.open_release(project, "1.0.0").records()}
+    done = workflow.forget(project, workflow.plan_forgetting(project, [SECRET_ID]))
+    assert holders(project, "rahsiaunik") == holders(project, SECRET_ID) == []
+    assert (done.posts, done.votes) == ([SECRET_ID, RETWEET_ID], 3)
+    assert done.elsewhere["models"] == ["ngram"]
+    assert done.elsewhere["exports"] == [str(original.root.parent / "export.csv")]
+
+    listed = [(one.version, one.state, one.replaced_by) for one in corpus.list_releases(project)]
+    assert listed == [
+        ("1.0.0", "withdrawn", "1.0.2"),
+        ("1.0.1", "withdrawn", "1.0.3"),
+        ("1.0.2", "released", None),
+        ("1.0.3", "released", None),
+    ]
+    assert [path.name for path in (project.releases / "1.0.0").iterdir()] == ["WITHDRAWN.md"]
+    with pytest.raises(ProjectError, match="withdrawn"):
+        corpus.open_release(project, "1.0.0")
+    del splits[SECRET_ID]
+    assert {
+        row["id"]: row["split"] for row in corpus.open_release(project, "1.0.2").records()
+    } == splits
+    pulled = annotate.pull_round(project, "r")
+    assert (pulled.known, pulled.changed, pulled.problems) == (4 * 59, 0, [])
+    assert train.load_model(project, "ngram").probabilities(["kau bodoh"]).shape == (1, 2)
+
+    assert collect.import_posts(project, [original.root.parent / "posts.json"]).added == 0
+    assert holders(project, "rahsiaunik") == []
+
+
+def test_by_author_or_compliance_file(project, write):
+    assert workflow.plan_forgetting(project, authors=["@penulis"]).posts == [SECRET_ID, RETWEET_ID]
+    events = [(SECRET_ID, "deleted"), ("p1", "scrub_geo"), ("1790000000000000999", "suspended")]
+    lines = [json.dumps({"id": post, "action": "delete", "reason": why}) for post, why in events]
+    plan = workflow.plan_forgetting(project, file=write("compliance.jsonl", "\n".join(lines)))
+    assert (plan.posts, plan.unknown) == ([SECRET_ID, RETWEET_ID], ["1790000000000000999"])
+
+
+def test_the_users_own_files_and_backups_are_named_and_left(project, tmp_path):
+    collect.export_posts(project, project.root / "mine.xlsx")
+    (project.root / "notes.txt").write_text("nothing of it here\n", encoding="utf-8")
+    workflow.backup(project, tmp_path / "backup.zip")
+    elsewhere = workflow.plan_forgetting(project, [SECRET_ID]).elsewhere
+    assert elsewhere["your own files"] == [str(project.root / "mine.xlsx")]
+    assert str(tmp_path / "backup.zip") in elsewhere["backups"]
+
+
+@pytest.mark.parametrize("answer", ["", "n\n"])
+def test_it_asks_first(project, saring, monkeypatch, answer):
+    monkeypatch.setattr("sys.stdin", io.StringIO(answer))
+    ran = saring("-C", project.root, "corpus", "forget", SECRET_ID)
+    assert ran.status == 1 and "This erases 2 posts" in ran.err and "Nothing was erased" in ran.err
+    assert len(holders(project, SECRET)) == 9
+
+
+@pytest.mark.slow
+def test_killed_midway_it_finishes_when_run_again(original, killed_at, tmp_path):
+    for write in count(1, 6):
+        project = open_project(shutil.copytree(original.root, tmp_path / f"project-{write}"))
+        if not killed_at(write, "-C", project.root, "corpus", "forget", SECRET_ID, "--yes"):
+            break
+        workflow.forget(project, workflow.plan_forgetting(project, [SECRET_ID]))
+        assert holders(project, "rahsiaunik") == []
+        assert [one.state for one in corpus.list_releases(project)] == ["withdrawn"] * 2 + [
+            "released"
+        ] * 2
+    assert write > 18
