@@ -9,10 +9,11 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from saring.core import InputError  # noqa: E402
+from saring.train.neural.embedding import EmbeddingEncoder  # noqa: E402
 from saring.train.neural.fasttext import FastTextEncoder  # noqa: E402
 from saring.train.neural.heads import make_head  # noqa: E402
 from saring.train.neural.transformer import TransformerEncoder  # noqa: E402
-from saring.train.recipe import Channel, FastText, Transformer  # noqa: E402
+from saring.train.recipe import Channel, Embedding, FastText, Transformer  # noqa: E402
 
 TEXTS = ["kopi", "kereta bodoh rumah hujan pasar", "buku sedap"]
 
@@ -71,6 +72,11 @@ def test_any_channels_combine(tiny, toy_splits, run):
     done = run("roberta", toy_splits(classes=3), encoder=tiny("xlnet"), channels=channels, epochs=1)
     assert done.detector.network.sources == [0, 1, 2, 0]
     assert done.test.probabilities.shape == (12, 3)
+
+
+def test_the_vocabulary_does_not_depend_on_the_order_of_the_posts():
+    for texts in (["d a", "c d", "b"], ["b", "c d", "d a"]):
+        assert list(EmbeddingEncoder.create(Embedding(max_words=3), texts).ids) == ["d", "a", "b"]
 
 
 def test_code_in_an_encoders_folder_is_not_run(tiny, tmp_path):

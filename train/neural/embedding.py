@@ -1,7 +1,6 @@
 """Word embeddings that are learned from scratch."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
@@ -11,7 +10,7 @@ from torch import Tensor, nn
 
 from ...core.files import write_text
 from ..recipe import Embedding
-from .encoder import Encoder, Tokens
+from .encoder import Encoder, Tokens, commonest_words
 
 _UNKNOWN = 0
 
@@ -27,8 +26,7 @@ class EmbeddingEncoder(Encoder):
 
     @classmethod
     def create(cls, settings: Embedding, texts: Sequence[str]) -> Self:
-        counts = Counter(word for text in texts for word in text.split())
-        return cls([word for word, _ in counts.most_common(settings.max_words)], settings)
+        return cls(commonest_words(texts)[: settings.max_words], settings)
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Tokens]:
         return [

@@ -1,6 +1,7 @@
 """What every encoder does: split posts into tokens, and give each token a vector."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -50,3 +51,13 @@ class Encoder(nn.Module, ABC):
     def mask(self, posts: Sequence[Tokens]) -> Tensor:
         lengths = torch.tensor([len(post) for post in posts])
         return (torch.arange(int(lengths.max())) < lengths[:, None]).to(self.device)
+
+
+def commonest_words(texts: Sequence[str]) -> list[str]:
+    """Ties go by the alphabet, not by which came first.
+
+    In a corpus sorted by label, the words left out of a vocabulary would otherwise all come from
+    the last posts, and an unknown word would give their label away.
+    """
+    counts = Counter(word for text in texts for word in text.split())
+    return sorted(counts, key=lambda word: (-counts[word], word))

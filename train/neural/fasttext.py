@@ -25,7 +25,7 @@ from ...core.files import aside, write_text
 from ...core.progress import task
 from ..data import fingerprint
 from ..recipe import FastText
-from .encoder import Encoder, Tokens
+from .encoder import Encoder, Tokens, commonest_words
 
 _LONGEST_WORD = 100
 
@@ -61,8 +61,7 @@ class FastTextEncoder(Encoder):
     def _from_gensim(cls, source: Any, settings: FastText, texts: Sequence[str]) -> Self:
         from gensim.models.fasttext import ft_hash_bytes
 
-        counts = Counter(word for text in texts for word in text.split())
-        used = [word for word, _ in counts.most_common()]
+        used = commonest_words(texts)
         known = (word for word in used if word in source.key_to_index)
         wanted = chain(known, source.index_to_key[: settings.max_words])
         words = list(islice(dict.fromkeys(wanted), settings.max_words))
