@@ -44,7 +44,7 @@ def open_search(
         if latest and not latest["finished_at"] and not restart:
             rows = db.execute(f"SELECT {_FIELDS} FROM x_cursors WHERE run = ?", (latest["import"],))
             saved = {row["query"]: Cursor(*row) for row in rows}
-            run = Run(project, latest["import"], latest["read"])
+            run = Run(project, order, latest["import"], latest["read"])
             return run, [saved[query] for query in order.queries], True
         cursors = [
             Cursor(query) if restart else _following(db, search, query, older or bool(until))

@@ -57,6 +57,7 @@ def order_for(
     together: bool,
 ) -> Order:
     listed = project.settings.keywords if keywords is None else keywords
+    listed = [listed] if isinstance(listed, str) else listed
     spaced = (" ".join(one.replace('"', " ").replace("\\", " ").lower().split()) for one in listed)
     words = [word for word in dict.fromkeys(spaced) if word]
     if not words:

@@ -25,6 +25,7 @@ class Run:
     """`read` is what X has sent in all; the other counts are of this sitting alone."""
 
     project: Project
+    order: Order
     number: int
     read: int = 0
     tally: Counter[str] = field(default_factory=Counter)
@@ -38,7 +39,7 @@ class Run:
             "INSERT INTO x_runs (import, route, queries, since, until) VALUES (?, ?, ?, ?, ?)",
             (number, order.route.name, json.dumps(order.queries), since, until),
         )
-        return cls(project, number)
+        return cls(project, order, number)
 
     def store(self, db: Database, page: Page) -> list[Post | None]:
         """Keep a page's posts. Returns an entry for each that X sent, None where it had no text."""
@@ -46,7 +47,9 @@ class Run:
             log.warning("X reported: %s", errors)
         sent = list(posts_in(page)) if page.get("data") else []
         posts = [post for post in sent if post and len(post.text) <= MAX_POST_CHARACTERS]
-        stored = extend_import(db, self.number, posts, keywords=self.project.settings.keywords)
+        usual = self.project.settings.keywords
+        extra = [one for one in self.order.keywords if one not in map(str.lower, usual)]
+        stored = extend_import(db, self.number, posts, keywords=[*usual, *extra])
         db.execute("UPDATE x_runs SET read = read + ? WHERE import = ?", (len(sent), self.number))
         self.read += len(sent)
         self.tally.update(read=len(sent), added=stored.added, known=stored.known)

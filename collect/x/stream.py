@@ -14,7 +14,7 @@ from ...core import Project, ServerError
 from ...core.progress import Advance, task
 from ...core.text import KeywordMatcher
 from .connection import FIELDS, Refusal, connect, describe, pause, unreachable
-from .queries import STREAM, Order, order_for
+from .queries import STREAM, order_for
 from .results import Bought
 from .rules import Rules
 from .runs import Run, sole_buyer
@@ -42,7 +42,7 @@ def stream_x(
         rules.set(order.queries, replace_others=replace_rules)
         with project.write() as db:
             run = Run.begin(db, project, order, None, None)
-        listener = _Listener(run, order, rules, minutes, advance)
+        listener = _Listener(run, rules, minutes, advance)
         with suppress(KeyboardInterrupt):
             listener.listen()
         bought = run.finish(listener.counts, resumed=False, more=False)
@@ -76,9 +76,8 @@ class _Connection(tweepy.StreamingClient):
 
 
 class _Listener:
-    def __init__(
-        self, run: Run, order: Order, rules: Rules, minutes: float | None, advance: Advance
-    ) -> None:
+    def __init__(self, run: Run, rules: Rules, minutes: float | None, advance: Advance) -> None:
+        order = run.order
         self.counts = dict.fromkeys(order.keywords, 0)
         self._run, self._order, self._rules, self._advance = run, order, rules, advance
         self._deadline = math.inf if minutes is None else time.monotonic() + 60 * minutes

@@ -3,10 +3,14 @@
 import unicodedata
 from dataclasses import dataclass, replace
 
+from .content import MAX_COLUMNS
+
 
 def plain(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+    # Any cell near the top is tried as a name, and one may be a million characters long.
+    folded = unicodedata.normalize("NFKC", name.strip()[:200]).casefold()
+    return "".join(filter(str.isalnum, folded))
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ class Role:
             return [self.chosen]
         tiers = [plain(self.chosen)] if self.chosen else [self.names, self.weaker_names]
         for tier in tiers:
-            if found := [column for column in columns if plain(column) in tier.split()]:
+            names = tier.split()
+            if found := [column for column in columns[:MAX_COLUMNS] if plain(column) in names]:
                 return found
         return []
 

@@ -16,6 +16,7 @@ from .table import Problem
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 _DELIMITERS = ",\t;|"
+_SAMPLED = 500_000  # characters of a line that count in choosing the delimiter
 _NO_DELIMITER = "\uffff"
 # Spreadsheets run a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -33,14 +34,15 @@ def delimited_rows(
     lines: Iterator[str], key: Role, problems: list[Problem]
 ) -> Iterator[NumberedCells]:
     """The filled rows, split at the delimiter that makes the best table of the first lines."""
-    head = list(islice(lines, 200))
+    whole_head = list(islice(lines, 200))
+    head = [line[:_SAMPLED] for line in whole_head]
     delimiter = max(_DELIMITERS, key=lambda candidate: _fit(head, candidate, key))
     header = _header(_first_rows(head, delimiter), key)
     # Only a header with a space after every delimiter shows that such spaces are no text.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     if len(header) == 1:
         delimiter = _NO_DELIMITER  # In a single column, a comma is part of the text.
-    for number, cells in _split(chain(head, lines), delimiter, spaced, problems):
+    for number, cells in _split(chain(whole_head, lines), delimiter, spaced, problems):
         yield number, list(map(unguard, cells))
 
 

@@ -101,7 +101,7 @@ def test_an_unknown_id_restores_nothing(project, judge):
     [
         ("malay_threshold = 0.5", "malay_threshold = 0", 4),
         ('language = "saring"', 'language = "off"', 4),
-        ('language = "saring"', 'language = "langdetect"', 2),
+        pytest.param('language = "saring"', 'language = "langdetect"', 2, marks=pytest.mark.slow),
         ("min_characters = 10", "min_characters = 200", 0),
     ],
 )

@@ -194,6 +194,11 @@ def test_broken_lines_are_counted_and_named(project, write, saring):
     assert "row 2 (broken JSON), row 3 (no text), row 4 (over 30,000 characters)" in outcome.err
 
 
+def test_a_huge_first_line_is_one_skipped_post(project, write):
+    result = import_posts(project, write("a.txt", "kata, " * 200_000 + "\nsatu\ndua"))
+    assert (result.added, result.skipped) == (2, 1)
+
+
 def test_chosen_columns_are_used(project, write, exported):
     file = write("a.jsonl", json.dumps({"id_str": ID, "text": "x", "no": "k1", "bersih": "satu"}))
     import_posts(project, file, text_column="Bersih", id_column="no")

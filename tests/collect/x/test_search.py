@@ -55,10 +55,11 @@ def test_queries_fit_the_limit_and_no_keyword_acts_as_an_operator(project, keywo
     assert all(term.isalpha() or term.count('"') == 2 for term in terms)
 
 
-def test_a_long_list_is_split(x, project):
+def test_a_long_list_is_split(x, project, exported):
     x.publish("kata0", 5), x.publish("kata199", 5)
     bought = search_x(project, keywords=[f"kata{n}" for n in range(200)], together=True)
     assert (bought.added, len(x.requests)) == (10, 5)
+    assert exported(project)[-1]["keywords"] == ["kata199"]
 
 
 def test_an_interrupted_search_resumes_and_buys_no_page_twice(x, project):

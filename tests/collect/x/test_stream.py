@@ -55,6 +55,7 @@ def test_http_errors_back_off_and_then_give_up(x, project, status, pauses):
     assert x.pauses == pauses
 
 
+@pytest.mark.slow
 def test_a_stream_that_always_closes_is_given_up(x, project):
     x.script = [[]] * 100
     with pytest.raises(ServerError, match="keeps failing"):
