@@ -194,6 +194,7 @@ def test_broken_lines_are_counted_and_named(project, write, saring):
     assert "row 2 (broken JSON), row 3 (no text), row 4 (over 30,000 characters)" in outcome.err
 
 
+@pytest.mark.slow
 def test_a_huge_first_line_is_one_skipped_post(project, write):
     result = import_posts(project, write("a.txt", "kata, " * 200_000 + "\nsatu\ndua"))
     assert (result.added, result.skipped) == (2, 1)
@@ -217,6 +218,7 @@ def test_a_repeated_import_is_not_a_second_one(project, add):
     assert [one.number for one in list_imports(project)] == [second.files[0].number]
 
 
+@pytest.mark.slow
 def test_importing_and_counting_load_nothing_heavy(project, write):
     script = (
         "import sys, saring.collect as c, saring.core as k\n"

@@ -51,7 +51,9 @@ CHARACTERS = st.characters(exclude_categories=["Cs"], exclude_characters="\r\0\u
 CELLS = st.text(CHARACTERS) | st.sampled_from(AWKWARD)
 
 
-@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "xlsx", "parquet"])
+@pytest.mark.parametrize(
+    "ending", ["csv", "tsv", "jsonl", "parquet", pytest.param("xlsx", marks=pytest.mark.slow)]
+)
 @given(texts=st.lists(CELLS, min_size=1, max_size=6))
 @example(texts=AWKWARD)
 @settings(max_examples=25)

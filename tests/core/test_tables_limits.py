@@ -87,6 +87,7 @@ def test_any_bytes_give_full_rows_or_a_message(write, name, data):
         assert all(list(row.cells) == table.columns for row in table.rows)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["xlsx", "parquet"])
 @given(place=st.floats(0, 1, exclude_max=True), byte=st.integers(0, 255))
 def test_a_damaged_byte_gives_rows_or_a_message(tmp_path, write, ending, place, byte):

@@ -174,7 +174,16 @@ def test_a_rate_limit_is_waited_out(x, project, headers, pause):
     assert x.pauses == [pytest.approx(pause, rel=0.05)]
 
 
-@pytest.mark.parametrize("fault", [(503, "Busy"), (200, "<html>"), (200, [1]), "cut", "stall"])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (503, "Busy"),
+        (200, "<html>"),
+        (200, [1]),
+        "cut",
+        pytest.param("stall", marks=pytest.mark.slow),
+    ],
+)
 def test_a_passing_fault_is_tried_again(x, project, impatient, fault):
     x.publish("gila")
     x.script = [fault]

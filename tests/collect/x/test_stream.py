@@ -31,6 +31,7 @@ def test_a_quiet_stream_ends_on_time(x, project):
     assert (bought.read, bought.number, len(x.rules_added)) == (0, None, 3)
 
 
+@pytest.mark.slow
 def test_cut_lines_stalls_errors_and_html_lose_no_whole_post(x, project, impatient, caplog):
     x.script = [
         [*lines(x, 1), "\r\n", '{"data": {"id": "12'],
