@@ -31,7 +31,7 @@ def filter_posts(project: Project) -> Funnel:
             UNION SELECT posts.seq, origin FROM derived JOIN posts ON id = origin WHERE collected
             """
         ).fetchall()
-        verdicts = judge(posts, relatives, project.settings.filters)
+        verdicts = judge(posts, relatives, project.settings)
         db.execute("DELETE FROM verdicts")
         insert_rows(db, "verdicts", "(?, ?, ?, nullif(?, 0))", verdicts)
     return funnel(project)

@@ -10,16 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.progress import track
-from ..core.settings import FilterSettings
+from ..core.settings import Settings
 from ..core.text import LINK
 from ..core.text.duplicates import SHARED_WORDS_TO_DROP, Indices, copies, key_words
 from ..core.text.words import Words, bare
+from ..guidelines import GROUPS
 from .language import word_scores
 from .statuses import REASONS
 
 _ELLIPSES = ("…", "...")
 # A text cut short is known by this many opening words.
 _OPENING = 10
+# In a post of fewer words, one word can be the whole point.
+_SHORT = 15
 
 
 @dataclass(frozen=True)
@@ -57,12 +60,18 @@ class Collected:
 
 
 def judge(
-    posts: Collected, relatives: Iterable[Sequence], settings: FilterSettings
+    posts: Collected, relatives: Iterable[Sequence], project_settings: Settings
 ) -> Iterator[tuple[int, str, float, int]]:
     """Each post's seq, status and Malay score, and the seq of the post that it repeats, or 0."""
+    settings, telling = (
+        project_settings.filters,
+        {*GROUPS, *map(str.lower, project_settings.keywords)},
+    )
     short = posts.characters < settings.min_characters
     # A post that is dropped anyway must not cost its fuller copy a place.
-    earlier = _earlier_copies(posts, np.flatnonzero(~posts.only_a_link & ~short), relatives)
+    earlier = _earlier_copies(
+        posts, np.flatnonzero(~posts.only_a_link & ~short), relatives, telling
+    )
     repeat = earlier >= 0
     if settings.language == "langdetect":
         from .traditional import langdetect_scores
@@ -81,12 +90,16 @@ def _is_only_a_link(text: str, written: str) -> bool:
     return not any(map(str.isalnum, written)) and bool(LINK.search(text) or "[URL]" in text)
 
 
-def _earlier_copies(posts: Collected, among: Indices, relatives: Iterable[Sequence]) -> Indices:
+def _earlier_copies(
+    posts: Collected, among: Indices, relatives: Iterable[Sequence], telling: set[str]
+) -> Indices:
     """For each post, the first post of `among` that it repeats, or -1."""
     count = len(posts.seqs)
     first = np.full(count, count)
     earlier, later = copies(posts.words.take(among), SHARED_WORDS_TO_DROP)
-    np.minimum.at(first, among[later], among[earlier])
+    earlier, later = among[earlier], among[later]
+    same = ~_differ_in_point(posts.words, earlier, later, telling)
+    np.minimum.at(first, later[same], earlier[same])
     judged = np.zeros(count, bool)
     judged[among] = True
     for family in (*_families(posts, relatives), *_cut_short(posts)):
@@ -94,6 +107,21 @@ def _earlier_copies(posts: Collected, among: Indices, relatives: Iterable[Sequen
         if len(members) > 1:
             first[members[1:]] = np.minimum(first[members[1:]], members[0])
     return np.where(first < count, first, -1)
+
+
+def _differ_in_point(
+    words: Words, ones: Indices, others: Indices, telling: set[str]
+) -> NDArray[np.bool_]:
+    """Which pairs of short near copies swap a keyword or a group's name for another word."""
+    marked = {number for number, word in enumerate(words.vocabulary) if word in telling}
+    differ = np.zeros(len(ones), bool)
+    for pair in np.flatnonzero(words.lengths[ones] < _SHORT).tolist():
+        one, other = (
+            set(words.ids[words.starts[post] : words.starts[post + 1]].tolist())
+            for post in (ones[pair], others[pair])
+        )
+        differ[pair] = bool(one - other and other - one and (one ^ other) & marked)
+    return differ
 
 
 def _families(posts: Collected, relatives: Iterable[Sequence]) -> Iterable[list[int]]:

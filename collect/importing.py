@@ -19,6 +19,7 @@ from .rows import RowReader
 from .tweets import is_about_posts, is_from_x, posts_in
 
 Found = Iterator[tuple[int, Post | None]]
+_SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#DIV/0!"}
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,9 @@ def _read(content: Content, text: str | None, post_id: str | None) -> tuple[Foun
     )
     if content.kind == "json" and usual:
         opening = [record for _, record in islice(json_records(content, []), 20)]
-        if any(map(is_from_x, opening)):
+        rivals = [TEXT.candidates([*record]) for record in opening if isinstance(record, dict)]
+        chosen_among_rivals = any(text in names and len(names) > 1 for names in rivals)
+        if any(map(is_from_x, opening)) and not chosen_among_rivals:
             problems: list[Problem] = []
             return _from_x(content, problems), problems
         if any(map(is_about_posts, opening)):
@@ -118,6 +121,8 @@ def _usable(found: Found, problems: list[Problem]) -> Iterator[Post]:
     for number, post in found:
         if post is None or not post.text or post.text.isspace():
             problems.append(Problem(number, "no text"))
+        elif post.text in _SPREADSHEET_ERRORS:
+            problems.append(Problem(number, f"a spreadsheet replaced the text with {post.text}"))
         elif len(post.text) > MAX_POST_CHARACTERS:
             problems.append(Problem(number, f"over {MAX_POST_CHARACTERS:,} characters"))
         else:

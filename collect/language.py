@@ -7,6 +7,7 @@ and those get the benefit of the doubt. The score is the product of the two answ
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -81,5 +82,7 @@ def _evidence(words: list[str], lexicon: Lexicon) -> Floats:
 
     foreign = np.array([bool(_ANOTHER_SCRIPT.match(word)) for word in words], bool)
     logs[:OTHER, foreign], logs[OTHER, foreign], vote[foreign] = -_BY_ANOTHER_SCRIPT, 0, 0
+    # Thai, Japanese and others put no spaces between words, so a long run is several of them.
+    logs[:, foreign] *= [max(1, len(word) / 4) for word in compress(words, foreign)]
     counts = np.array([word[:1].isalpha() for word in words], bool)
     return np.vstack([logs, vote, np.ones(len(words))]) * counts

@@ -1,17 +1,14 @@
 """A post from a row of a table, whichever tool or person wrote it."""
 
-import logging
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
+from ..core.dates import DateReader
+from ..core.ids import rounded_ids, typed_id
 from ..core.posts import Post
 from ..core.tables import Role, Table
 from ..core.tables.columns import ID, TEXT, plain
 from ..core.text.markup import decode_entities
-
-log = logging.getLogger("saring")
 
 # For each field of a post, the names that tools and people give its column, best first.
 _COLUMNS = {
@@ -25,7 +22,6 @@ _COLUMNS = {
 _X_COLUMNS = {"idstr", "tweetid", "conversationid", "conversationidstr", "tweeturl"}
 _NO_VALUE = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
 _FIRST_ID = re.compile(r"\d+")
-_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)")
 _OFFSET = re.compile(r"[+-]\d\d:?\d\d")
 
 
@@ -41,7 +37,7 @@ class RowReader:
             for detail, names in _COLUMNS.items()
             if (found := [name for name in names.split() if name in named])
         }
-        self._file_name, self._warned_of_dates = table.path.name, False
+        self._dates = DateReader(table.path.name)
         self._from_x = bool(_X_COLUMNS & named.keys())
         self._escaped = "twarcversion" in named or "referencedtweetsretweetedid" in named
 
@@ -49,7 +45,7 @@ class RowReader:
         text = cells[self._text]
         if self._escaped:
             text = text.replace("\\r", "").replace("\\n", "\n")
-        post = Post(decode_entities(text), _value(cells[self._id]) if self._id else None)
+        post = Post(decode_entities(text), _value(typed_id(cells[self._id])) if self._id else None)
         post.from_x = self._from_x
         if self._details:
             self._add_details(post, cells)
@@ -58,17 +54,10 @@ class RowReader:
     def _add_details(self, post: Post, cells: Mapping[str, str]) -> None:
         for detail, column in self._details.items():
             setattr(post, detail, _value(cells[column]))
-        written = clock_time(cells) or post.created_at
-        post.created_at = iso_date(written)
-        if written and not post.created_at and not self._warned_of_dates:
-            self._warned_of_dates = True
-            log.warning(
-                "%s: dates like %r are left out, because Saring does not guess at their order. "
-                "To keep them, write them as 2026-03-31.",
-                self._file_name,
-                written[:40],
-            )
-        first_version = _FIRST_ID.search(post.edit_of or "")
+        post.created_at = self._dates.read(clock_time(cells) or post.created_at)
+        post.author_id, post.thread = _reference(post.author_id), _reference(post.thread)
+        post.retweet_of = _reference(post.retweet_of)
+        first_version = _FIRST_ID.search(_reference(post.edit_of) or "")
         post.edit_of = first_version[0] if first_version and first_version[0] != post.id else None
 
 
@@ -80,22 +69,11 @@ def clock_time(record: Mapping[str, object]) -> str | None:
     return None
 
 
-def iso_date(written: object) -> str | None:
-    """A date in ISO 8601, in UTC if it names a zone. One like 01/02/2024 is not guessed at."""
-    if not isinstance(written, str):
+def _reference(cell: str | None) -> str | None:
+    """An id of something else. A 0 or a rounded one names nothing, and many posts share it."""
+    if cell is None or cell.lower() in ("0", "0.0", "-1", "false") or rounded_ids([cell]):
         return None
-    text = _YEAR_FIRST.sub(r"\1-\2-\3", written).replace(" UTC", "Z")
-    # The second reads X's "Wed Nov 05 06:11:16 +0000 2025", and "5 Nov 2025" if it has a time.
-    for parse, form in (
-        (datetime.fromisoformat, text),
-        (parsedate_to_datetime, written if ":" in written else f"{written} 00:00"),
-    ):
-        try:
-            moment = parse(form)
-            return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat("T", "seconds")
-        except (ValueError, OverflowError):
-            continue
-    return None
+    return cell
 
 
 def _id_column(table: Table, role: Role) -> str | None:

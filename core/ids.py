@@ -1,15 +1,25 @@
-"""Ids that a spreadsheet has rounded.
+"""Ids that have been through a spreadsheet.
 
 A spreadsheet keeps 15 digits of a number, and X's ids have up to 19. So 1294030472427835393 comes
 back as 1294030472427830000 or 1.29403E+18, and different posts then share an id.
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from .text import is_x_id
 
 _EXPONENT = re.compile(r"\d(?:[.,]\d+[eE]\+?|[eE]\+)(?:1[1-9]|20)|\d{16,19}\.0+")
+
+
+def typed_id(cell: str) -> str:
+    """An id without the apostrophe that keeps it text, or the ".0" of a short one made a number."""
+    typed = cell.strip().removeprefix("'")
+    if not typed.isascii():
+        typed = unicodedata.normalize("NFKC", typed)
+    short_number = typed.endswith(".0") and len(typed) <= 17 and typed[:-2].isdigit()
+    return typed[:-2] if short_number else typed
 
 
 def rounded_ids(ids: Sequence[str]) -> set[str]:
@@ -23,7 +33,9 @@ def rounded_ids(ids: Sequence[str]) -> set[str]:
     if 2 * len(zeros) > len(long):
         # Excel leaves 15 digits. JavaScript leaves 17, which takes a few ids to tell from chance.
         rounded.update(one for one in zeros if len(zeros) >= 3 or not one[15:].strip("0"))
-    return rounded
+    # A file may also be joined from a rounded part and a whole one.
+    cut = [one for one in zeros if len(one) == 19 and one.endswith("0000")]
+    return rounded | set(cut) if len(cut) > max(1, len(long) / 100) else rounded
 
 
 def may_be_rounded(x_id: str) -> bool:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from rapidfuzz import fuzz
+
 from .ids import may_be_rounded, rounded_ids
 from .store import Database, now
 from .text import LINK, MENTION, KeywordMatcher, is_x_id
@@ -18,6 +20,14 @@ log = logging.getLogger("saring")
 
 MAX_POST_CHARACTERS = 30_000
 ImportKind = Literal["collected", "labelled", "votes", "gold"]
+_WARNINGS = {
+    "rounded": "a spreadsheet has rounded {} of the ids, so Saring gave those posts ids of its "
+    "own. To keep the true ids, import the file as it was before a spreadsheet saved it.",
+    "shared_ids": "{} posts have the id of another text, so each got a suffix. If that column is "
+    "not the post's own id, undo the import and name another with --id-column.",
+    "differing": "{} posts are here already with a slightly different text, which stays. To use "
+    "this file's instead, undo both imports and import this one first.",
+}
 _BATCH = 10_000
 # sqlite3 binds None and bool several times slower than a string or an int.
 _INSERT = (
@@ -51,6 +61,8 @@ class Stored:
     known: int = 0
     forgotten: int = 0
     rounded: int = 0
+    shared_ids: int = 0
+    differing: int = 0
 
 
 def store_posts(
@@ -71,13 +83,9 @@ def store_posts(
     remaining = iter(posts)
     while batch := list(islice(remaining, _BATCH)):
         writer.add(batch, rounded_ids([post.id for post in batch if post.id]))
-    if writer.stored.rounded:
-        log.warning(
-            "%s: a spreadsheet has rounded %s of the ids, so Saring gave those posts ids of its "
-            "own. To keep the true ids, import the file as it was before a spreadsheet saved it.",
-            source,
-            f"{writer.stored.rounded:,}",
-        )
+    for count, warning in _WARNINGS.items():
+        if posts_affected := getattr(writer.stored, count):
+            log.warning("%s: %s", source, warning.format(f"{posts_affected:,}"))
     return writer.stored
 
 
@@ -138,12 +146,15 @@ class _Writer:
                 continue
             from_x = post.from_x or post.id in rounded or is_x_id(post_id)
             if post_id in held and not _same_post(post_id, post.text, held[post_id].text):
-                stored.rounded += is_x_id(post_id)
+                rounding = is_x_id(post_id) and may_be_rounded(post_id)
+                stored.rounded += rounding
+                stored.shared_ids += is_x_id(post_id) and not rounding
                 post_id = f"{post_id}~{_digest(_plain(post.text))[:8]}"
                 held |= self._held([post_id])
             stored.ids.append(post_id)
             if post_id in held:
                 stored.known += 1
+                stored.differing += _plain(post.text) != _plain(held[post_id].text) if from_x else 0
                 if (seq := held[post_id].seq) is not None:
                     seen_again.append((seq,))
                 continue
@@ -195,11 +206,12 @@ def _same_post(post_id: str, text: str, held: str) -> bool:
         return True
     if not is_x_id(post_id):
         return False  # Two files may both number their rows from 1.
-    # Tools cut posts short and rewrite their links, so X's id decides, unless it may be rounded.
-    if not may_be_rounded(post_id):
-        return True
+    # Tools cut posts short and rewrite their links. An id that may be rounded needs more evidence.
     shorter, longer = sorted((_letters(text), _letters(held)), key=len)
-    return shorter == longer or (len(shorter) >= 60 and longer.startswith(shorter))
+    if may_be_rounded(post_id):
+        return shorter == longer or (len(shorter) >= 60 and longer.startswith(shorter))
+    # A column of long numbers may name the thread, and not the post.
+    return not shorter or fuzz.partial_ratio(shorter, longer) >= 80
 
 
 def _letters(text: str) -> str:

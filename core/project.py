@@ -55,9 +55,12 @@ class Project:
     def read(self) -> AbstractContextManager[Database]:
         return transaction(self.database, write=False)
 
-    def write(self) -> AbstractContextManager[Database]:
-        """A transaction that commits if its block ends without an exception."""
-        return transaction(self.database, write=True)
+    def write(self, *, patient: bool = False) -> AbstractContextManager[Database]:
+        """A transaction that commits if its block ends without an exception.
+
+        One that holds something which cannot be had again is `patient`, and outwaits other writers.
+        """
+        return transaction(self.database, write=True, patient=patient)
 
     @contextmanager
     def alone(self) -> Generator[None]:

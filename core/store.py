@@ -22,10 +22,11 @@ def now() -> str:
 
 
 @contextmanager
-def connect(path: Path) -> Generator[Database]:
+def connect(path: Path, *, patient: bool = False) -> Generator[Database]:
     """A connection outside any transaction. Rows can be read by column name."""
     try:
-        with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as db:
+        timeout = 3600 if patient else WAIT_SECONDS
+        with closing(sqlite3.connect(path, timeout=timeout, isolation_level=None)) as db:
             db.row_factory = sqlite3.Row
             db.execute("PRAGMA foreign_keys = ON")
             yield db
@@ -46,9 +47,9 @@ _CURES = {
 
 
 @contextmanager
-def transaction(path: Path, *, write: bool) -> Generator[Database]:
+def transaction(path: Path, *, write: bool, patient: bool = False) -> Generator[Database]:
     """One consistent view of the database. A writer waits for the writer before it."""
-    with connect(path) as db:
+    with connect(path, patient=patient) as db:
         db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield db
         db.execute("COMMIT" if write else "ROLLBACK")

@@ -32,6 +32,8 @@ def _read(name: str) -> str:
 
 
 KEYWORDS = tuple(_read("keywords.txt").split())
+# Words for the groups that hate is most often aimed at in Malaysia.
+GROUPS = tuple(_read("groups.txt").split())
 SCHEMES = {
     name: Scheme(tuple(Label(**label) for label in scheme.pop("labels")), **scheme)
     for name, scheme in tomllib.loads(_read("schemes.toml")).items()

@@ -3,7 +3,8 @@
 import json
 from dataclasses import astuple, dataclass
 
-from ...core import Project
+from ...core import InputError, Project
+from ...core.errors import some
 from ...core.store import Database
 from .queries import Order
 from .runs import Run
@@ -46,6 +47,8 @@ def open_search(
             saved = {row["query"]: Cursor(*row) for row in rows}
             run = Run(project, order, latest["import"], latest["read"])
             return run, [saved[query] for query in order.queries], True
+        if not restart and not latest:
+            _check_no_overlap(db, order, search)
         cursors = [
             Cursor(query) if restart else _following(db, search, query, older or bool(until))
             for query in order.queries
@@ -54,6 +57,33 @@ def open_search(
         for cursor in cursors:
             cursor.save(db, run)
         return run, cursors, False
+
+
+def has_more(project: Project, order: Order, since: str | None, until: str | None) -> bool:
+    """Whether some run of this search stopped before the end of its stretch."""
+    search = {"route": order.route.name, "since": since, "until": until}
+    with project.read() as db:
+        return not all(_following(db, search, one, older=True).exhausted for one in order.queries)
+
+
+def _check_no_overlap(db: Database, order: Order, search: dict[str, str | None]) -> None:
+    """Cursors belong to a search's dates, so other dates would buy the same posts again."""
+    overlapping = db.execute(
+        f"""
+        SELECT query FROM x_cursors JOIN x_runs ON import = run JOIN imports ON id = import
+        WHERE x_cursors.read AND NOT ({_SAME_SEARCH})
+          AND julianday(coalesce(since, datetime(at, '-7 days')))
+              < julianday(coalesce(:until, 'now'))
+          AND julianday(coalesce(:since, datetime('now', '-7 days')))
+              < julianday(coalesce(until, at))
+        """,
+        search,
+    )
+    if again := sorted({row["query"] for row in overlapping} & {*order.queries}):
+        raise InputError(
+            f"An earlier search for {some(again, 2)} covers some of these dates, and X would "
+            "charge for its posts again: repeat that search to go on with it, or add --restart."
+        )
 
 
 def _following(db: Database, search: dict[str, str | None], query: str, older: bool) -> Cursor:

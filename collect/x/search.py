@@ -11,7 +11,7 @@ import tweepy
 from ...core import Project, ServerError
 from ...core.progress import task, track
 from .connection import FIELDS, Page, ask, connect, describe, pause
-from .cursors import Cursor, open_search
+from .cursors import Cursor, has_more, open_search
 from .queries import (
     ARCHIVE_SEARCH,
     RECENT,
@@ -54,7 +54,8 @@ def search_x(
     search = client.search_all_tweets if archive else client.search_recent_tweets
     if order.cap < SMALLEST_PAGE * len(order.groups):
         log.warning(
-            "X sends %d posts at least, so this cap reaches %d of %d queries: raise --max-posts.",
+            "X sends %d posts at least, so this cap serves only %d of %d queries: "
+            "raise --max-posts.",
             SMALLEST_PAGE,
             order.cap // SMALLEST_PAGE,
             len(order.groups),
@@ -67,7 +68,7 @@ def search_x(
             options = _bounds(cursor, start, end, archive)
             fetch = partial(search, cursor.query, max_results=size, tweet_fields=FIELDS, **options)
             page = _page(fetch, cursor.next_token, route.seconds_apart)
-            with project.write() as db:
+            with project.write(patient=True) as db:
                 sent = len(run.store(db, page))
                 _advance(cursor, page, sent)
                 cursor.save(db, run)
@@ -75,7 +76,7 @@ def search_x(
         read = {
             ", ".join(group): one.read for group, one in zip(order.groups, cursors, strict=True)
         }
-        return run.finish(read, resumed=resumed, more=not all(one.exhausted for one in cursors))
+        return run.finish(read, resumed=resumed, more=has_more(project, order, start, end))
 
 
 def count_x(

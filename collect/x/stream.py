@@ -138,7 +138,7 @@ class _Listener:
         return self._wants_more()
 
     def _store(self, page: dict[str, Any]) -> None:
-        with self._run.project.write() as db:
+        with self._run.project.write(patient=True) as db:
             sent = self._run.store(db, page)
         self._advance(len(sent))
         for post in filter(None, sent):

@@ -99,9 +99,20 @@ def _encoding_of(data: bytes, path: Path) -> str:
         threshold=10,
         preemptive_behaviour=False,
     ).best()
+    if match is None or match.encoding == "cp1252":
+        _check_not_damaged(data, path)
     if match is None:
         raise _not_text(path)
     return "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _check_not_damaged(data: bytes, path: Path) -> None:
+    """Refuse UTF-8 with a broken character, all of whose emoji would otherwise be garbled."""
+    text = data.decode("utf-8", errors="replace")
+    broken = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", errors="ignore")) > 2 * broken:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise InputError(f"Line {line} of {path.name} has a broken character: mend or delete it.")
 
 
 def _not_text(path: Path) -> InputError:

@@ -20,11 +20,19 @@ def header_index(head: Sequence[NumberedCells], key: Role) -> int:
     def below_a_gap(index: int) -> bool:
         return head[index][0] > head[index - 1][0] + 1
 
+    def is_data(index: int) -> bool:
+        """Whether the cell that looks like a name is a value, as "tweet" in a column of types."""
+        cells = head[index][1]
+        place = cells.index(key.candidates(cells)[0])
+        column = [row[place] for _, row in head if len(row) > max(place, 1)]
+        return index > 0 and widths[index - 1] >= widths[index] and column.count(cells[place]) > 1
+
     # Under rows of data, a cell that says just "post" is a post, and they are no title.
     naming = [
         index
         for index, (_, cells) in enumerate(head)
         if key.candidates(cells)
+        and not is_data(index)
         and (
             index <= 2 or max(widths[:index]) < widths[index] or (index <= 8 and below_a_gap(index))
         )

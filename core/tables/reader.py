@@ -1,10 +1,11 @@
 """Any file that holds a table, read as rows of text."""
 
+import logging
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, some
 from .columns import TEXT, Role
 from .content import Content, check_width, open_content
 from .delimited import delimited_rows
@@ -12,6 +13,8 @@ from .header import HEAD_ROWS, NumberedCells, column_names, header_index
 from .structured import json_table, parquet_table
 from .table import Problem, Row, Table
 from .workbook import workbook_rows
+
+log = logging.getLogger("saring")
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".tab", ".xls", ".xlsx", ".json", ".jsonl", ".ndjson", ".js"}
 
@@ -42,36 +45,74 @@ def read_table(
             return _lines(content)
         if not head:
             raise InputError(f"{content.path.name} has no rows: check what was saved.")
+        if len(head[start][1]) == 1 and _may_be_plain_text(content, key):
+            return _single_column(content, key, head[start])
         columns, head = column_names(head[start][1]), head[start + 1 :]
         check_width(columns, content)
-    return Table(content.path, columns, _rows(chain(head, grid), columns, problems), problems)
+    rows = _rows(chain(head, grid), columns, problems, content.path)
+    return Table(content.path, columns, rows, problems)
 
 
 def _rows(
-    grid: Iterator[NumberedCells], columns: list[str], problems: list[Problem]
+    grid: Iterator[NumberedCells], columns: list[str], problems: list[Problem], path: Path
 ) -> Iterator[Row]:
-    width = len(columns)
+    width, short = len(columns), []
     for number, cells in grid:
+        if cells == columns and width > 1:
+            continue  # The header again, where files were joined.
         if len(cells) > width and "".join(cells[width:]).strip():
             problems.append(Problem(number, f"{len(cells)} cells under {width} columns"))
         else:
-            cells += [""] * (width - len(cells))
+            if len(cells) < width:
+                short.append(number)
+                cells += [""] * (width - len(cells))
             yield Row(number, dict(zip(columns, cells, strict=False)))
+    if short:
+        log.warning(
+            "%s: row %s has fewer cells than the header; see that no line break has split a post.",
+            path.name,
+            some(short),
+        )
+
+
+def _may_be_plain_text(content: Content, key: Role) -> bool:
+    ending = Path(content.path.name.lower().removesuffix(".gz")).suffix
+    return content.kind == "text" and key.word == TEXT.word and ending not in _TABLE_ENDINGS
 
 
 def _is_plain_text(content: Content, key: Role, head: list[NumberedCells], start: int) -> bool:
     """Whether this is a post a line. Only the ending tells that from a table with odd names."""
-    ending = Path(content.path.name.lower().removesuffix(".gz")).suffix
-    if content.kind != "text" or key.word != TEXT.word or ending in _TABLE_ENDINGS:
+    if not _may_be_plain_text(content, key):
         return False
     if not head or not key.candidates(head[start][1]):
         return key.chosen in (None, "text")
     # A post can be the word "tweet", or begin "Komen, ...". A header has a table under it.
     (number, header), below = head[start], head[start + 1 :]
+    titled = start > 0 and number > head[start - 1][0] + 1
     if len(header) == 1:
-        titled = start == 1 and number > head[0][0] + 1 and bool(below)
-        return start > 0 and not titled
-    return 2 * sum(len(cells) > 1 for _, cells in below) < len(below)
+        return start > 0 and not (titled and start == 1 and below)
+    fitting = sum(len(cells) == len(header) for _, cells in below)
+    return 3 * fitting < 2 * len(below) or not (start == 0 or titled or fitting >= 3)
+
+
+def _single_column(content: Content, key: Role, header: NumberedCells) -> Table:
+    """A text file under one heading. Its quotes are a spreadsheet's only if all of them pair up."""
+    problems: list[Problem] = []
+    number, columns = header[0], column_names(header[1])
+    grid = [row for row in delimited_rows(content.lines(), key, problems) if row[0] > number]
+    if problems:
+        rows = (
+            Row(n, {columns[0]: line["text"]}) for n, line in _lines(content).rows if n > number
+        )
+        return Table(content.path, columns, rows)
+    if joined := [start for start, cells in grid if "\n" in cells[0]]:
+        log.warning(
+            "%s: quotes make one post of several lines at row %s. If each line is a post, "
+            "delete the file's heading.",
+            content.path.name,
+            some(joined),
+        )
+    return Table(content.path, columns, _rows(iter(grid), columns, problems, content.path))
 
 
 def _lines(content: Content) -> Table:

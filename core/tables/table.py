@@ -62,6 +62,10 @@ class Table:
             )
         return found[0] if found else None
 
+    def first(self, role: Role) -> str | None:
+        """The first column that could play `role`, for a role that is not worth a refusal."""
+        return next(iter(role.candidates(self.columns)), None)
+
     def column(self, role: Role) -> str:
         """The column that plays `role`."""
         if found := self.find(role):

@@ -49,7 +49,6 @@ def near_duplicate_groups(texts: Sequence[str]) -> list[int]:
     >>> near_duplicate_groups(["Kau bodoh!", "kau pandai", "@ali kau BODOH"])
     [0, 1, 0]
     """
-    words = Words.of(key_words(text, bare(text)) for text in texts)
     first = list(range(len(texts)))
 
     def root(post: int) -> int:
@@ -58,11 +57,17 @@ def near_duplicate_groups(texts: Sequence[str]) -> list[int]:
             post = first[post]
         return post
 
-    earlier, later = copies(words, SHARED_WORDS_TO_GROUP)
-    for one, other in zip(earlier.tolist(), later.tolist(), strict=True):
+    for one, other in near_duplicate_pairs(texts):
         one, other = root(one), root(other)
         first[max(one, other)] = min(one, other)
     return [root(post) for post in range(len(texts))]
+
+
+def near_duplicate_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
+    """The indices of texts that belong in one split."""
+    words = Words.of(key_words(text, bare(text)) for text in texts)
+    earlier, later = copies(words, SHARED_WORDS_TO_GROUP)
+    return list(zip(earlier.tolist(), later.tolist(), strict=True))
 
 
 def copies(words: Words, least_shared: int) -> tuple[Indices, Indices]:

@@ -9,7 +9,7 @@ LINK = re.compile(
     r"(?:https?://|\bwww\.|\b(?:t\.co|bit\.ly|youtu\.be|wa\.me|t\.me|pic\.(?:twitter|x)\.com)/)\S+",
     re.IGNORECASE,
 )
-MENTION = re.compile(r"[@＠](?<![A-Za-z0-9_].)[A-Za-z0-9_]+")
+MENTION = re.compile(r"[@＠](?:(?<![A-Za-z0-9_].)|(?<=\b(?:RT|cc).))[A-Za-z0-9_]+")
 RETWEET = re.compile(r"^(?:(?:RT|rt) ?@\w+:?\s*)+")
 _ENTITY = re.compile(r"&(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z0-9]{2,32};)")
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saring.collect import funnel, import_posts, list_imports
-from saring.collect.rows import iso_date
 from saring.collect.tweets import is_about_posts, is_from_x, posts_in
 from saring.core import InputError, init_project
+from saring.core.dates import iso_date
 
 ID, ORIGINAL = "1700000000000000123", "1600000000000000457"
 WHOLE, CUT = "Kopi &amp; roti bakar di kedai hujung lorong", "Kopi &amp; roti…"

@@ -23,6 +23,10 @@ def test_personal_data_is_masked(text, mark):
     assert mask(f"cari {text} sekarang") == f"cari {mark} sekarang"
 
 
+def test_a_handle_typed_against_rt():
+    assert mask("RT@siti: betul") == "RT@USER: betul"
+
+
 @pytest.mark.parametrize(
     "text",
     ["b@bi betul", "RM1,200.50", "03-04-2024 10 pagi", "01.02.2024", "tahun 2019-2020", "jam 0830",

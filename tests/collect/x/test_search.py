@@ -1,4 +1,6 @@
 import logging
+import sqlite3
+import threading
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -8,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saring.collect import funnel, list_imports, undo_import
-from saring.collect.x import count_x, search_x
+from saring.collect.x import count_x, search, search_x
 from saring.collect.x.queries import RECENT_SEARCH, order_for
 from saring.core import InputError, ProjectError, ServerError
 
@@ -95,7 +97,8 @@ def test_later_runs_read_newer_or_older_posts_but_none_again(x, project):
     assert search_x(project, **GILA, max_posts=20).read == 0
     x.publish("gila", 25, age=timedelta(minutes=5))
     assert search_x(project, **GILA, max_posts=20).read == 20
-    assert [search_x(project, **GILA, older=True).read for _ in range(3)] == [5, 25, 0]
+    older = [search_x(project, **GILA, older=True) for _ in range(3)]
+    assert [(run.read, run.more) for run in older] == [(5, True), (25, False), (0, False)]
     assert len(set(x.sold)) == len(x.sold) == 70
     assert search_x(project, **GILA, restart=True).known == 70
 
@@ -258,3 +261,28 @@ def test_count_prices_everything_and_the_capped_search(x, project, saring):
     }
     assert count_x(project, **GILA, archive=True, since="2020-01-01").posts == 401
     assert x.sold == []
+
+
+def test_other_dates_that_overlap_are_not_bought_again_unasked(x, project):
+    x.publish("gila", 30)
+    search_x(project, **GILA)
+    since = (datetime.now(UTC) - timedelta(days=3)).date().isoformat()
+    with pytest.raises(InputError, match="charge for its posts again"):
+        search_x(project, **GILA, since=since)
+    assert len(x.sold) == 30
+    assert search_x(project, **GILA, since=since, restart=True).known == 30
+
+
+def test_a_paid_page_outwaits_another_writer(x, project, monkeypatch):
+    monkeypatch.setattr("saring.core.store.WAIT_SECONDS", 0.01)
+    x.publish("gila", 30)
+    blocker = sqlite3.connect(project.database, isolation_level=None, check_same_thread=False)
+
+    def fetch_while_another_writes(*arguments):
+        blocker.execute("BEGIN IMMEDIATE")
+        threading.Timer(0.3, blocker.close).start()
+        return page(*arguments)
+
+    page = search._page
+    monkeypatch.setattr(search, "_page", fetch_while_another_writes)
+    assert search_x(project, **GILA).added == len(x.sold) == 30
