@@ -77,27 +77,34 @@ def hidden_gold(
     return hidden
 
 
-def hand_on(db: Database, round_: Round, others: Sequence[str]) -> int:
+def hand_on(db: Database, round_: Round, team: Sequence[str], joining: Sequence[str] = ()) -> int:
     """Give each vote that a skip or a leaver cost to someone who has not had that post.
 
-    That is the least busy of the round's annotators and `others`. Returns how many were given.
+    That is the least busy of the round's own people, those `joining`, and the `team`, which is not
+    trusted with gold. Returns how many were given.
     """
     if round_.via == "import":
         return 0
     tasks = [task for task in tasks_of(db, round_) if task.role == "vote"]
     gone = {row[0] for row in db.execute("SELECT name FROM annotators WHERE left_at NOT NULL")}
     load = Counter(task.annotator for task in tasks)
+    others = [*joining] if round_.kind == "gold" else [*joining, *team]
     people = {*load, *(enrol(db, check_name(name, "an annotator")) for name in others)} - gone
     assignments: list[Assignment] = []
     for post, given in by_post(tasks).items():
-        free = sorted(people - {task.annotator for task in given}, key=lambda x: (load[x], x))
-        chosen = free[: votes_lacking(round_, given)]
-        load.update(chosen)
-        assignments.extend((post, name, "vote") for name in chosen)
+        lacking = votes_lacking(round_, given)
+        if lacking > 0:
+            free = sorted(people - {task.annotator for task in given}, key=lambda x: (load[x], x))
+            load.update(free[:lacking])
+            assignments.extend((post, name, "vote") for name in free[:lacking])
+        elif lacking < 0:
+            # The vote came in after all, so its replacement need not go out.
+            unsent = [(task.number,) for task in given if task.waiting and not task.batch]
+            db.executemany("DELETE FROM tasks WHERE number = ?", unsent[lacking:])
     return add_tasks(db, round_, assignments)
 
 
 def votes_lacking(round_: Round, given: Sequence[Task]) -> int:
-    """How many of a post's votes are neither in nor on their way."""
+    """How many of a post's votes are neither in nor on their way; negative if there are more."""
     coming = sum(task.role == "vote" and (task.waiting or bool(task.vote)) for task in given)
-    return max(0, round_.votes_per_post - coming)
+    return round_.votes_per_post - coming

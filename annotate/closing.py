@@ -1,17 +1,18 @@
-"""Closing a round, which turns its votes into final labels, and opening it again."""
+"""Closing a round, which turns its votes into final labels, and taking that back."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core import InputError, Project, ProjectError
+from ..core.files import remove
 from ..core.store import Database, now
 from .aggregation import Method, check_method
 from .dawid_skene import dawid_skene
 from .outcomes import Outcome, decisions_of, standing
 from .qualify import write_mistakes
 from .records import Round, all_rounds, get_round, tasks_of
-from .report import write_report
+from .report import REPORT, write_report
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,15 @@ def reopen_round(project: Project, name: str) -> None:
                 "start another phase with `saring annotate qualify new`."
             )
         db.execute("UPDATE rounds SET closed_at = NULL WHERE number = ?", (round_.number,))
+
+
+def discard_round(project: Project, name: str) -> None:
+    """Set a mistaken round aside. Its votes stay on record, but no longer count for anything."""
+    with project.write() as db:
+        round_ = get_round(db, name)
+        _record(db, round_, [Outcome(post, {}) for post in decisions_of(db, round_)])
+        db.execute("UPDATE rounds SET discarded_at = ? WHERE number = ?", (now(), round_.number))
+    remove(round_.folder(project) / REPORT)
 
 
 def _record(db: Database, round_: Round, outcomes: list[Outcome]) -> None:

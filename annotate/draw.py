@@ -11,6 +11,7 @@ from typing import Literal
 
 from ..core import InputError, ProjectError
 from ..core.errors import some, suggest
+from ..core.ids import typed_id
 from ..core.store import Database
 from ..core.tables import ID, Role, read_table
 
@@ -35,7 +36,7 @@ def count_unlabelled(db: Database) -> int:
 _UNLABELLED = """
     FROM posts JOIN statuses USING (seq)
     WHERE status = 'kept' AND posts.id NOT IN (
-        SELECT post FROM items UNION SELECT post FROM imported_gold
+        SELECT post FROM standing_items UNION SELECT post FROM imported_gold
         UNION SELECT post FROM imported_labels
     )
 """
@@ -116,18 +117,19 @@ def read_scores(path: Path) -> Scores:
                 f"Row {number} of {path.name} has no probabilities by label: "
                 "give the file as `saring train predict` wrote it."
             )
-        scores[cells[post].strip()] = shares
+        scores[typed_id(cells[post])] = shares
     return scores
 
 
 def listed_posts(db: Database, path: Path) -> dict[str, str]:
-    """The posts that a file lists by id, each with why: an audit's kind of finding, or 'listed'."""
+    """The posts that a file lists by id, each as 'listed' or as the audit's suspect."""
     table = read_table(path, ID)
     column, kind = table.column(ID), table.find(Role("kind", "kind"))
     listed: dict[str, str] = {}
     for _, cells in table.all_rows():
-        if post := cells[column].strip():
-            listed.setdefault(post, (kind and cells[kind].strip().lower()) or "listed")
+        if post := typed_id(cells[column]):
+            suspect = kind and cells[kind].strip().lower() == SUSPECT
+            listed.setdefault(post, SUSPECT if suspect else "listed")
     held = "SELECT 1 FROM posts WHERE id = ?"
     unknown = [post for post in listed if not db.execute(held, (post,)).fetchone()]
     if unknown or not listed:

@@ -141,5 +141,6 @@ def _guideline_version(project: Project, db: Database) -> int:
     if not path.is_file():
         raise ProjectError(f"The project has lost its {path.name}: write one, or restore a backup.")
     text = decode(path.read_bytes(), path).replace("\r\n", "\n")
-    db.execute("INSERT OR IGNORE INTO guidelines (text, at) VALUES (?, ?)", (text, now()))
-    return db.execute("SELECT version FROM guidelines WHERE text = ?", (text,)).fetchone()[0]
+    known = db.execute("SELECT version FROM guidelines WHERE text = ?", (text,)).fetchone()
+    add = "INSERT INTO guidelines (text, at) VALUES (?, ?) RETURNING version"
+    return (known or db.execute(add, (text, now())).fetchone())[0]

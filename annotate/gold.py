@@ -6,6 +6,7 @@ from pathlib import Path
 from random import Random
 
 from ..core import InputError, Project
+from ..core.ids import typed_id
 from ..core.labels import LabelReader
 from ..core.project import PathLike
 from ..core.store import now
@@ -76,14 +77,14 @@ def import_gold(
     path = Path(file)
     key = LABEL.named(label_column)
     table = read_table(path, key)
-    label, item, why = table.column(key), table.find(ITEM), table.find(_EXPLANATION)
+    label, item, why = table.column(key), table.find(ITEM), table.first(_EXPLANATION)
     text = (table.find if item else table.column)(TEXT.named(text_column))
     rows = table.all_rows()
     reader = LabelReader(project.settings.labels, mapping, answers=True)
     reader.require(((number, cells[label]) for number, cells in rows), path.name)
     mentions = {
         f"row {number}": Mention(
-            number, (item and cells[item].strip()) or None, cells.get(text or "", "")
+            number, (item and typed_id(cells[item])) or None, cells.get(text or "", "")
         )
         for number, cells in rows
     }

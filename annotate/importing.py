@@ -58,10 +58,26 @@ def import_votes(
         result = ImportedVotes(
             round=round_.name, posts=len(posts), annotators=sorted(set(names.values()))
         )
-        # Of the answers and not the bytes, so that mending a wrong --map is news.
-        digest = hashlib.sha256(repr(answers).encode()).hexdigest()
-        record(db, round_, [Delivery(answers, digest)], result, round_.guideline)
+        guideline = None if round_.via == "import" else round_.guideline
+        digest = _receipt(db, round_, votes, mapping or {}, path)
+        record(db, round_, [Delivery(path.name, answers, digest)], result, guideline)
     return result
+
+
+def _receipt(
+    db: Database, round_: Round, votes: list[FileVote], mapping: Mapping[str, str], path: Path
+) -> str:
+    """The digest of these votes and their --map. The same votes under another one are refused."""
+    typed, mapped = (
+        hashlib.sha256(repr(part).encode()).hexdigest() for part in (votes, sorted(mapping.items()))
+    )
+    other = "SELECT 1 FROM receipts WHERE round = ? AND digest LIKE ? AND digest != ?"
+    if db.execute(other, (round_.number, f"{typed} %", f"{typed} {mapped}")).fetchone():
+        raise InputError(
+            f"{path.name} was read into {round_.name} with another --map, and agreement counts "
+            f"first votes: run `saring annotate discard {round_.name}`, and use a new round."
+        )
+    return f"{typed} {mapped}"
 
 
 def _posts(project: Project, db: Database, votes: list[FileVote], path: Path) -> dict[str, str]:

@@ -61,7 +61,7 @@ def read_final_labels(db: Database) -> dict[str, FinalLabel]:
         if task.role == "vote" and task.vote:
             votes.setdefault((task.round, task.post), {})[pseudonyms[task.annotator]] = task.vote
     drawn: dict[str, tuple[str, ...]] = {}
-    for post, how in db.execute("SELECT post, drawn FROM items ORDER BY round"):
+    for post, how in db.execute("SELECT post, drawn FROM standing_items ORDER BY round"):
         drawn[post] = (*drawn.get(post, ()), how)
 
     labels = {}

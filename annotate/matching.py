@@ -42,7 +42,9 @@ def match_posts(
     found |= _by_text(db, nameless)
 
     new = {item: one for item, one in mentions.items() if item not in found}
-    if unknown := [f"{item} (row {one.row})" for item, one in new.items() if not one.text.strip()]:
+    if unknown := [
+        f"{one.id or 'no id'} (row {one.row})" for one in new.values() if not one.text.strip()
+    ]:
         raise InputError(
             f"{path.name} names posts that the project lacks, and has no text for them: "
             f"{some(unknown, 3)}; add a text column, or name it with --text-column."

@@ -57,7 +57,8 @@ def new_phase(
                 f"A phase needs {size} gold posts that the candidates have not seen, and there are "
                 f"{len(fresh)}: add more with `saring annotate gold`, or give a smaller --size."
             )
-        name = name or f"training-{len(phases) + 1}"
+        (made,) = db.execute("SELECT count(*) FROM rounds WHERE kind = 'training'").fetchone()
+        name = name or f"training-{made + 1}"
         round_ = add_round(db, name, "training", via or settings.via, len(team))
         rng = Random(f"{seed} {name}")
         posts = rng.sample(fresh, size)
@@ -77,13 +78,16 @@ def rank_candidates(project: Project) -> list[Candidate]:
     scored = []
     for name in sorted({task.annotator for task in tasks}):
         own = [task for task in tasks if task.annotator == name]
+        sat = {task.round for task in own if task.answer}
         by_phase = {
-            phase.name: gold_accuracy((t for t in own if t.round == phase.number), gold).value
+            phase.name: _score(
+                [task for task in own if task.round == phase.number], sat, gold
+            ).value
             for phase in phases
         }
         answered = sum(task.first is not None for task in own)
-        scored.append((name, answered, len(own), gold_accuracy(own, gold), by_phase))
-    # By the interval's lower end, so that two right answers of two do not beat 290 of 300.
+        scored.append((name, answered, len(own), _score(own, sat, gold), by_phase))
+    # By the interval's lower end, so that one lucky phase does not beat three good ones.
     lows = [accuracy.low or 0 for *_, accuracy, _ in scored]
     ranks = [1 + sum(other > low for other in lows) for low in lows]
     ranked = [Candidate(rank, *one) for rank, one in zip(ranks, scored, strict=True)]
@@ -106,6 +110,16 @@ def choose_team(project: Project, *, top: int | None = None) -> list[str]:
     team = [candidate.name for candidate in ranked[:top]]
     project.with_setting("annotation.annotators", team)
     return team
+
+
+def _score(tasks: list[Task], sat: set[int], gold: Mapping[str, Gold]) -> Estimate:
+    """Accuracy in the phases that a candidate `sat`. Leaving the hard posts out must not pay."""
+    marked = [
+        task.first == gold[task.post].label
+        for task in tasks
+        if task.round in sat and task.post in gold
+    ]
+    return share(sum(marked), len(marked))
 
 
 def gold_accuracy(tasks: Iterable[Task], gold: Mapping[str, Gold]) -> Estimate:

@@ -27,6 +27,7 @@ class Round:
     doccano_url: str | None
     created_at: str
     closed_at: str | None
+    discarded_at: str | None
 
     def folder(self, project: Project) -> Path:
         return project.rounds / self.name
@@ -59,11 +60,15 @@ class Task:
 
 
 def all_rounds(db: Database) -> list[Round]:
-    return [Round(*row) for row in db.execute("SELECT * FROM rounds ORDER BY number")]
+    """The rounds that count, oldest first."""
+    rows = db.execute("SELECT * FROM rounds WHERE discarded_at IS NULL ORDER BY number")
+    return [Round(*row) for row in rows]
 
 
 def find_round(db: Database, name: str) -> Round | None:
     row = db.execute("SELECT * FROM rounds WHERE name = ?", (name,)).fetchone()
+    if row and row["discarded_at"]:
+        raise InputError(f"Round {name} was discarded, and keeps its name: use another.")
     return Round(*row) if row else None
 
 

@@ -1,5 +1,6 @@
 """Making a round."""
 
+import logging
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from random import Random
 from typing import Literal
 
 from ..core import InputError, Project
+from ..core.errors import some
 from ..core.files import check_name
 from ..core.project import PathLike
 from ..core.store import Database, now
@@ -23,6 +25,8 @@ from .draw import (
 )
 from .labels import gold_posts
 from .records import Kind, Round, all_rounds, find_round, get_round
+
+log = logging.getLogger("saring")
 
 Via = Literal["sheets", "doccano"]
 
@@ -54,7 +58,7 @@ def new_round(
     """Draw unlabelled posts and share them out, with hidden gold if the project has any.
 
     `scores` is a file from `train predict`, for the draws `uncertain` and `likeliest`. `posts` is
-    a file of ids to take instead of drawing; with labelled ones among them, the round is a review.
+    a file of ids to take instead of drawing; if those are labelled, the round is a review.
     """
     settings = project.settings.annotation
     if (draw in BY_DETECTOR) != (scores is not None) or (posts and draw != "random"):
@@ -67,13 +71,13 @@ def new_round(
     with project.write() as db:
         team = _team(db, annotators or settings.annotators, settings.votes_per_post)
         if posts:
-            drawn = dict(list(listed_posts(db, Path(posts)).items())[:size])
+            drawn = dict(_without_gold(db, listed_posts(db, Path(posts)))[:size])
         else:
             harmless = harmless_label(project.settings.labels)
             size = size or next_size(project, db)
             chosen = draw_posts(unlabelled(db), size, draw, rng, scored, harmless)
             drawn = dict.fromkeys(chosen, draw)
-        kind = "review" if posts and any(_was_asked_about(db, post) for post in drawn) else "main"
+        kind = _kind_for(db, list(drawn)) if posts else "main"
         round_ = add_round(db, name, kind, via or settings.via, settings.votes_per_post)
         work = spread(list(drawn), team, settings.votes_per_post, rng)
         work += hidden_gold(db, work, gold_posts(db), settings.gold_share, rng)
@@ -134,10 +138,27 @@ def _team(db: Database, names: Sequence[str], needed: int) -> list[str]:
     return enrol_team(db, names)
 
 
-def _was_asked_about(db: Database, post: str) -> bool:
+def _without_gold(db: Database, listed: Mapping[str, str]) -> list[tuple[str, str]]:
+    gold = gold_posts(db)
+    kept = [(post, how) for post, how in listed.items() if post not in gold]
+    cure = "votes cannot overrule gold, so correct it with `saring annotate gold import`."
+    if not kept:
+        raise InputError(f"Every post on the list is gold: {cure}")
+    if len(kept) < len(listed):
+        log.warning("%s posts on the list are left out: %s", len(listed) - len(kept), cure)
+    return kept
+
+
+def _kind_for(db: Database, posts: list[str]) -> Kind:
     query = """
-        SELECT 1 FROM items WHERE post = :post
+        SELECT 1 FROM standing_items WHERE post = :post
         UNION SELECT 1 FROM imported_labels WHERE post = :post
         UNION SELECT 1 FROM imported_gold WHERE post = :post
     """
-    return db.execute(query, {"post": post}).fetchone() is not None
+    fresh = [post for post in posts if not db.execute(query, {"post": post}).fetchone()]
+    if 0 < len(fresh) < len(posts):
+        raise InputError(
+            f"The list mixes posts that have been up for labelling with new ones ({some(fresh)}), "
+            "and a review's votes do not count as first votes: make a round for each."
+        )
+    return "main" if fresh else "review"

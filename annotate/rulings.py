@@ -6,6 +6,7 @@ from pathlib import Path
 from ..core import InputError, Project
 from ..core.errors import some
 from ..core.files import sha256_of
+from ..core.ids import typed_id
 from ..core.project import PathLike
 from ..core.tables import ITEM, LABEL, read_table
 from .assign import add_tasks, enrol_team
@@ -57,7 +58,7 @@ def import_rulings(project: Project, name: str, file: PathLike, *, expert: str =
     """Record rulings made elsewhere, from a table with the columns item and label."""
     path = Path(file)
     table = read_table(path, ITEM)
-    item, label, note = table.column(ITEM), table.column(LABEL), table.find(NOTE)
+    item, label, note = table.column(ITEM), table.column(LABEL), table.first(NOTE)
     rows = [row for row in table.all_rows() if row.cells[label].strip()]
     reader = AnswerReader(project.settings.labels, answers=True)
     reader.require(((number, cells[label]) for number, cells in rows), path.name)
@@ -65,7 +66,7 @@ def import_rulings(project: Project, name: str, file: PathLike, *, expert: str =
     with project.write() as db:
         round_ = get_round(db, name)
         (expert,) = enrol_team(db, [expert])
-        posts = [cells[item].strip() for _, cells in rows]
+        posts = [typed_id(cells[item]) for _, cells in rows]
         if strangers := set(posts) - {one.post for one in standing(project, db, round_)}:
             raise InputError(
                 f"{path.name} rules on posts that are not in round {name} "
@@ -81,5 +82,5 @@ def import_rulings(project: Project, name: str, file: PathLike, *, expert: str =
             Answer(keys[post], reader.read(cells[label]) or "", cells[note] if note else "")
             for post, (_, cells) in zip(posts, rows, strict=True)
         ]
-        record(db, round_, [Delivery(answers, sha256_of(path))], tally, guideline=None)
+        record(db, round_, [Delivery(path.name, answers, sha256_of(path))], tally, guideline=None)
     return tally

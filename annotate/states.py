@@ -37,6 +37,7 @@ class Overview:
     gold: int
     labelled: int
     unlabelled: int
+    discarded: list[str]
 
 
 def overview(project: Project) -> Overview:
@@ -46,7 +47,10 @@ def overview(project: Project) -> Overview:
             "SELECT count(*) FROM (SELECT post FROM standing_decisions"
             " UNION SELECT post FROM imported_gold UNION SELECT post FROM imported_labels)"
         ).fetchone()
-        return Overview(rounds, len(gold_posts(db)), labelled, count_unlabelled(db))
+        discarded = [
+            row[0] for row in db.execute("SELECT name FROM rounds WHERE discarded_at NOT NULL")
+        ]
+        return Overview(rounds, len(gold_posts(db)), labelled, count_unlabelled(db), discarded)
 
 
 def round_state(project: Project, name: str) -> RoundState:
@@ -57,9 +61,10 @@ def round_state(project: Project, name: str) -> RoundState:
 def export_votes(project: Project, out: PathLike, round_name: str | None = None) -> int:
     """Write every answer ever recorded, oldest first, superseded ones too. Returns how many."""
     query = """
-        SELECT rounds.name AS round, post AS item, annotator, role, label, note,
+        SELECT rounds.name AS round, kind, post AS item, annotator, role, label, note,
             votes.guideline, at,
-            id < (SELECT max(id) FROM votes WHERE task = tasks.number) AS superseded
+            id < (SELECT max(id) FROM votes WHERE task = tasks.number) AS superseded,
+            discarded_at NOT NULL AS discarded
         FROM votes JOIN tasks ON tasks.number = task JOIN rounds ON rounds.number = tasks.round
         WHERE :round IS NULL OR rounds.number = :round ORDER BY id
     """
@@ -68,7 +73,7 @@ def export_votes(project: Project, out: PathLike, round_name: str | None = None)
             query, {"round": get_round(db, round_name).number if round_name else None}
         )
         columns = [column[0] for column in rows.description]
-        records = ({**row, "superseded": bool(row["superseded"])} for row in rows)
+        records = ({**row, **{flag: bool(row[flag]) for flag in columns[-2:]}} for row in rows)
         return write_table(Path(out), columns, records)
 
 
@@ -107,6 +112,6 @@ def _next_step(
         return "close", "the answers are in"
     if disputed or unsent:
         return "adjudicate", "the votes left some posts unsettled"
-    if any(one.reason in ("waiting", "with-expert") for one in outcomes):
+    if any(one.reason == "waiting" for one in outcomes) or any(t.role == "ruling" for t in waiting):
         return "pull", owing
     return None, "done"

@@ -7,6 +7,7 @@ from ..core import InputError, Project
 from ..core.errors import suggest
 from ..core.store import now
 from .assign import enrol_team, hand_on, votes_lacking
+from .exchange import pull_round
 from .records import all_rounds, by_post, tasks_of
 
 
@@ -21,10 +22,11 @@ class Left:
 
 
 def leave(project: Project, annotator: str, *, to: Sequence[str] = ()) -> Left:
-    """Take a person off the team, and hand their unanswered posts on. Their votes stay.
+    """Take a person off the team: pull what they have done, and hand the rest on.
 
     The people in `to` join the team. Run it again with `to` if nobody was free the first time.
     """
+    _pull_what_is_done(project, annotator)
     team = project.settings.annotation.annotators
     with project.write() as db:
         known = [row["name"] for row in db.execute("SELECT name FROM annotators")]
@@ -41,10 +43,24 @@ def leave(project: Project, annotator: str, *, to: Sequence[str] = ()) -> Left:
         handed_on, unplaced = {}, 0
         for round_ in rounds:
             dropped = {t.post for t in theirs if t.round == round_.number and t.answer is None}
-            if dropped and (count := hand_on(db, round_, [*staying, *joining])):
+            if dropped and (count := hand_on(db, round_, staying, joining)):
                 handed_on[round_.name] = count
             given = by_post(task for task in tasks_of(db, round_) if task.role == "vote")
             unplaced += sum(votes_lacking(round_, given[post]) > 0 for post in dropped & {*given})
     if team:
         project.with_setting("annotation.annotators", list(dict.fromkeys([*staying, *joining])))
     return Left(name, len(withdrawn), handed_on, unplaced)
+
+
+def _pull_what_is_done(project: Project, annotator: str) -> None:
+    with project.read() as db:
+        owing = [
+            round_.name
+            for round_ in all_rounds(db)
+            if any(
+                task.waiting and task.batch and task.annotator.lower() == annotator.lower()
+                for task in tasks_of(db, round_)
+            )
+        ]
+    for name in owing:
+        pull_round(project, name)

@@ -56,7 +56,7 @@ def file_votes(path: Path, columns: Columns, reader: AnswerReader | None = None)
     votes = [vote for vote in found if vote.label not in blank]
     if not votes:
         raise InputError(f"{path.name} holds no votes: check that the labels were saved in it.")
-    if nameless := [vote.row for vote in votes if not (vote.item and vote.annotator)]:
+    if nameless := sorted({vote.row for vote in votes if not (vote.item and vote.annotator)}):
         raise InputError(
             f"{path.name} has a vote with no item or no annotator in row {some(nameless)}: "
             "fill that in, or delete the row."

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ..core import InputError
 from ..core.errors import some
+from ..core.ids import typed_id
 from ..core.labels import fold
 from ..core.tables import ANNOTATOR, ITEM, LABEL, TEXT, Content, Role, Row, Table, read_table
 from ..core.tables.columns import plain
@@ -70,7 +71,7 @@ def _items(
     if item is None and plain(table.columns[0]).endswith("id") and len(table.columns[0]) <= 12:
         item = table.columns[0]
     for _, cells in rows:
-        post = re.sub(r"^(\d+)\.0$", r"\1", cells[item].strip()) if item else None
+        post = typed_id(cells[item]) if item else None
         words = cells[text] if text else ""
         yield words if post is None else post, post, words
 
@@ -79,11 +80,20 @@ def _long(table: Table, columns: Columns) -> Iterator[FileVote]:
     """A row for each vote."""
     if not table.find(TEXT.named(columns.text)):
         table.column(ITEM.named(columns.item))
-    annotator, label, note = table.column(ANNOTATOR), table.column(LABEL), table.find(NOTE)
+    annotator, label, note = table.column(ANNOTATOR), table.column(LABEL), table.first(NOTE)
     rows = table.all_rows()
+    if {"kind", "role", "discarded"} <= {*table.columns}:
+        rows = _independent(rows)
     for (number, cells), item in zip(rows, _items(table, rows, columns), strict=True):
         said = cells[note].strip() if note else ""
         yield FileVote(number, *item, cells[annotator].strip(), cells[label].strip(), said)
+
+
+def _independent(rows: list[Row]) -> list[Row]:
+    """Of the rows that `annotate export` wrote, those that agreement counts."""
+    live = [row for row in rows if row.cells["discarded"].lower() != "true"]
+    chosen = [row for row in live if row.cells["kind"] == "main"] or live
+    return [row for row in chosen if row.cells["role"] == "vote"] or chosen
 
 
 def _wide(table: Table, columns: Columns, reader: AnswerReader | None) -> Iterator[FileVote]:
@@ -125,7 +135,7 @@ def _annotator_columns(table: Table, rows: list[Row], reader: AnswerReader | Non
 def _form(table: Table, reader: AnswerReader | None) -> Iterator[FileVote]:
     """A row for each respondent, and a column for each post, headed by its text or id."""
     rows = table.all_rows()
-    who = next(iter(_RESPONDENT.candidates(table.columns)), None)
+    who = table.first(_RESPONDENT)
     questions = [name for name in table.columns if name != who and not _TIME.candidates([name])]
     posts = _label_columns(questions, rows, reader)
     if others := [name[:40] for name in questions if name not in posts]:

@@ -1,10 +1,12 @@
 """Recording answers. A changed answer supersedes the old one, and never overwrites it."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..core.errors import some
 from ..core.labels import SKIP, LabelReader, fold
 from ..core.store import Database, now
 from ..core.tables import Role
@@ -24,15 +26,21 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class Delivery:
-    """Answers that came together. A file has a `digest`, by which it is known if it comes again."""
+    """Answers that came together from `source`.
 
+    A file has a `digest`, by which it is known if it comes again. `blanks` are the keys that it
+    leaves unanswered: if one of those has an answer on record, the file is an older copy.
+    """
+
+    source: str
     answers: Sequence[Answer]
     digest: str | None = None
+    blanks: Sequence[str] = ()
 
 
 @dataclass
 class Tally:
-    """`held_back` counts changes to the decided posts of a closed round, which need a reopening."""
+    """`held_back` counts changes not taken: from an older copy, or to what a round has decided."""
 
     added: int = 0
     changed: int = 0
@@ -56,42 +64,49 @@ def record(
     tasks = {task.key: task for task in tasks_of(db, round_)}
     decided = db.execute("SELECT post FROM standing_decisions WHERE round = ?", (round_.number,))
     frozen = {row["post"] for row in decided} if round_.closed_at else set()
-    moment = now()
     for delivery in deliveries:
         receipt = (round_.number, delivery.digest)
-        old = db.execute(
+        seen = db.execute(
             "SELECT 1 FROM receipts WHERE round = ? AND digest = ?", receipt
         ).fetchone()
-        held_before = tally.held_back
+        older = any(tasks[key].answer for key in delivery.blanks)
+        changed, held_back = Counter[str](), 0
         for key, label, note in delivery.answers:
             task = tasks[key]
-            same = label == task.answer
-            if task.answer and (old or (same and note in ("", task.note))):
+            differs = task.answer not in (None, label)
+            if task.answer and (seen or not differs):
                 tally.known += 1
+                if seen or older or note in ("", task.note):
+                    continue
+            elif differs and (older or task.post in frozen):
+                held_back += 1
                 continue
-            if task.answer and not same and task.post in frozen:
-                tally.held_back += 1
-                continue
-            if same:
-                tally.known += 1
-            elif task.answer:
-                tally.changed += 1
+            elif differs:
+                changed[task.annotator] += 1
             elif label == SKIP:
                 tally.skipped += 1
             else:
                 tally.added += 1
             db.execute(
                 "INSERT INTO votes (task, label, note, guideline, at) VALUES (?, ?, ?, ?, ?)",
-                (task.number, label, note, guideline, moment),
+                (task.number, label, note, guideline, now()),
             )
             task.answer, task.note = label, note
-        if delivery.digest and tally.held_back == held_before:
+        tally.changed += changed.total()
+        tally.held_back += held_back
+        if delivery.digest and not held_back:
             db.execute("INSERT OR IGNORE INTO receipts VALUES (?, ?)", receipt)
-    if tally.held_back:
-        log.warning(
-            "%s changed answers were not taken, because round %s is closed: "
-            "run `saring annotate reopen %s`, and then this command again.",
-            tally.held_back,
-            round_.name,
-            round_.name,
+        _warn(round_, delivery.source, changed, held_back, older)
+
+
+def _warn(round_: Round, source: str, changed: Counter[str], held_back: int, older: bool) -> None:
+    if changed:
+        whose = some(f"{count} of {name}'s" for name, count in changed.items())
+        log.warning("%s changed %s answers. The earlier ones stay on record.", source, whose)
+    if held_back:
+        cause = (
+            "it lacks answers on record, as an older copy does: delete it, or fill those in"
+            if older
+            else f"the round is closed: run `saring annotate reopen {round_.name}`, then this again"
         )
+        log.warning("%s: %s changed answers were not taken, because %s.", source, held_back, cause)

@@ -211,13 +211,23 @@ def reopen(context: typer.Context, name: RoundName, as_json: Json = False) -> No
 
 
 @app.command()
+def discard(context: typer.Context, name: RoundName, as_json: Json = False) -> None:
+    """Set a mistaken round aside. Its votes stay on record, and its posts can be drawn again."""
+    from ..annotate import discard_round
+
+    discard_round(project_of(context), name)
+    line = f"Round {name} no longer counts. `saring annotate export` still shows its votes."
+    report({"round": name}, as_json, line, "Next: saring status")
+
+
+@app.command()
 def leave(
     context: typer.Context,
     annotator: str,
     to: Annotated[str | None, typer.Option(metavar="A,B", help="People who take over.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Take an annotator off the team, and hand on their open work. Pull their answers first."""
+    """Take an annotator off the team, pull their answers, and hand on the rest."""
     from ..annotate import leave
 
     left = leave(project_of(context), annotator, to=names(to) or ())

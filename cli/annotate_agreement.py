@@ -12,8 +12,7 @@ from .options import Json, LabelMap, TextColumn, names, pairs, project_of
 from .output import command_group, counted, listed, report, table
 
 if TYPE_CHECKING:
-    from ..annotate.coefficients import Coefficients
-    from ..annotate.vote_matrix import Vote
+    from ..annotate import Coefficients, Vote
 
 app = command_group("")
 

@@ -8,7 +8,7 @@ from .options import Json
 from .output import command_group, report
 
 if TYPE_CHECKING:
-    from ..annotate.doccano import ServerStatus
+    from ..annotate import ServerStatus
 
 app = command_group("Run a Doccano server on this machine.")
 
@@ -32,7 +32,7 @@ def stop(as_json: Json = False) -> None:
     """Stop Doccano. Everything in it is kept."""
     from ..annotate import stop_server
 
-    _report(stop_server(), as_json)
+    report(stop_server(), as_json, "Doccano is stopped. Everything in it is kept.")
 
 
 @app.command()

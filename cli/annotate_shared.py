@@ -8,8 +8,7 @@ from ..core import Project
 from .output import counted, listed, report
 
 if TYPE_CHECKING:
-    from ..annotate.rounds import NewRound
-    from ..annotate.votes import Tally
+    from ..annotate import NewRound, Tally
 
 RoundName = Annotated[str, typer.Argument(metavar="ROUND")]
 Annotators = Annotated[str | None, typer.Option(metavar="A,B,C", help="The people, by name.")]

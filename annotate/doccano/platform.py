@@ -21,6 +21,7 @@ from .client import Client
 from .home import ADMIN, accounts_file, password_of
 from .server import server_status
 
+_EXPORT = Path("Doccano's export")
 _COLOURS = ("#1b7837", "#b2182b", "#2166ac", "#762a83", "#b35806", "#01665e")
 
 
@@ -120,7 +121,7 @@ class Doccano:
         reader = AnswerReader(work.labels)
         answers: dict[str, Answer] = {}
         is_member = False
-        for example in archived_examples(archive, Path("Doccano's export")):
+        for example in archived_examples(archive, _EXPORT):
             if example.member.casefold() != name.casefold():
                 continue
             is_member = True
@@ -139,7 +140,7 @@ class Doccano:
                 f"{name} is not in their Doccano project, so their answers cannot be read: "
                 f"run `saring annotate push {work.round.name}`, and pull again."
             )
-        returned.deliveries.append(Delivery(list(answers.values())))
+        returned.deliveries.append(Delivery("Doccano", list(answers.values())))
 
     def _projects(self, round_: Round) -> dict[str, int]:
         """The round's projects by annotator. Doccano is asked, so a killed push leaves no doubt."""
@@ -173,15 +174,19 @@ class Doccano:
         return list(self._client.listed(f"projects/{project}/examples"))
 
     def _check_examples(self, project: int, share: Sequence[Task]) -> None:
-        """See that every task arrived, and remove the twins that a killed push's upload left."""
+        """See that every task arrived, and remove unlabelled twins that a killed push left."""
         first: dict[str, int] = {}
         twins = []
         for example in sorted(self._examples(project), key=lambda example: example["id"]):
             key = example["meta"].get(KEY)
             if key and first.setdefault(key, example["id"]) != example["id"]:
                 twins.append(example["id"])
-        if twins:  # An empty list would delete every example.
-            self._api.bulk_delete_examples(project, twins)
+        if twins:
+            archive = self._client.fetch_export(project, self._client.order_export(project))
+            labelled = {one.id for one in archived_examples(archive, _EXPORT) if one.labels}
+            # An empty list would delete every example.
+            if spare := [twin for twin in twins if str(twin) not in labelled]:
+                self._api.bulk_delete_examples(project, spare)
         if lost := sum(task.waiting and task.key not in first for task in share):
             raise ServerError(
                 f"Doccano dropped {lost} of {share[0].annotator}'s posts: "

@@ -9,34 +9,43 @@ from rapidfuzz import fuzz
 
 from ...core import InputError
 from ...core.errors import some
-from ...core.tables import LABEL, TEXT, Role, open_content, read_table
+from ...core.tables import TEXT, Role, open_content, read_table
 from ..platform import Work
 from ..votes import NOTE, Answer, AnswerReader, Delivery
 
-_KEY = Role("key", "key")
+KEY = Role("key", "key")
+_LABEL = Role("label", "label")
 
 
 def read_workbook(path: Path, work: Work, annotator: str | None, problems: list[str]) -> Delivery:
     """The answers in `path`. A cell that cannot be read is added to `problems` with its row."""
     content = open_content(path)
-    table = read_table(content, _KEY)
-    if not table.find(_KEY):
+    table = read_table(content, KEY)
+    if not table.find(KEY):
         raise InputError(
             f"{path.name} has no key column, so it is not a workbook that Saring made: "
             "move it out of the round's folder, or read it with `saring annotate import`."
         )
-    key, label = table.column(_KEY), table.column(LABEL)
-    text, note = table.find(TEXT), table.find(NOTE)
+    key, label = table.column(KEY), table.column(_LABEL)
+    text, note = table.first(TEXT), table.first(NOTE)
     tasks = {task.key: task for task in work.tasks}
     rows = [(number, cells[key].strip().lower(), cells) for number, cells in table.rows]
     owner = _owner(path, work, [key for _, key, _ in rows], annotator) if rows else ""
 
     reader = AnswerReader(work.labels, answers=True)
     answers: dict[str, Answer] = {}
+    blanks: list[str] = []
     found = [(problem.row, problem.reason) for problem in table.problems]
     for number, task_key, cells in rows:
         task, typed = tasks.get(task_key), cells[label].strip()
         if not typed:
+            blanks += [task_key] * (task is not None)
+            if any(
+                reader.read(cell)
+                for name, cell in cells.items()
+                if name not in (text, "their notes")
+            ):
+                found.append((number, "its answer is not in the label column"))
             continue
         answer = reader.read(typed)
         if task is None or task.annotator != owner:
@@ -53,7 +62,8 @@ def read_workbook(path: Path, work: Work, annotator: str | None, problems: list[
         f"{path.name}, row {number}: {reason}; mend it and pull again."
         for number, reason in sorted(found)
     ]
-    return Delivery(list(answers.values()), hashlib.sha256(content.data).hexdigest())
+    digest = hashlib.sha256(content.data).hexdigest()
+    return Delivery(path.name, list(answers.values()), digest, blanks)
 
 
 def _owner(path: Path, work: Work, keys: list[str], expected: str | None) -> str:

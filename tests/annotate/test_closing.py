@@ -143,3 +143,28 @@ def test_hs_brexit_has_its_known_kappa_and_ties(data, tmp_path, saring):
     assert (round(measured["fleiss_kappa"]["value"], 4), measured["unanimous"]) == (0.3474, 775)
     closed = saring(*run, "close", "r", "--json").json
     assert (len(closed["open"]), closed["labels"]["1"]) == (84, 65)
+
+
+def test_rulings_asked_for_after_closing_are_waited_for(stocked, pushed, fill):
+    for name, path in pushed.items():
+        fill(path, lambda _, name=name: "hate" if name == "ali" else "non-hate")
+    annotate.pull_round(stocked, "r1")
+    annotate.close_round(stocked, "r1")
+    annotate.adjudicate(stocked, "r1", splits=True)
+    assert annotate.round_state(stocked, "r1").why == "waiting for expert"
+
+
+def test_the_export_gives_the_projects_own_agreement(stocked, write, fill, truth, tmp_path):
+    annotate.import_gold(stocked, write("gold.csv", "id,label\np0,hate\n"))
+    annotate.new_round(stocked, "r", size=12)
+    for name, (path,) in annotate.push_round(stocked, "r").places.items():
+        fill(path, (lambda _: "hate") if name == "ali" else truth)
+    annotate.pull_round(stocked, "r")
+    annotate.export_votes(stocked, tmp_path / "votes.csv")
+    from_file = annotate.measure_agreement(annotate.read_votes(tmp_path / "votes.csv"))
+    assert from_file.items == 12
+    assert from_file.fleiss_kappa.value == pytest.approx(
+        annotate.agreement(stocked).fleiss_kappa.value
+    )
+    with pytest.raises(InputError, match="cannot overrule gold"):
+        annotate.new_round(stocked, "review", posts=write("ids.csv", "id\np0\n"))

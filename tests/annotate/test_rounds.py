@@ -112,7 +112,6 @@ def test_a_skipped_post_goes_to_someone_who_has_not_had_it(stocked, fill, truth)
 def test_a_leaver_keeps_their_votes_and_hands_on_the_rest(stocked, pushed, fill, truth):
     done = iter(range(12))
     fill(pushed["ali"], lambda text: truth(text) if next(done) < 5 else None)
-    annotate.pull_round(stocked, "r1")
     stuck = annotate.leave(stocked, "Ali")
     assert (stuck.withdrawn, stuck.handed_on, stuck.unplaced) == (7, {}, 7)
     left = annotate.leave(stocked, "ali", to=["zul"])
@@ -123,3 +122,22 @@ def test_a_leaver_keeps_their_votes_and_hands_on_the_rest(stocked, pushed, fill,
     annotate.close_round(stocked, "r1")
     assert [len(final.votes) for final in annotate.final_labels(stocked).values()] == [3] * 12
     assert '["mei", "siva", "zul"]' in (stocked.root / "saring.toml").read_text(encoding="utf-8")
+
+
+def test_a_leavers_late_workbook_cancels_the_replacement(stocked, pushed, fill, truth):
+    assert annotate.leave(stocked, "ali", to=["zul"]).handed_on == {"r1": 12}
+    fill(pushed["ali"], truth)
+    assert annotate.pull_round(stocked, "r1").waiting == {"mei": 12, "siva": 12}
+
+
+def test_an_experts_skip_never_goes_to_the_team(stocked, fill):
+    annotate.new_gold_round(stocked, "gold", ["aminah", "boon"], size=4)
+    fill(annotate.push_round(stocked, "gold").places["boon"][0], lambda _: "skip")
+    assert annotate.pull_round(stocked, "gold").handed_on == 0
+
+
+def test_a_list_of_new_and_labelled_posts_is_refused(stocked, write):
+    annotate.new_round(stocked, "r1", posts=write("one.csv", "id\np1\n"))
+    with pytest.raises(InputError, match=r"new ones \(p2\)"):
+        annotate.new_round(stocked, "r2", posts=write("two.csv", "id\np1\np2\n"))
+    assert annotate.new_round(stocked, "r2", posts=write("one.csv", "id\np1\n")).kind == "review"

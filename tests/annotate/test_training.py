@@ -71,3 +71,13 @@ def test_candidates_train_see_their_mistakes_and_are_ranked(golden, fill, truth)
     assert open_project(golden.root).settings.annotation.annotators == ("ali", "mei", "siva")
     with pytest.raises(ProjectError, match="there are 0"):
         annotate.new_phase(golden)
+
+
+def test_skipping_the_hard_posts_does_not_win(golden, fill, truth):
+    annotate.new_phase(golden, annotators=["skipper", "worker"], size=30)
+    places = annotate.push_round(golden, "training-1").places
+    fill(places["skipper"][0], lambda text: "skip" if "bodoh" in text else truth(text))
+    turns = iter(range(30))
+    fill(places["worker"][0], lambda text: truth(text if next(turns) > 2 else "bodoh"))
+    annotate.pull_round(golden, "training-1")
+    assert [one.name for one in annotate.rank_candidates(golden)] == ["worker", "skipper"]

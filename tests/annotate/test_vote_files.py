@@ -105,3 +105,23 @@ def test_sghatecheck_is_read_without_its_summary_columns(data):
     measured = annotate.measure_agreement(vote for vote in votes if vote[0] != blank)
     assert round(measured.fleiss_kappa.value, 4) == 0.8524
     assert (measured.items, measured.unanimous, measured.no_majority) == (2252, 2041, 5)
+
+
+@pytest.mark.parametrize("typed", ["7", "7.0", "'7", "７", " 7 "])
+def test_an_id_as_a_spreadsheet_leaves_it(write, typed):
+    votes = annotate.read_votes(write("v.csv", f"item,annotator,label\n{typed},ali,x\n"))
+    assert votes == [("7", "ali", "x")]
+
+
+def test_a_wrong_map_is_mended_by_discarding_the_round(stocked, write, query):
+    file = write("votes.csv", "item,ali,mei\np1,1,1\np2,0,0\n")
+    right = {"1": "hate", "0": "non-hate"}
+    annotate.import_votes(stocked, file, "wrong", mapping={"1": "hate", "0": "hate"})
+    annotate.close_round(stocked, "wrong")
+    with pytest.raises(InputError, match="annotate discard wrong"):
+        annotate.import_votes(stocked, file, "wrong", mapping=right)
+    annotate.discard_round(stocked, "wrong")
+    assert (annotate.final_labels(stocked), annotate.overview(stocked).unlabelled) == ({}, 60)
+    annotate.import_votes(stocked, file, "right", mapping=right)
+    assert annotate.agreement(stocked).fleiss_kappa.value == 1
+    assert query(stocked, "SELECT count(*) FROM votes") == [(8,)]

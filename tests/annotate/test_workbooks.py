@@ -127,3 +127,21 @@ def test_through_libreoffice(stocked, pushed, fill, truth, tmp_path, ending):
     subprocess.run([*convert, fill(pushed["ali"], truth)], check=True, capture_output=True)
     pulled = annotate.pull_round(stocked, "r1", [tmp_path / f"r1-ali.{ending}"])
     assert (pulled.added, pulled.problems) == (12, [])
+
+
+def test_a_half_done_copy_that_comes_late_changes_nothing(stocked, pushed, fill, tmp_path, caplog):
+    monday = fill(
+        pushed["ali"], lambda t: "hate" if "gila" in t else None, tmp_path / "monday.xlsx"
+    )
+    friday = fill(pushed["ali"], lambda _: "non-hate", tmp_path / "friday.xlsx")
+    annotate.pull_round(stocked, "r1", [friday])
+    late = annotate.pull_round(stocked, "r1", [monday])
+    assert late.changed == 0 < late.held_back
+    assert "monday.xlsx" in caplog.text and "older copy" in caplog.text
+    assert {label for _, _, label in annotate.current_votes(stocked)} == {"non-hate"}
+
+
+def test_answers_in_the_wrong_column_are_named(stocked, pushed, fill):
+    fill(pushed["ali"], lambda _: (None, "hate"))
+    problems = annotate.pull_round(stocked, "r1").problems
+    assert len(problems) == 12 and "not in the label column" in problems[0]

@@ -1,6 +1,6 @@
 CREATE TABLE guidelines (
     version INTEGER PRIMARY KEY,
-    text TEXT NOT NULL UNIQUE,
+    text TEXT NOT NULL,
     at TEXT NOT NULL
 );
 
@@ -20,7 +20,8 @@ CREATE TABLE rounds (
     guideline INTEGER REFERENCES guidelines,  -- fixed by the first push
     doccano_url TEXT,                  -- empty for the server that Saring starts
     created_at TEXT NOT NULL,
-    closed_at TEXT
+    closed_at TEXT,
+    discarded_at TEXT                  -- its votes stay on record, and count for nothing
 );
 
 -- The posts whose label a round is to decide. Gold that tests the annotators has tasks only.
@@ -67,7 +68,7 @@ CREATE TABLE receipts (
 
 -- Appended only. A null label takes an earlier decision back.
 CREATE TABLE decisions (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     round INTEGER NOT NULL REFERENCES rounds,
     post TEXT NOT NULL REFERENCES posts (id),
     label TEXT,
@@ -78,13 +79,16 @@ CREATE INDEX decisions_by_post ON decisions (post, round, id);
 
 -- Gold from files, appended only. Gold from an experts' round is that round's decisions.
 CREATE TABLE imported_gold (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     post TEXT NOT NULL REFERENCES posts (id),
     label TEXT NOT NULL,
     explanation TEXT NOT NULL,
     at TEXT NOT NULL
 );
 CREATE INDEX imported_gold_by_post ON imported_gold (post);
+
+CREATE VIEW standing_items AS
+SELECT items.* FROM items JOIN rounds ON number = round WHERE discarded_at IS NULL;
 
 CREATE VIEW standing_decisions AS
 SELECT * FROM decisions AS one

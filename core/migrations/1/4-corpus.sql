@@ -1,6 +1,6 @@
 -- One row for each row of a labelled file.
 CREATE TABLE imported_labels (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     import INTEGER NOT NULL REFERENCES imports,
     post TEXT NOT NULL REFERENCES posts (id),
     label TEXT NOT NULL
@@ -14,7 +14,10 @@ CREATE TABLE credits (
     language TEXT
 );
 
--- A full re-split starts a new era. The shares are those that held when the post was placed.
+-- A full re-split starts a new era. These are the eras that some release has used.
+CREATE TABLE eras (era INTEGER PRIMARY KEY);
+
+-- The shares are those that held when the post was placed.
 CREATE TABLE splits (
     era INTEGER NOT NULL,
     post TEXT NOT NULL REFERENCES posts (id),
