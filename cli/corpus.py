@@ -13,7 +13,7 @@ from .output import command_group, counted, excerpt, listed, report, table
 
 if TYPE_CHECKING:
     from ..core import Project
-    from ..corpus.importing import ImportedCorpus
+    from ..corpus import ImportedCorpus
 
 app = command_group("Release the labelled posts as a dataset, check it, and share it.")
 app.add_typer(corpus_sharing.app)
@@ -31,6 +31,9 @@ def import_(
     mapping: LabelMap = None,
     credit: Annotated[str, typer.Option(help="Whose work it is, for the card.")] = "",
     terms: Annotated[str, typer.Option(help="Its licence, for the card.")] = "",
+    keep_splits: Annotated[
+        bool, typer.Option("--keep-splits", help="Follow the file's split column.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Take in a labelled corpus whole, or join shared ids and labels to the project's posts."""
@@ -46,6 +49,7 @@ def import_(
         mapping=pairs(mapping, "--map"),
         credit=credit,
         terms=terms,
+        keep_splits=keep_splits,
     )
     report(done, as_json, *_imported(project, done))
 

@@ -101,7 +101,10 @@ def forget(
             for one in done.withdrawn
         ),
         "These may still hold the posts:" if done.elsewhere else None,
-        *(f"  {kind}: {', '.join(places)}" for kind, places in done.elsewhere.items()),
+        *(
+            f"  {kind.replace('_', ' ')}: {', '.join(places)}"
+            for kind, places in done.elsewhere.items()
+        ),
     )
 
 

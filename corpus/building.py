@@ -8,7 +8,7 @@ from typing import Any
 
 from ..core import InputError, Project
 from ..core.files import UNFINISHED, aside, remove
-from ..core.store import now
+from ..core.store import Database, now
 from .audit import Audit, audit_rows
 from .card import write_card
 from .facts import facts_of, label_record
@@ -54,10 +54,7 @@ def make_release(
             )
         earlier = manifests(project)
         with project.write() as db:
-            era = db.execute("SELECT coalesce(max(era), 1) FROM splits").fetchone()[0]
-            # Only an era that some release has used is over, so a killed re-split starts just one.
-            if resplit and any(manifest["era"] == era for manifest in earlier):
-                era += 1
+            era = _era(db, earlier, resplit)
             selection = select_rows(project, db, era, as_given=as_given)
             record = label_record(db)
         other_eras = [manifest["version"] for manifest in earlier if manifest["era"] != era]
@@ -70,7 +67,18 @@ def make_release(
             "left_out": selection.left_out,
             "conflicts": selection.conflicts,
         }
-        return write_release(project, version, selection.rows, facts)
+        released = write_release(project, version, selection.rows, facts)
+        with project.write() as db:
+            db.execute("INSERT OR IGNORE INTO eras VALUES (?)", (era,))
+        return released
+
+
+def _era(db: Database, earlier: Sequence[dict[str, Any]], resplit: bool) -> int:
+    """The era to place posts in. A re-split that never became a release is thrown away."""
+    (recorded,) = db.execute("SELECT coalesce(max(era), 0) FROM eras").fetchone()
+    current = max([recorded, *(manifest["era"] for manifest in earlier)])
+    db.execute("DELETE FROM splits WHERE era > ?", (current,))
+    return current + 1 if resplit or not current else current
 
 
 def write_release(

@@ -85,11 +85,12 @@ def candidates(project: Project, db: Database, *, as_given: bool) -> list[Candid
     return found
 
 
-def merge_copies(posts: Sequence[Candidate], rule: str, placed: set[str]) -> Merged:
-    """One row for each text. Of its copies, one already `placed` in a split is preferred."""
+def merge_copies(posts: Sequence[Candidate], rule: str, placed: Sequence[str]) -> Merged:
+    """One row for each text. Of its copies, the one that was `placed` in a split first stays."""
     same: dict[str, list[Candidate]] = {}
     for post in posts:
         same.setdefault(repeat_key(post.text), []).append(post)
+    turn = {post: number for number, post in enumerate(placed)}
     merged = Merged()
     for copies in same.values():
         label = _settled(copies, rule)
@@ -100,7 +101,7 @@ def merge_copies(posts: Sequence[Candidate], rule: str, placed: set[str]) -> Mer
         merged.left_out |= dict.fromkeys(ids, "conflicting-labels")
         merged.left_out |= {copy.id: "copy" for copy in agreeing}
         if agreeing:
-            kept = min(agreeing, key=lambda copy: (not copy.reviewed, copy.id not in placed))
+            kept = min(agreeing, key=lambda copy: (not copy.reviewed, turn.get(copy.id, len(turn))))
             del merged.left_out[kept.id]
             untestable = next(filter(None, (copy.untestable for copy in copies)), None)
             others = tuple(one for one in ids if one != kept.id)

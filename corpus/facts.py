@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ..annotate.measures import agreement_in
-from ..annotate.records import all_rounds
+from ..annotate.measures import agreement_in, chosen_rounds
 from ..collect import funnel
 from ..core import Project
 from ..core.store import Database
 from .selection import Row
 
 
-def label_record(db: Database) -> list[int]:
+def label_record(db: Database) -> dict[str, int]:
     """How far each append-only table of labels has got."""
     tables = ("decisions", "imported_gold", "imported_labels")
-    return [db.execute(f"SELECT coalesce(max(id), 0) FROM {one}").fetchone()[0] for one in tables]
+    return {one: db.execute(f"SELECT max(id) FROM {one}").fetchone()[0] or 0 for one in tables}
 
 
 def facts_of(project: Project, rows: Sequence[Row]) -> dict[str, Any]:
@@ -24,8 +23,11 @@ def facts_of(project: Project, rows: Sequence[Row]) -> dict[str, Any]:
     counted = funnel(project)
     with project.read() as db:
         credits = {row["source"]: dict(row) for row in db.execute("SELECT * FROM credits")}
-        rounds = [one for one in all_rounds(db) if one.kind != "training"]
-        measured = agreement_in(db, [one for one in rounds if one.kind == "main"], settings.labels)
+        measured = agreement_in(db, chosen_rounds(db, None), settings.labels)
+        guidelines = db.execute(
+            "SELECT DISTINCT name, votes.guideline FROM votes JOIN tasks ON tasks.number = task"
+            " JOIN rounds ON rounds.number = round WHERE role = 'vote' AND votes.guideline NOT NULL"
+        ).fetchall()
     used = {row["round"] for row in rows}
     stated = [credits.get(source, {}).get("language") for source in sources]
     languages = {code for one in stated for code in ([one] if one else settings.dataset.languages)}
@@ -44,9 +46,7 @@ def facts_of(project: Project, rows: Sequence[Row]) -> dict[str, Any]:
         "funnel": {"collected": counted.collected, "kept": counted.kept, "dropped": counted.dropped}
         if counted.collected > counted.new and any(used)
         else None,
-        "guidelines": sorted(
-            {one.guideline for one in rounds if one.name in used and one.guideline}
-        ),
+        "guidelines": sorted({version for name, version in guidelines if name in used}),
         "agreement": {"items": measured.items, "annotators": len(measured.annotators), **agreement}
         if measured.items
         else None,

@@ -58,8 +58,11 @@ def list_releases(project: Project) -> list[Listed]:
 def has_unreleased_labels(project: Project) -> bool:
     with project.read() as db:
         record = label_record(db)
-    released = [manifest["record"] for manifest in manifests(project)] or [[0] * len(record)]
-    return any(now > max(then) for now, *then in zip(record, *released, strict=True))
+    released = [manifest["record"] for manifest in manifests(project)]
+    return any(
+        reached > max((then.get(table, 0) for then in released), default=0)
+        for table, reached in record.items()
+    )
 
 
 def diff_releases(project: Project, old: str, new: str) -> Difference:

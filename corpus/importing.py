@@ -6,20 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..collect.rows import iso_date
 from ..core import InputError, Project
 from ..core.errors import some
 from ..core.files import sha256_of
 from ..core.labels import LabelReader
-from ..core.posts import MAX_POST_CHARACTERS, Post, store_posts
+from ..core.posts import store_posts
 from ..core.project import PathLike
 from ..core.store import Database
 from ..core.tables import ID, LABEL, TEXT, Role, Table, read_table
+from .labelled_rows import labelled_rows
+from .releases import SPLITS
 
 log = logging.getLogger("saring")
 
-_AUTHOR = Role("author", "author username screenname penulis")
-_DATE = Role("date", "date createdat tarikh")
+Given = dict[tuple[str, str], list[str]]
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,12 @@ def import_corpus(
     mapping: Mapping[str, str] | None = None,
     credit: str = "",
     terms: str = "",
+    keep_splits: bool = False,
 ) -> ImportedCorpus:
     """Import a labelled table. A row with an id and no text labels the project's post of that id.
 
-    A file of the same name that comes again corrects its earlier labels. `credit` and `terms` go
-    on the cards of releases.
+    A file that comes again under its name corrects its earlier labels. `credit` and `terms` go
+    on the cards of releases. `keep_splits` places the posts as the file's `split` column does.
     """
     path = Path(file)
     text, label = TEXT.named(text_column), LABEL.named(label_column)
@@ -62,6 +63,7 @@ def import_corpus(
         (text, label, ID.named(id_column)),
         mapping,
         (credit, terms, None),
+        keep_splits=keep_splits,
     )
 
 
@@ -72,29 +74,37 @@ def import_table(
     roles: tuple[Role, Role, Role],
     mapping: Mapping[str, str] | None,
     credit: tuple[str, str, str | None],
+    *,
+    keep_splits: bool = False,
 ) -> ImportedCorpus:
-    rows, skipped = _labelled_posts(table, roles, LabelReader(project.settings.labels, mapping))
+    rows, skipped = labelled_rows(table, roles, LabelReader(project.settings.labels, mapping))
     with project.write() as db:
-        joined = [(post, label) for post, label in rows if not post.text and _holds(db, post.id)]
-        whole = [(post, label) for post, label in rows if post.text]
+        joined = [row for row in rows if not row.post.text and _holds(db, row.post.id)]
+        whole = [row for row in rows if row.post.text]
         if not (joined or whole):
             raise InputError(
                 f"{table.path.name} has ids without texts, and the project has none of those "
-                "posts: bring them in with `saring collect import` first."
+                "posts: name the text with --text-column, or run `saring collect import` first."
             )
         stored = store_posts(
             db,
-            (post for post, _ in whole),
+            (row.post for row in whole),
             kind="labelled",
             source=source,
             digest=sha256_of(table.path),
             keywords=project.settings.keywords,
         )
-        ids = [*stored.ids, *(post.id for post, _ in joined)]
-        labelled = [
-            (post, label) for post, (_, label) in zip(ids, whole + joined, strict=True) if post
-        ]
-        added, relabelled = _store_labels(db, stored.import_id, source, labelled)
+        ids = [*stored.ids, *(row.post.id for row in joined)]
+        held = [(post, row) for post, row in zip(ids, whole + joined, strict=True) if post]
+        labelled = [(post, row.label) for post, row in held]
+        if keep_splits:
+            _keep_splits(db, {post: row.split for post, row in held}, table.path.name)
+        elif any(row.split for row in rows):
+            log.warning("%s has splits of its own: --keep-splits would keep them.", source)
+        before = labels_by_source(db)
+        source = _source_name(source, {post for post, _ in labelled}, before)
+        db.execute("UPDATE imports SET source = ? WHERE id = ?", (source, stored.import_id))
+        added, relabelled = _store_labels(db, stored.import_id, source, labelled, before)
         if any(credit):
             db.execute("INSERT OR REPLACE INTO credits VALUES (?, ?, ?, ?)", (source, *credit))
     if stored.forgotten:
@@ -109,7 +119,7 @@ def import_table(
     )
 
 
-def labels_by_source(db: Database) -> dict[tuple[str, str], list[str]]:
+def labels_by_source(db: Database) -> Given:
     """By (source, post), the labels that the source's latest word on that post gave it."""
     latest: dict[tuple[str, str], tuple[int, list[str]]] = {}
     for source, post, import_id, label in db.execute(
@@ -122,13 +132,32 @@ def labels_by_source(db: Database) -> dict[tuple[str, str], list[str]]:
     return {key: labels for key, (_, labels) in latest.items()}
 
 
+def _source_name(name: str, posts: set[str], before: Given) -> str:
+    """`name`, numbered if an earlier file of that name held mostly other posts."""
+    held: dict[str, set[str]] = {}
+    for source, post in before:
+        held.setdefault(source, set()).add(post)
+    source, number = name, 1
+    while source in held and 2 * len(held[source] & posts) <= min(len(held[source]), len(posts)):
+        number += 1
+        source = f"{name} ({number})"
+    return source
+
+
 def _store_labels(
-    db: Database, import_id: int, source: str, labelled: list[tuple[str, str]]
+    db: Database, import_id: int, source: str, labelled: list[tuple[str, str]], before: Given
 ) -> tuple[int, int]:
     given: dict[str, list[str]] = {}
     for post, label in labelled:
         given.setdefault(post, []).append(label)
-    before = labels_by_source(db)
+    if absent := [post for earlier, post in before if earlier == source and post not in given]:
+        log.warning(
+            "%s no longer has %s of its earlier rows (%s). They keep their labels, unless you "
+            "erase them with `saring corpus forget`.",
+            source,
+            len(absent),
+            some(absent, 3),
+        )
     elsewhere = {(post, *labels) for (_, post), labels in before.items()}
     added = relabelled = 0
     for post, labels in given.items():
@@ -145,37 +174,26 @@ def _store_labels(
     return added, relabelled
 
 
-def _labelled_posts(
-    table: Table, roles: tuple[Role, Role, Role], reader: LabelReader
-) -> tuple[list[tuple[Post, str]], int]:
-    """The rows as posts, of which some may have only an id, and the number passed over."""
-    name = table.path.name
-    post_id = table.find(roles[2])
-    text = table.find(roles[0]) if post_id else table.column(roles[0])
-    label = table.column(roles[1])
-    author, date = (next(iter(one.candidates(table.columns)), "") for one in (_AUTHOR, _DATE))
-    rows = table.all_rows()
-    reader.require(((number, cells[label]) for number, cells in rows if cells[label].strip()), name)
-    posts, empty = [], []
-    for number, cells in rows:
-        words, given_id = cells.get(text or "", ""), cells.get(post_id or "", "").strip()
-        if len(words) > MAX_POST_CHARACTERS:
-            raise InputError(
-                f"The text in row {number} of {name} is over {MAX_POST_CHARACTERS:,} characters: "
-                "shorten or delete it."
-            )
-        if (words.strip() or given_id) and (known := reader.read(cells[label])):
-            post = Post(words if words.strip() else "", given_id or None)
-            post.author = cells.get(author, "").strip() or None
-            post.created_at = iso_date(cells.get(date, ""))
-            posts.append((post, known))
-        else:
-            empty.append(number)
-    if not posts:
-        raise InputError(f"{name} has no row with both a text and a label: check its columns.")
-    if empty:
-        log.warning("%s: skipped row %s, for want of a text or a label.", name, some(empty, 10))
-    return posts, len(empty)
+def _keep_splits(db: Database, splits: Mapping[str, str | None], file_name: str) -> None:
+    counts = Counter(splits.values())
+    if counts[None]:
+        raise InputError(
+            f"{counts[None]:,} rows of {file_name} name no split: give each train, validation or "
+            "test in a column named split, or leave out --keep-splits."
+        )
+    (era,) = db.execute("SELECT coalesce(max(era), 1) FROM eras").fetchone()
+    db.execute("INSERT OR IGNORE INTO eras VALUES (?)", (era,))
+    placed = dict(db.execute("SELECT post, split FROM splits WHERE era = ?", (era,)).fetchall())
+    if moved := [post for post, split in splits.items() if placed.get(post, split) != split]:
+        raise InputError(
+            f"{file_name} puts {some(moved, 3)} in another split than a release here did, and no "
+            "post changes split: import it into a new project, or leave out --keep-splits."
+        )
+    shares = [counts[split] / len(splits) for split in SPLITS]
+    db.executemany(
+        "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?, ?)",
+        ((era, post, split, *shares) for post, split in splits.items()),
+    )
 
 
 def _holds(db: Database, post_id: str | None) -> bool:

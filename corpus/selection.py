@@ -11,7 +11,7 @@ from ..core import Project, ProjectError
 from ..core.errors import some
 from ..core.store import Database
 from ..core.text import mask
-from ..core.text.duplicates import SHARED_WORDS_TO_GROUP, Words, bare, copies, key_words
+from ..core.text.duplicates import near_duplicate_pairs
 from .candidates import Candidate, Merged, candidates, merge_copies
 from .releases import SPLITS
 from .splits import Shares, Unit, place
@@ -44,11 +44,11 @@ def select_rows(project: Project, db: Database, era: int, *, as_given: bool) -> 
         row["id"]: row
         for row in db.execute(
             "SELECT id, text, coalesce(author_id, lower(author)) AS author, splits.*"
-            " FROM splits JOIN posts ON id = post WHERE era = ? ORDER BY seq",
+            " FROM splits JOIN posts ON id = post WHERE era = ? ORDER BY splits.rowid",
             (era,),
         )
     }
-    merged = Merged(posts) if as_given else merge_copies(posts, settings.conflicts, set(placed))
+    merged = Merged(posts) if as_given else merge_copies(posts, settings.conflicts, list(placed))
 
     def unit(post_id: str, label: str | None = None, untestable: str | None = None) -> Unit:
         if (row := placed.get(post_id)) is None:
@@ -71,31 +71,23 @@ def select_rows(project: Project, db: Database, era: int, *, as_given: bool) -> 
 
     rows = []
     for index, post in enumerate(merged.kept):
-        if index in placement.held_out and not as_given:
+        verbatim = as_given and post.decided_by == "imported"
+        if index in placement.held_out and not verbatim:
             merged.left_out[post.id] = placement.held_out[index]
             continue
-        split = placement.splits.get(index, "train")
+        split = placement.splits.get(index) or units[index].split or "train"
         group = units[placement.groups.get(index, index)].id
-        rows.append(
-            _row(project, post if as_given else replace(post, text=mask(post.text)), split, group)
+        shown = post if verbatim else replace(post, text=mask(post.text))
+        rows.append(_row(project, shown, split, group))
+        # Its copies too, so that the text keeps its split if this post is erased.
+        db.executemany(
+            "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?, ?)",
+            ((era, one, split, *shares) for one in (post.id, *post.copies)),
         )
-        if index in placement.splits:
-            db.execute(
-                "INSERT OR IGNORE INTO splits VALUES (?, ?, ?, ?, ?, ?)",
-                (era, post.id, split, *shares),
-            )
-    if as_given and placement.held_out:
-        log.warning(
-            "%s posts that a release would hold out are in train, to keep every row.",
-            len(placement.held_out),
-        )
+    if forced := len(placement.held_out) - len(merged.left_out) if as_given else 0:
+        log.warning("To keep every row, %s posts are in that a release would hold out.", forced)
     _check_enough(rows, project.settings.labels, shares)
     return Selection(_with_unique_ids(rows), merged.left_out, merged.conflicts)
-
-
-def near_duplicate_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:
-    earlier, later = copies(Words.of(key_words(t, bare(t)) for t in texts), SHARED_WORDS_TO_GROUP)
-    return list(zip(earlier.tolist(), later.tolist(), strict=True))
 
 
 def _row(project: Project, post: Candidate, split: str, group: str) -> Row:

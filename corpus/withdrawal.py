@@ -3,7 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass
 
-from ..core import Project
+from ..core import Project, ProjectError
 from ..core.files import remove, write_text
 from ..core.store import now
 from .building import write_release
@@ -28,11 +28,16 @@ class Withdrawn:
     replaced_by: str | None
 
 
-def releases_holding(project: Project, posts: Set[str]) -> list[str]:
-    releases = [
-        open_release(project, one) for one in versions(project) if not is_withdrawn(project, one)
-    ]
-    return [one.version for one in releases if any(_is(row, posts) for row in one.records())]
+def releases_holding(project: Project, posts: Set[str]) -> tuple[list[str], list[str]]:
+    """The versions that have any of `posts`, and those too damaged to tell."""
+    holding, damaged = [], []
+    for version in (one for one in versions(project) if not is_withdrawn(project, one)):
+        try:
+            if any(_is(row, posts) for row in open_release(project, version).records()):
+                holding.append(version)
+        except ProjectError:
+            damaged.append(version)
+    return holding, damaged
 
 
 def withdraw(project: Project, version: str, posts: Set[str]) -> Withdrawn:

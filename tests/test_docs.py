@@ -23,12 +23,13 @@ def commands(group, path=()):
 
 
 def test_every_command_and_flag_is_documented():
-    manual = "\n".join(PAGES.values())
     missing = []
     for name, command in commands(get_command(app)):
         flags = [flag for option in command.params for flag in option.opts if flag.startswith("--")]
         assert "--json" in flags
-        missing += [word for word in (name, *flags) if not re.search(rf"{word}(?![\w-])", manual)]
+        pages = "\n".join(text for text in PAGES.values() if name in text)
+        wanted = [name, *(flag for flag in flags if flag != "--json")]
+        missing += [(name, word) for word in wanted if not re.search(rf"{word}(?![\w-])", pages)]
     assert missing == []
 
 

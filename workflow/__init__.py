@@ -1,8 +1,22 @@
 """What spans the stages: the next step, the demo, backups, and erasing posts."""
 
-from .backups import backup, restore
-from .demonstration import demo
-from .forgetting import Erasure, forget, plan_forgetting
-from .next_step import Status, status
+from .backups import BackedUp, backup, restore
+from .demonstration import Demo, demo
+from .erasure import Erasure, plan_forgetting
+from .forgetting import Forgotten, forget
+from .next_step import Status, Step, status
 
-__all__ = ["Erasure", "Status", "backup", "demo", "forget", "plan_forgetting", "restore", "status"]
+__all__ = [
+    "BackedUp",
+    "Demo",
+    "Erasure",
+    "Forgotten",
+    "Status",
+    "Step",
+    "backup",
+    "demo",
+    "forget",
+    "plan_forgetting",
+    "restore",
+    "status",
+]

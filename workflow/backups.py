@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..core import InputError, Project, open_project
 from ..core.copies import record_copy
-from ..core.files import UNFINISHED, aside
+from ..core.files import UNFINISHED, aside, remove
 from ..core.progress import track
 from ..core.project import DATABASE, LOCK, SETTINGS, PathLike
 
@@ -53,6 +53,8 @@ def restore(file: PathLike, folder: PathLike) -> Project:
     path, root = Path(file), Path(folder).resolve()
     if not _is_backup(path):
         raise InputError(f"{path} is not a whole Saring backup: name one from `saring backup`.")
+    for draft in [*root.glob(f"{UNFINISHED}*")]:
+        remove(draft)
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise InputError(f"{root} is not empty, and nothing is overwritten: name a new folder.")
     root.mkdir(parents=True, exist_ok=True)

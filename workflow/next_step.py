@@ -106,10 +106,11 @@ def _training(project: Project, work: Overview) -> Iterator[Step]:
 
 
 def _next_round(project: Project, work: Overview) -> Iterator[Step]:
-    taken = {one.name.lower() for one in work.rounds}
+    taken = {name.lower() for name in (*work.discarded, *(one.name for one in work.rounds))}
     main = sum(one.kind == "main" for one in work.rounds)
     name = next(f"round-{n}" for n in count(main + 1) if f"round-{n}" not in taken)
-    team = "" if project.settings.annotation.annotators else " --annotators A,B,C"
+    settings = project.settings.annotation
+    team = " --annotators A,B,C" * (len(settings.annotators) < settings.votes_per_post)
     yield Step(f"saring annotate new {name}{team}", f"{work.unlabelled:,} kept posts have no label")
     if not work.rounds and not work.gold:
         why = "or first have experts make gold, to train and choose annotators with"

@@ -101,3 +101,11 @@ def test_labels_in_use_are_not_replaced(project, add, labelled, mirror):
     add(labelled(3))
     with pytest.raises(InputError, match="--map neither=LABEL"):
         corpus.fetch_corpus(project, "davidson", mirror=mirror[0])
+
+
+def test_two_corpora_with_one_file_name_keep_their_own_credit(project, write_csv, labelled):
+    for prefix in "aba":
+        file = write_csv("train.csv", ["id", "text", "label"], labelled(20, prefix))
+        corpus.import_corpus(project, file, credit=f"Corpus {prefix}.")
+    card = (corpus.make_release(project, "1.0.0").folder / "README.md").read_text("utf-8")
+    assert "- train.csv: 20 posts. Corpus a.\n- train.csv (2): 20 posts. Corpus b.\n" in card

@@ -40,8 +40,14 @@ def test_posts_from_x_go_as_ids_which_the_receiver_can_join(
     collect.import_posts(
         receiver, [write_csv("theirs.csv", ["id", "text"], [r[:2] for r in rows[:25]])]
     )
-    joined = corpus.import_corpus(receiver, out)
+    joined = corpus.import_corpus(receiver, out, keep_splits=True)
     assert (joined.added, joined.missing) == (35, 5)
+    corpus.make_release(receiver, "1.0.0")
+    theirs, ours = (
+        {(row["id"], row["split"]) for row in corpus.open_release(one, "1.0.0").records()}
+        for one in (receiver, project)
+    )
+    assert len(theirs) == 35 and theirs < ours
     assert corpus.export_release(project, "1.0.0", out, with_text=True).without_text == 0
 
 

@@ -118,7 +118,7 @@ def test_the_users_own_files_and_backups_are_named_and_left(project, tmp_path):
     (project.root / "notes.txt").write_text("nothing of it here\n", encoding="utf-8")
     workflow.backup(project, tmp_path / "backup.zip")
     elsewhere = workflow.plan_forgetting(project, [SECRET_ID]).elsewhere
-    assert elsewhere["your own files"] == [str(project.root / "mine.xlsx")]
+    assert elsewhere["other_files"] == [str(project.root / "mine.xlsx")]
     assert str(tmp_path / "backup.zip") in elsewhere["backups"]
 
 
@@ -142,3 +142,41 @@ def test_killed_midway_it_finishes_when_run_again(original, killed_at, tmp_path)
             "released"
         ] * 2
     assert write > 18
+
+
+def test_quotations_go_and_files_that_are_not_ours_are_left_whole(project, write):
+    project.guideline.write_text("Contoh: " + SECRET.replace(" tak ", "\ntak "), encoding="utf-8")
+    annotate.new_round(project, "again", annotators=["a", "b", "c"], posts=write("i.csv", "id\np1"))
+    annotate.push_round(project, "again")
+    form = project.rounds / "r" / "form.csv"
+    form.write_text(f"Timestamp,{SECRET},lain\n2026-01-01,Ya,Tidak\n", encoding="utf-8")
+    done = workflow.forget(project, workflow.plan_forgetting(project, [SECRET_ID]))
+    assert holders(project, "rahsiaunik") == ["guideline.md", "rounds/r/form.csv"]
+    assert done.elsewhere["other_files"] == [str(project.guideline), str(form)]
+
+
+def test_a_damaged_release_is_named_and_blocks_nothing(project):
+    (project.releases / "1.0.1" / "manifest.json").write_text("{}", encoding="utf-8")
+    done = workflow.forget(project, workflow.plan_forgetting(project, [SECRET_ID]))
+    assert (done.releases, done.elsewhere["damaged_releases"]) == (["1.0.0"], ["1.0.1"])
+
+
+def test_a_surviving_copy_keeps_the_erased_posts_split(tmp_path, write_csv, invent):
+    project = init_project(tmp_path / "copies")
+    labels = ["hate", "non-hate"] * 20
+    rows = [
+        (f"{handle}{n}", f"@{handle} {text}", labels[n])
+        for handle in "ab"
+        for n, text in enumerate(invent(40))
+    ]
+    corpus.import_corpus(project, write_csv("copies.csv", ["id", "text", "label"], rows))
+
+    def splits(version):
+        corpus.make_release(project, version)
+        return {
+            row["text"]: row["split"] for row in corpus.open_release(project, version).records()
+        }
+
+    before = splits("1.0.0")
+    workflow.forget(project, workflow.plan_forgetting(project, [f"a{n}" for n in range(40)]))
+    assert splits("1.1.0") == before

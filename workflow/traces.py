@@ -1,0 +1,76 @@
+"""How erased posts show in the store and in files."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..core import InputError
+from ..core.store import Database
+from ..core.tables import read_table
+from ..core.text import mask
+
+ERASED = "IN (SELECT id FROM erased)"
+_TASK_KEY = re.compile(r"k[0-9a-f]{14}")
+# A shorter text may stand inside other writing by chance.
+_TELLING_LENGTH = 20
+_MOST_BYTES = 200_000_000
+_CONTAINERS = (".zip", ".gz", ".xlsx", ".xls", ".ods", ".docx", ".parquet")
+
+
+@dataclass(frozen=True)
+class Traces:
+    """The posts' ids, the keys of their tasks, and their texts, as written and as masked."""
+
+    ids: frozenset[str]
+    keys: frozenset[str]
+    texts: frozenset[str]
+
+    @classmethod
+    def of(cls, db: Database, posts: Sequence[str]) -> "Traces":
+        """From here on, `post {ERASED}` picks these posts out in any query on `db`."""
+        db.execute("CREATE TEMPORARY TABLE erased (id TEXT PRIMARY KEY)")
+        db.executemany("INSERT INTO erased VALUES (?)", zip(posts))
+        keys = [row[0] for row in db.execute(f"SELECT key FROM tasks WHERE post {ERASED}")]
+        texts = [row[0] for row in db.execute(f"SELECT text FROM posts WHERE id {ERASED}")]
+        forms = (_squeezed(form) for text in texts for form in (text, mask(text)))
+        return cls(frozenset(posts), frozenset(keys), frozenset(forms))
+
+    def in_row(self, row: Iterable[object]) -> bool:
+        """Whether the row is an erased post's. Where it has a task's key, that decides."""
+        cells = {_squeezed(str(cell)) for cell in row if cell is not None}
+        if keys := set(filter(_TASK_KEY.fullmatch, cells)):
+            return not self.keys.isdisjoint(keys)
+        return not self.texts.isdisjoint(cells)
+
+    def unquoted(self, writing: str) -> str:
+        """A note or a guideline, without the posts that it quotes."""
+        squeezed = _squeezed(writing)
+        for text in self._telling:
+            if text in squeezed:
+                writing = re.sub(r"\s+".join(map(re.escape, text.split())), "[erased]", writing)
+        return writing
+
+    def in_file(self, path: Path) -> bool:
+        """Whether a file may hold an erased post. One that cannot be searched may."""
+        if path.stat().st_size > _MOST_BYTES:
+            return True
+        try:
+            table = read_table(path)
+            cells = {_squeezed(cell) for row in table.rows for cell in row.cells.values()}
+        except InputError:
+            return path.suffix.lower() in _CONTAINERS
+        cells.update(map(_squeezed, table.columns))
+        # Prose is no table, and a quotation in it may run over the end of a line.
+        raw = path.read_text(encoding="utf-8", errors="replace")
+        everything = "\n".join([*cells, _squeezed(raw)])
+        return not self.texts.isdisjoint(cells) or any(one in everything for one in self._telling)
+
+    @cached_property
+    def _telling(self) -> list[str]:
+        return sorted((text for text in self.texts if len(text) >= _TELLING_LENGTH), key=len)[::-1]
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())
