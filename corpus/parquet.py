@@ -23,6 +23,7 @@ def write_splits(folder: Path, rows: Sequence[dict[str, Any]], labels: Sequence[
         decided_by=text,
         round=text,
         changed_as_suspect=Value("bool"),
+        testable=Value("bool"),
         keywords=List(text),
         source=text,
         date=text,

@@ -105,6 +105,7 @@ def _row(project: Project, post: Candidate, split: str, group: str) -> Row:
         "decided_by": post.decided_by,
         "round": post.round,
         "changed_as_suspect": post.changed_as_suspect,
+        "testable": post.untestable is None,
         "keywords": list(post.keywords),
         "source": post.source,
         "date": post.date,
