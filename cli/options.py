@@ -1,10 +1,11 @@
 """Arguments that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..core import InputError, Project, open_project
+from ..core import InputError, Project, ProjectError, open_project
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 TextColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the text.")]
@@ -14,10 +15,22 @@ LabelMap = Annotated[
     list[str] | None,
     typer.Option("--map", metavar="OLD=NEW", help="Translate a label of the file. Repeatable."),
 ]
+Jobs = Annotated[int, typer.Option(metavar="N", help="Processes on this machine.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask cluster.")]
 
 
 def project_of(context: typer.Context) -> Project:
     return open_project(context.obj)
+
+
+def project_for_model(context: typer.Context, model: str) -> Project | None:
+    """The project, which a model that is named by its folder can do without."""
+    try:
+        return project_of(context)
+    except ProjectError:
+        if context.obj is None and (Path(model).name != model or Path(model).is_dir()):
+            return None
+        raise
 
 
 def names(listed: str | None) -> list[str] | None:

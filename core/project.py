@@ -48,6 +48,10 @@ class Project:
         return self.root / "models"
 
     @property
+    def experiments(self) -> Path:
+        return self.root / "experiments"
+
+    @property
     def cache(self) -> Path:
         """What can be computed again. It is left out of backups, and safe to delete."""
         return self.root / "cache"

@@ -1,0 +1,233 @@
+"""The `saring train` commands that compare and examine detectors."""
+
+import re
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .options import (
+    Jobs,
+    Json,
+    LabelColumn,
+    LabelMap,
+    Scheduler,
+    TextColumn,
+    pairs,
+    project_for_model,
+    project_of,
+)
+from .output import command_group, counted, excerpt, report, table
+from .train import Settings
+
+if TYPE_CHECKING:
+    from ..train.experiments import Comparison
+
+app = command_group("")
+
+Release = Annotated[str, typer.Option(metavar="VERSION", help="The release to learn from.")]
+Splits = Annotated[int | None, typer.Option(metavar="N", help="Random splits. Default: 10.")]
+Folds = Annotated[int | None, typer.Option(metavar="K", help="Stratified folds instead.")]
+Ungrouped = Annotated[
+    bool, typer.Option("--ungrouped", help="Let near-duplicates fall on both sides.")
+]
+Name = Annotated[str, typer.Option(help="The tables go to experiments/NAME.")]
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    recipes: Annotated[list[str], typer.Argument(metavar="RECIPE...")],
+    release: Release,
+    splits: Splits = None,
+    folds: Folds = None,
+    ungrouped: Ungrouped = False,
+    settings: Settings = None,
+    ensembles: Annotated[
+        bool, typer.Option("--ensembles", help="Add their vote and their weighted mean.")
+    ] = False,
+    name: Name = "comparison",
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Run recipes on the same splits, with intervals and paired tests. Finished runs are kept."""
+    from ..train.experiments import compare
+
+    done = compare(
+        project_of(context),
+        recipes,
+        release=release,
+        splits=splits,
+        folds=folds,
+        grouped=not ungrouped,
+        settings=pairs(settings, "--set"),
+        ensembles=ensembles,
+        name=name,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    _report(done, as_json)
+
+
+@app.command()
+def augment(
+    context: typer.Context,
+    recipe: str,
+    release: Release,
+    outside: Annotated[Path | None, typer.Option(help="Posts from elsewhere.")] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    mapping: LabelMap = None,
+    threshold: Annotated[float, typer.Option(help="How sure a model's label must be.")] = 0.8,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", help="borrow, add, duplicate or shuffle. Default: all."),
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="For the rows that are added.")] = None,
+    splits: Splits = None,
+    folds: Folds = None,
+    ungrouped: Ungrouped = False,
+    settings: Settings = None,
+    name: Name = "augmentation",
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Compare a recipe with and without added training posts."""
+    from ..train.experiments import augment
+
+    done = augment(
+        project_of(context),
+        recipe,
+        release=release,
+        outside=outside,
+        text_column=text_column,
+        label_column=label_column,
+        mapping=pairs(mapping, "--map"),
+        threshold=threshold,
+        methods=methods or (),
+        output=output,
+        splits=splits,
+        folds=folds,
+        grouped=not ungrouped,
+        settings=pairs(settings, "--set"),
+        name=name,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    _report(done, as_json)
+
+
+@app.command()
+def sweep(
+    context: typer.Context,
+    recipe: str,
+    release: Release,
+    tries: Annotated[list[str], typer.Option("--try", metavar="KEY=A,B", help="Repeatable.")],
+    one_at_a_time: Annotated[
+        bool, typer.Option("--one-at-a-time", help="Not every combination.")
+    ] = False,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Runs to average for each.")] = 1,
+    settings: Settings = None,
+    jobs: Jobs = 1,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Try settings, and rank them on the validation posts."""
+    from ..train.experiments import sweep
+
+    # A comma inside brackets belongs to a list.
+    choices = {
+        key: [value.strip() for value in re.findall(r"(?:\[[^\]]*\]|[^,])+", values)]
+        for key, values in pairs(tries, "--try").items()
+    }
+    fixed = pairs(settings, "--set")
+    done = sweep(
+        project_of(context),
+        recipe,
+        choices,
+        release=release,
+        one_at_a_time=one_at_a_time,
+        seeds=seeds,
+        settings=fixed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    rows = [(*map(one.settings.get, choices), one.validation_macro_f1) for one in done.tried]
+    best = (shlex.quote(f"{key}={value}") for key, value in (fixed | (done.best or {})).items())
+    fit = f"saring train fit {recipe} --release {release}{''.join(f' --set {one}' for one in best)}"
+    shown = table([*choices, "Validation macro F1"], rows)
+    report(done, as_json, shown, f"Next: {fit}" if done.best else "Every run failed.")
+    raise typer.Exit(done.best is None)
+
+
+@app.command()
+def evaluate(
+    context: typer.Context,
+    model: str,
+    file: Annotated[Path | None, typer.Argument(help="A labelled table.")] = None,
+    release: Annotated[str | None, typer.Option(help="Default: the model's own.")] = None,
+    split: str = "test",
+    by: Annotated[list[str] | None, typer.Option(help="A column, or keywords. Repeatable.")] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    mapping: LabelMap = None,
+    mistakes: Annotated[int, typer.Option(metavar="N", help="How many to show.")] = 10,
+    as_json: Json = False,
+) -> None:
+    """Score a model on a release or a labelled file, and show its worst mistakes."""
+    from ..train.experiments import evaluate
+
+    done = evaluate(
+        project_for_model(context, model),
+        model,
+        file,
+        release=release,
+        split=split,
+        by=by or (),
+        text_column=text_column,
+        label_column=label_column,
+        mapping=pairs(mapping, "--map"),
+        mistakes=mistakes,
+    )
+    scores, calibration = done.scores, done.calibration
+    figures = ["Posts", "Accuracy", "Macro F1", "False alarms"]
+    wrong = [
+        (one.label, one.predicted, one.probability, " ".join(one.words), excerpt(one.text, 60))
+        for one in done.mistakes
+    ]
+    report(
+        done,
+        as_json,
+        f"On {counted(scores.posts, 'post')}: macro F1 {scores.macro_f1:.3f}, "
+        f"weighted F1 {scores.weighted_f1:.3f}, accuracy {scores.accuracy:.3f}.",
+        f"Calibration error {calibration.error:.3f}, Brier score {calibration.brier:.3f}.",
+        *(
+            "\n" + table([column, *figures], (tuple(vars(one).values()) for one in slices))
+            for column, slices in done.by.items()
+        ),
+        "\n" + table(["Is", "Called", "Sure", "Because of", "Post"], wrong) if wrong else None,
+    )
+
+
+def _report(comparison: "Comparison", as_json: bool) -> None:
+    from ..train.experiments.presenting import METHOD, scores_grid, tests_grid
+
+    scores, tests = [row[:5] for row in scores_grid(comparison)], tests_grid(comparison)
+    report(
+        comparison,
+        as_json,
+        f"{comparison.protocol}, of {comparison.release}.\n",
+        table(scores[0], scores[1:]),
+        "\n" + table(tests[0], tests[1:]) if tests[1:] else None,
+        *(
+            f"\n{counted(len(one.failures), 'run')} of {one.recipe} left out: {one.failures[0]}"
+            for one in comparison.results
+            if one.failures
+        ),
+        f"\n{METHOD}",
+        f"Tables and report: {comparison.folder}",
+    )
+    raise typer.Exit(not any(result.runs for result in comparison.results))

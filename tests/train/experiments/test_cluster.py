@@ -1,0 +1,70 @@
+"""Against a real `dask scheduler` and two `dask worker` processes on 127.0.0.1."""
+
+import json
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from saring.core import ServerError
+from saring.train import executors
+from saring.train.experiments import compare
+
+pytestmark = pytest.mark.slow
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address, and the workers' processes."""
+    dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--scheduler-file", file, "--no-dashboard"]
+    local += ["--dashboard-address", "127.0.0.1:0"]
+    commands = [[*dask, "scheduler", "--port", "0", *local]]
+    commands += [[*dask, "worker", "--nthreads", "1", "--no-nanny", *local]] * 2
+    running = [subprocess.Popen(one, cwd=tmp_path, stderr=subprocess.DEVNULL) for one in commands]
+    try:
+        with distributed.Client(scheduler_file=file, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield json.loads(file.read_text(encoding="utf-8"))["address"], running[1:]
+    finally:
+        for process in running:
+            process.kill()
+            process.wait()
+
+
+def scores(project, **where):
+    shutil.rmtree(project.experiments, ignore_errors=True)
+    (result,) = compare(project, ["ngram"], release="1.0.0", splits=20, **where).results
+    assert result.runs == 20
+    return result.by_run
+
+
+def test_processes_and_a_cluster_that_loses_a_worker_give_the_local_results(noisy, cluster):
+    address, (victim, _) = cluster
+    local = scores(noisy)
+    assert scores(noisy, jobs=2) == local
+    done_at_the_kill = []
+
+    def kill_midway():
+        while not (done := [*noisy.experiments.glob("runs/[!.]*")]):
+            time.sleep(0.002)
+        victim.kill()
+        done_at_the_kill.append(len(done))
+
+    shutil.rmtree(noisy.experiments)
+    threading.Thread(target=kill_midway, daemon=True).start()
+    assert scores(noisy, scheduler=address) == local
+    assert done_at_the_kill[0] < 20
+
+
+def test_no_scheduler(noisy, monkeypatch):
+    monkeypatch.setattr(executors, "_CONNECT_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"tcp://127.0.0.1:{listener.getsockname()[1]}"
+    with pytest.raises(ServerError, match="No Dask scheduler answers"):
+        compare(noisy, ["ngram"], release="1.0.0", scheduler=address)

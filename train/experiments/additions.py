@@ -1,0 +1,96 @@
+"""Posts to add to one split's training part: Daouadi et al.'s (2024) borrowing, and its baselines.
+
+| method      | adds                                                                          |
+| `borrow`    | outside posts; the detector chooses the class of those that could be several  |
+| `add`       | only the outside posts whose label has one counterpart                        |
+| `duplicate` | a copy of each training post that is not of the commonest class               |
+| `shuffle`   | the same, with its words in another order                                     |
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from random import Random
+from typing import Literal
+
+from ...core.text import mask
+from ...core.text.cleaning import clean
+from ...core.text.duplicates import near_duplicate_groups
+from ..data import Example, Splits
+from ..recipe import Recipe
+from ..running import run_recipe
+
+Method = Literal["borrow", "add", "duplicate", "shuffle"]
+
+
+@dataclass(frozen=True)
+class Outside:
+    """A post from elsewhere, with the classes of ours that it could be."""
+
+    text: str
+    classes: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    method: Method
+    outside: Sequence[Outside] = ()
+    threshold: float = 0
+
+
+def additions(
+    recipe: Recipe, splits: Splits, augmentation: Augmentation | None, cache: Path
+) -> list[Example]:
+    """The posts to add. Each one's id starts with how it came by its label.
+
+    None of them repeats a validation or test post.
+    """
+    if augmentation is None:
+        return []
+    if augmentation.method in ("duplicate", "shuffle"):
+        added = _copies(splits.train, augmentation.method, Random(recipe.seed))
+    else:
+        added = [
+            Example(f"mapped:{number}", post.text, post.classes[0])
+            for number, post in enumerate(augmentation.outside)
+            if len(post.classes) == 1
+        ]
+        if augmentation.method == "borrow":
+            added += _model_labelled(recipe, splits, augmentation, cache)
+    held_out = [*splits.validation, *splits.test]
+    firsts = near_duplicate_groups([mask(post.text) for post in (*held_out, *added)])
+    return [
+        post
+        for post, first in zip(added, firsts[len(held_out) :], strict=True)
+        if first >= len(held_out)
+    ]
+
+
+def _copies(train: Sequence[Example], method: str, rng: Random) -> list[Example]:
+    ((commonest, _),) = Counter(post.label for post in train).most_common(1)
+    copies = []
+    for post in (post for post in train if post.label != commonest):
+        words = post.text.split()
+        text = " ".join(rng.sample(words, len(words))) if method == "shuffle" else post.text
+        copies.append(replace(post, id=f"{method}:{post.id}", text=text))
+    return copies
+
+
+def _model_labelled(
+    recipe: Recipe, splits: Splits, augmentation: Augmentation, cache: Path
+) -> list[Example]:
+    doubtful = [(n, post) for n, post in enumerate(augmentation.outside) if len(post.classes) > 1]
+    if not doubtful:
+        return []
+    # The teacher learns from this split's training part alone.
+    with run_recipe(recipe, splits, cache) as teacher:
+        texts = [clean(post.text, recipe.cleaning) for _, post in doubtful]
+        probabilities = teacher.detector.probabilities(texts)
+    labelled = []
+    for (number, post), shares in zip(doubtful, probabilities, strict=True):
+        allowed = shares[list(post.classes)]
+        if allowed.max() > 0 and allowed.max() >= augmentation.threshold * allowed.sum():
+            label = post.classes[allowed.argmax()]
+            labelled.append(Example(f"model-labelled:{number}", post.text, label))
+    return labelled

@@ -1,0 +1,112 @@
+"""Recipes side by side, on the same splits."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...core import InputError, Project
+from ...core.files import check_name
+from ...corpus import open_release
+from ..catalogue import load_recipe
+from ..data import Origin
+from ..detectors import detector_for
+from ..recipe import Recipe
+from .additions import Augmentation
+from .presenting import write_comparison
+from .resampling import resamples
+from .results import PairedTest, Result, combined, majority_class, paired_tests, result_of
+from .trials import Trial, carry_out
+
+Entries = Mapping[str, tuple[Recipe, Augmentation | None]]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`results` are in the order asked for. `baseline` always answers with the commonest label."""
+
+    release: Origin
+    protocol: str
+    results: list[Result]
+    baseline: Result
+    tests: list[PairedTest]
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to split the release, where to run, and what to call the tables."""
+
+    release: str
+    splits: int | None
+    folds: int | None
+    grouped: bool
+    name: str
+    jobs: int
+    scheduler: str | None
+
+
+def compare(
+    project: Project,
+    recipes: Sequence[str | Path | Recipe],
+    *,
+    release: str,
+    splits: int | None = None,
+    folds: int | None = None,
+    grouped: bool = True,
+    settings: Mapping[str, Any] | None = None,
+    ensembles: bool = False,
+    name: str = "comparison",
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Comparison:
+    """Run each recipe on ten random splits, or as many `splits` or `folds` as asked for.
+
+    `settings` change every recipe. `ensembles` adds rows for their vote and their weighted mean.
+    Runs that have been done before are not done again. The tables go to experiments/NAME.
+    """
+    chosen = [load_recipe(recipe, settings=settings) for recipe in recipes]
+    if twice := [one for one, count in Counter(one.name for one in chosen).items() if count > 1]:
+        raise InputError(f"Two recipes are named {twice[0]}: give each a `name` of its own.")
+    if len(chosen) < 1 + ensembles:
+        raise InputError("Name a recipe to compare, or two or more for --ensembles.")
+    plan = Plan(release, splits, folds, grouped, name, jobs, scheduler)
+    return compare_entries(project, {one.name: (one, None) for one in chosen}, plan, ensembles)
+
+
+def compare_entries(
+    project: Project, entries: Entries, plan: Plan, ensembles: bool = False
+) -> Comparison:
+    if check_name(plan.name, "a comparison").lower() == "runs":
+        raise InputError("experiments/runs holds the finished runs: choose another --name.")
+    for recipe, _ in entries.values():
+        detector_for(recipe)
+    release = open_release(project, plan.release)
+    parts = resamples(release, plan.splits, plan.folds, grouped=plan.grouped)
+    # Split by split, so that an interrupted comparison has something of every recipe.
+    trials = [
+        Trial(replace(recipe, seed=recipe.seed + number), splits, augmentation)
+        for number, splits in enumerate(parts)
+        for recipe, augmentation in entries.values()
+    ]
+    done = carry_out(project, trials, jobs=plan.jobs, scheduler=plan.scheduler)
+    outcomes = {name: done[place :: len(entries)] for place, name in enumerate(entries)}
+    if ensembles:
+        outcomes |= {
+            "majority vote": combined(outcomes, parts, "vote"),
+            "weighted mean": combined(outcomes, parts, "mean"),
+        }
+    results = [result_of(name, given, parts) for name, given in outcomes.items()]
+    kind = "stratified folds" if plan.folds else "stratified random 80/10/10 splits"
+    copies = "kept together" if plan.grouped else "not kept together"
+    comparison = Comparison(
+        parts[0].origin,
+        f"{len(parts)} {kind}, with near-duplicates {copies}",
+        results,
+        result_of("majority class", list(map(majority_class, parts)), parts),
+        paired_tests(results, parts),
+        project.experiments / plan.name,
+    )
+    write_comparison(comparison)
+    return comparison

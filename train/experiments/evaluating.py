@@ -1,0 +1,190 @@
+"""A trained model on labelled posts: where it fails, how sure it is, and on which words."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...annotate.draw import harmless_label
+from ...core import InputError, Project, ProjectError
+from ...core.progress import track
+from ...core.text import mask
+from ...core.text.duplicates import near_duplicate_groups
+from ...corpus import list_releases, open_release
+from ..metrics import Scores, decide, score
+from ..models import Model, load_model
+from .cases import Case, cases_in_file, cases_in_release
+
+log = logging.getLogger("saring")
+
+_BINS = 10
+_BATCH = 2048
+_WORDS_TRIED, _WORDS_SHOWN = 100, 3
+
+
+@dataclass(frozen=True)
+class Slice:
+    """`false_alarms` is the share of its harmless posts that were given another label."""
+
+    value: str
+    posts: int
+    accuracy: float | None
+    macro_f1: float | None
+    false_alarms: float | None
+
+
+@dataclass(frozen=True)
+class Bin:
+    posts: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`error` is the mean gap between confidence and accuracy, over ten bins of confidence."""
+
+    error: float
+    brier: float
+    bins: list[Bin]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`words` are those without which the wrong label's probability falls most, and by how much."""
+
+    id: str
+    text: str
+    label: str
+    predicted: str
+    probability: float
+    words: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`seen` counts posts that the model was trained on, or None if its release is not at hand."""
+
+    model: str
+    scores: Scores
+    by: dict[str, list[Slice]]
+    calibration: Calibration
+    mistakes: list[Mistake]
+    seen: int | None
+
+
+def evaluate(
+    project: Project | None,
+    model: str | Path,
+    file: str | Path | None = None,
+    *,
+    release: str | None = None,
+    split: str = "test",
+    by: Sequence[str] = (),
+    text_column: str | None = None,
+    label_column: str | None = None,
+    mapping: Mapping[str, str] | None = None,
+    mistakes: int = 10,
+) -> Evaluation:
+    """Score `model` on a labelled `file`, or on a `split` of a release: by default, its own.
+
+    `by` names columns to break the scores down by; `keywords` works for any file.
+    """
+    if file and release:
+        raise InputError("A file and a release are two sets of posts: give one of them.")
+    loaded = load_model(project, model)
+    labels = loaded.info.labels
+    if file:
+        cases = cases_in_file(project, Path(file), labels, by, text_column, label_column, mapping)
+    elif project:
+        opened = open_release(project, release or loaded.info.release.version)
+        cases = cases_in_release(opened, split, labels, by, mapping)
+    else:
+        raise ProjectError("Releases are in projects: name one with -C DIR, or give a FILE.")
+    batches = track(range(0, len(cases), _BATCH), "Labelling posts")
+    probabilities = np.vstack(
+        [loaded.probabilities([case.text for case in cases[n : n + _BATCH]]) for n in batches]
+    )
+    truth = np.array([case.label for case in cases])
+    predicted = decide(probabilities, loaded.info.threshold)
+    sureness = probabilities[np.arange(len(cases)), predicted]
+    worst = [n for n in np.argsort(-sureness, kind="stable").tolist() if predicted[n] != truth[n]]
+    return Evaluation(
+        loaded.info.name,
+        score(truth, predicted, labels),
+        {column: _slices(cases, column, truth, predicted, labels) for column in by},
+        calibration_of(probabilities, truth),
+        [_mistake(loaded, cases[n], predicted[n], sureness[n]) for n in worst[: max(mistakes, 0)]],
+        _seen(project, loaded, cases),
+    )
+
+
+def calibration_of(probabilities: np.ndarray, truth: np.ndarray) -> Calibration:
+    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
+    bin_of = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    bins = [
+        Bin(int(within.sum()), float(confidence[within].mean()), float(right[within].mean()))
+        for within in (bin_of == number for number in np.unique(bin_of))
+    ]
+    error = sum(one.posts * abs(one.confidence - one.accuracy) for one in bins) / len(truth)
+    misses = probabilities - np.eye(probabilities.shape[1])[truth]
+    return Calibration(error, float((misses**2).sum(axis=1).mean()), bins)
+
+
+def _slices(
+    cases: list[Case], column: str, truth: np.ndarray, predicted: np.ndarray, labels: Sequence[str]
+) -> list[Slice]:
+    members: dict[str, list[int]] = {}
+    for place, case in enumerate(cases):
+        for value in case.values[column]:
+            members.setdefault(value, []).append(place)
+    harmless = labels.index(harmless_label(labels))
+    slices = []
+    for value, places in sorted(members.items()):
+        scores = score(truth[places], predicted[places], labels)
+        spared = scores.labels[harmless].recall
+        # With one true label, macro F1 would count a class that cannot be got right.
+        macro_f1 = scores.macro_f1 if len(set(truth[places])) > 1 else None
+        alarms = None if spared is None else 1 - spared
+        slices.append(Slice(value, len(places), scores.accuracy, macro_f1, alarms))
+    return slices
+
+
+def _mistake(model: Model, case: Case, predicted: int, sureness: float) -> Mistake:
+    words = case.text.split()
+    tried = list(dict.fromkeys(words))[:_WORDS_TRIED]
+    without = model.probabilities([" ".join(w for w in words if w != word) for word in tried])
+    falls = sorted(zip((sureness - without[:, predicted]).tolist(), tried, strict=True))[::-1]
+    driving = {mask(word): fall for fall, word in falls[:_WORDS_SHOWN] if fall > 0}
+    names = model.info.labels
+    return Mistake(
+        case.id, mask(case.text), names[case.label], names[predicted], float(sureness), driving
+    )
+
+
+def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | None:
+    releases = list_releases(project) if project else []
+    version = next(
+        (one.version for one in releases if one.digest == model.info.release.digest), None
+    )
+    if project is None or version is None:
+        log.warning(
+            "%s learned from %s, which is not here, so it may have seen these posts.",
+            model.info.name,
+            model.info.release,
+        )
+        return None
+    trained = [row["text"] for row in open_release(project, version).records("train")]
+    firsts = near_duplicate_groups(
+        [mask(text) for text in (*trained, *(one.text for one in cases))]
+    )
+    if seen := sum(first < len(trained) for first in firsts[len(trained) :]):
+        log.warning(
+            "%s was trained on %s of these %s posts, or on near copies, so its scores flatter it.",
+            model.info.name,
+            f"{seen:,}",
+            f"{len(cases):,}",
+        )
+    return seen

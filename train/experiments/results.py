@@ -1,0 +1,148 @@
+"""From the outcomes of runs to the rows of a comparison."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import fmean
+
+import numpy as np
+
+from ...annotate import Estimate
+from ..data import Splits
+from ..metrics import Scores, score
+from ..voting import Combination, combine
+from .statistics import holm, mean_of, p_value
+from .trials import Outcome
+
+Outcomes = Sequence[Outcome | str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """Means over the `runs` that gave a result; `failures` says why each other one did not.
+
+    Micro F1 is accuracy. `by_run` has each split's macro F1. Times and `added` are for one run.
+    """
+
+    recipe: str
+    runs: int
+    macro_f1: Estimate
+    weighted_f1: Estimate
+    micro_f1: Estimate
+    labels: dict[str, dict[str, Estimate]]
+    training_seconds: float | None
+    prediction_seconds: float | None
+    added: float | None
+    by_run: list[float | None]
+    failures: list[str]
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    """`difference` is first less second, in macro F1. `corrected_p` allows for all the pairs."""
+
+    first: str
+    second: str
+    difference: Estimate
+    p: float | None
+    corrected_p: float | None
+
+
+def result_of(name: str, outcomes: Outcomes, resamples: Sequence[Splits]) -> Result:
+    good = {
+        n: one for n, one in enumerate(outcomes) if isinstance(one, Outcome) and not one.collapsed
+    }
+    scores = {n: scores_of(one, resamples[n], "test") for n, one in good.items()}
+    overlap = _overlap(resamples)
+
+    def mean(key: str) -> Estimate:
+        return mean_of([getattr(one, key) for one in scores.values()], overlap)
+
+    def per_run(key: str) -> float | None:
+        return fmean(getattr(one, key) for one in good.values()) if good else None
+
+    by_label = {
+        label: {
+            key: mean_of([getattr(one.labels[place], key) for one in scores.values()], overlap)
+            for key in ("precision", "recall", "f1")
+        }
+        for place, label in enumerate(resamples[0].labels)
+    }
+    return Result(
+        name,
+        len(good),
+        mean("macro_f1"),
+        mean("weighted_f1"),
+        mean("accuracy"),
+        by_label,
+        per_run("training_seconds"),
+        per_run("prediction_seconds"),
+        per_run("added"),
+        by_run=[scores[n].macro_f1 if n in scores else None for n in range(len(outcomes))],
+        failures=[failure_of(one) for n, one in enumerate(outcomes) if n not in good],
+    )
+
+
+def scores_of(outcome: Outcome, splits: Splits, split: str) -> Scores:
+    truth = [post.label for post in getattr(splits, split)]
+    return score(truth, outcome.predicted(split), splits.labels)
+
+
+def failure_of(outcome: Outcome | str) -> str:
+    return outcome if isinstance(outcome, str) else f"It called every post {outcome.collapsed!r}."
+
+
+def paired_tests(results: Sequence[Result], resamples: Sequence[Splits]) -> list[PairedTest]:
+    overlap = _overlap(resamples)
+    differences = {
+        (one.recipe, other.recipe): [
+            a - b
+            for a, b in zip(one.by_run, other.by_run, strict=True)
+            if a is not None and b is not None
+        ]
+        for one, other in combinations(results, 2)
+    }
+    raw = [p_value(values, overlap) for values in differences.values()]
+    return [
+        PairedTest(*names, mean_of(values, overlap, lowest=-1), p, corrected)
+        for (names, values), p, corrected in zip(differences.items(), raw, holm(raw), strict=True)
+    ]
+
+
+def majority_class(splits: Splits) -> Outcome:
+    """What always answering with the commonest training label would give."""
+    ((commonest, _),) = Counter(post.label for post in splits.train).most_common(1)
+    answer = np.eye(len(splits.labels))[commonest].tolist()
+    return Outcome([answer] * len(splits.validation), [answer] * len(splits.test))
+
+
+def combined(
+    members: Mapping[str, Outcomes], resamples: Sequence[Splits], method: Combination
+) -> list[Outcome | str]:
+    """The members' ensemble on each split, weighted by their macro F1 on its validation posts."""
+    outcomes: list[Outcome | str] = []
+    for splits, *given in zip(resamples, *members.values(), strict=True):
+        runs = [one for one in given if isinstance(one, Outcome) and not one.collapsed]
+        if len(runs) < len(given):
+            outcomes.append("One of its members failed.")
+            continue
+        weights = [scores_of(one, splits, "validation").macro_f1 or 1e-9 for one in runs]
+        thresholds = [one.threshold for one in runs]
+        validation, test = (
+            combine([np.array(getattr(one, part)) for one in runs], thresholds, method, weights)
+            for part in ("validation", "test")
+        )
+        outcomes.append(
+            Outcome(
+                validation.tolist(),
+                test.tolist(),
+                training_seconds=sum(one.training_seconds for one in runs),
+                prediction_seconds=sum(one.prediction_seconds for one in runs),
+            )
+        )
+    return outcomes
+
+
+def _overlap(resamples: Sequence[Splits]) -> float:
+    return fmean(len(one.test) / len(one.train) for one in resamples)

@@ -1,0 +1,91 @@
+"""Choosing a recipe's settings. Only the release's validation posts have a say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ...core import InputError, Project
+from ...corpus import open_release
+from ..catalogue import load_recipe
+from ..data import splits_of
+from ..detectors import detector_for
+from ..recipe import Recipe
+from .results import failure_of, scores_of
+from .trials import Outcome, Trial, carry_out
+
+MOST_RUNS = 1000
+
+
+@dataclass(frozen=True)
+class Tried:
+    """The score is a mean over seeds, and None if any of them failed."""
+
+    settings: dict[str, Any]
+    validation_macro_f1: float | None
+    failures: list[str]
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`tried` is best first. No test score is given, so that none can sway the choice."""
+
+    recipe: str
+    best: dict[str, Any] | None
+    tried: list[Tried]
+
+
+def sweep(
+    project: Project,
+    recipe: str | Path | Recipe,
+    choices: Mapping[str, Sequence[Any]],
+    *,
+    release: str,
+    one_at_a_time: bool = False,
+    seeds: int = 1,
+    settings: Mapping[str, Any] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Sweep:
+    """Try every combination of `choices`; or, `one_at_a_time`, each key with the best so far."""
+    base = load_recipe(recipe, settings=settings)
+    sizes = [len(values) for values in choices.values()]
+    runs = seeds * (sum(sizes) if one_at_a_time else prod(sizes))
+    if not (sizes and all(sizes) and 1 <= runs <= MOST_RUNS):
+        raise InputError(f"A sweep takes 1 to {MOST_RUNS:,} runs: give values as --try KEY=A,B,C.")
+    for key, values in choices.items():
+        for value in values:
+            detector_for(load_recipe(base, settings={key: value}))
+    splits = splits_of(open_release(project, release))
+
+    def judged(changes: list[dict[str, Any]]) -> list[Tried]:
+        recipes = [load_recipe(base, settings=change) for change in changes]
+        trials = [
+            Trial(replace(one, seed=one.seed + n), splits) for one in recipes for n in range(seeds)
+        ]
+        outcomes = iter(carry_out(project, trials, jobs=jobs, scheduler=scheduler))
+        found = []
+        for change in changes:
+            given = [next(outcomes) for _ in range(seeds)]
+            good = [one for one in given if isinstance(one, Outcome) and not one.collapsed]
+            failures = [failure_of(one) for one in given if one not in good]
+            scores = (scores_of(one, splits, "validation").macro_f1 or 0 for one in good)
+            found.append(Tried(change, None if failures else fmean(scores), failures))
+        return found
+
+    tried: list[Tried] = []
+    if one_at_a_time:
+        for key, values in choices.items():
+            so_far = _ranked(tried)[0].settings if tried else {}
+            tried += judged([so_far | {key: value} for value in values])
+    else:
+        tried = judged([dict(zip(choices, one, strict=True)) for one in product(*choices.values())])
+    best, *_ = tried = _ranked(tried)
+    return Sweep(base.name, None if best.failures else best.settings, tried)
+
+
+def _ranked(tried: list[Tried]) -> list[Tried]:
+    return sorted(tried, key=lambda one: (bool(one.failures), -(one.validation_macro_f1 or 0)))
