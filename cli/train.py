@@ -1,11 +1,11 @@
 """`saring train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from .options import Json, LabelColumn, TextColumn, pairs, project_of
+from .options import Json, LabelColumn, Scheduler, TextColumn, pairs, project_for_model, project_of
 from .output import command_group, counted, report, table
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 app = command_group("Train detectors on a release, and use them.")
 
+Replace = Annotated[bool, typer.Option("--replace", help="Replace the model that has this name.")]
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a value of the recipe. Repeatable."),
@@ -30,9 +31,7 @@ def fit(
         str | None, typer.Option(help="The model's name. Default: the recipe's.")
     ] = None,
     settings: Settings = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Replace the model that has this name.")
-    ] = False,
+    replace: Replace = False,
     dataset: Annotated[
         str | None, typer.Option(metavar="NAME", help="A Hub dataset, in place of a release.")
     ] = None,
@@ -58,14 +57,29 @@ def fit(
         text_column=text_column,
         label_column=label_column,
     )
-    failed = f"{info.name} failed to train, and has no scores."
-    report(
-        info,
-        as_json,
-        *([failed] if info.collapsed else _scores(info)),
-        f"Report: {info.folder / 'report.html'}",
-        None if info.collapsed else f"Next: saring train predict {info.name} FILE --output OUT.csv",
+    _report_model(info, as_json)
+
+
+@app.command()
+def ensemble(
+    context: typer.Context,
+    models: Annotated[list[str], typer.Argument(metavar="MODEL...")],
+    name: Annotated[str, typer.Option(help="The new model's name.")] = "ensemble",
+    method: Annotated[Literal["mean", "vote"], typer.Option()] = "mean",
+    weights: Annotated[
+        list[float] | None, typer.Option("--weight", help="One for each. Default: validation F1.")
+    ] = None,
+    replace: Replace = False,
+    as_json: Json = False,
+) -> None:
+    """Make one model of several, by their weighted mean or their vote."""
+    from .. import train
+
+    project = project_of(context)
+    info = train.ensemble(
+        project, models, name=name, method=method, weights=weights, replace=replace
     )
+    _report_model(info, as_json)
 
 
 @app.command()
@@ -77,15 +91,16 @@ def predict(
         Path, typer.Option(metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")
     ],
     text_column: TextColumn = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Label the posts of a file. A model's folder needs no project."""
     from .. import train
 
-    is_path = Path(model).name != model
-    is_folder = context.obj is None and (Path(model) / "model.json").is_file()
-    project = None if is_path or is_folder else project_of(context)
-    done = train.predict(project, model, file, output=output, text_column=text_column)
+    project = project_for_model(context, model)
+    done = train.predict(
+        project, model, file, output=output, text_column=text_column, scheduler=scheduler
+    )
     report(
         done,
         as_json,
@@ -132,6 +147,17 @@ def models(context: typer.Context, as_json: Json = False) -> None:
         table(["Model", "Recipe", "Learned from", "Macro F1", "Accuracy"], rows)
         if listed
         else "There are no models yet. Next: saring train fit ngram --release VERSION",
+    )
+
+
+def _report_model(info: "ModelInfo", as_json: bool) -> None:
+    failed = f"{info.name} failed to train, and has no scores."
+    report(
+        info,
+        as_json,
+        *([failed] if info.collapsed else _scores(info)),
+        f"Report: {info.folder / 'report.html'}",
+        None if info.collapsed else f"Next: saring train predict {info.name} FILE --output OUT.csv",
     )
 
 

@@ -25,7 +25,14 @@ def load_recipe(
 ) -> Recipe:
     """A recipe by name, as FILE.toml, or as FILE.toml#VARIANT, with `settings` changed."""
     found = recipe if isinstance(recipe, Recipe) else _find(str(recipe))
-    return override(found, settings) if settings else found
+    changed = override(found, settings or {})
+    before = dict(leaves(found.values()))
+    # The seed aside, a changed recipe is no longer quite what its description and paper say.
+    after = leaves(changed.values() | {"seed": found.seed})
+    if listed := ", ".join(f"{key} = {value}" for key, value in after if before.get(key) != value):
+        description = f"{changed.description} Changed: {listed}.".strip()
+        return dataclasses.replace(changed, description=description)
+    return changed
 
 
 def read_recipes(path: Path) -> dict[str, Recipe]:

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core import InputError
+from ..core.text import mask
 from ..core.text.cleaning import clean
+from ..core.text.duplicates import near_duplicate_groups
 from ..corpus import Release
 
 
@@ -26,14 +28,30 @@ class Example:
 
 @dataclass(frozen=True)
 class Origin:
-    """A release's version and digest. A Hub dataset has its name too, and its revision."""
+    """A release's `version`, if it is one, and the data's digest.
 
-    version: str
+    Data from elsewhere has its `dataset` and, from the Hub, its commit as `revision`.
+    """
+
+    version: str | None
     digest: str
     dataset: str | None = None
+    revision: str | None = None
+    masked: bool = False
+
+    @classmethod
+    def of(cls, release: Release) -> "Origin":
+        return cls(release.version, release.digest, masked=not release.manifest["as_given"])
+
+    def as_released(self, text: str) -> str:
+        """A raw post as it would stand in this data."""
+        return mask(text) if self.masked else text
 
     def __str__(self) -> str:
-        return f"{self.dataset} at {self.version}" if self.dataset else f"release {self.version}"
+        if not self.dataset:
+            return f"release {self.version}"
+        at = self.version or self.revision
+        return f"{self.dataset} at {at}" if at else self.dataset
 
 
 @dataclass(frozen=True)
@@ -43,6 +61,12 @@ class Splits:
     validation: Sequence[Example]
     test: Sequence[Example]
     origin: Origin
+
+    def unrelated(self, texts: Sequence[str]) -> list[bool]:
+        """For each text, whether it is no copy or near copy of a validation or test post."""
+        held_out = [post.text for post in (*self.validation, *self.test)]
+        firsts = near_duplicate_groups([mask(text) for text in (*held_out, *texts)])
+        return [first >= len(held_out) for first in firsts[len(held_out) :]]
 
     def check(self) -> None:
         for name in ("train", "validation", "test"):
@@ -65,11 +89,13 @@ def splits_of(release: Release) -> Splits:
         [example_of(row) for row in release.records(split)]
         for split in ("train", "validation", "test")
     )
-    return Splits(release.labels, train, validation, test, Origin(release.version, release.digest))
+    return Splits(release.labels, train, validation, test, Origin.of(release))
 
 
 def example_of(row: dict[str, Any]) -> Example:
-    votes = tuple(vote["label"] for vote in row.get("votes") or ())
+    # Votes that an expert has overruled must not come back as a soft label.
+    ruled = row.get("decided_by") in ("expert", "gold")
+    votes = () if ruled else tuple(vote["label"] for vote in row.get("votes") or ())
     return Example(row["id"], row["text"], row["label"], row.get("group") or row["id"], votes)
 
 

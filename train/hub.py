@@ -1,6 +1,7 @@
 """A dataset on the Hugging Face Hub, as splits to train on."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,15 +23,14 @@ def hub_splits(
     local = Path(dataset).expanduser()
     folder = local if local.is_dir() else _download(dataset, revision)
     name = local.resolve().name if local.is_dir() else dataset
+    # A download's folder is named after its commit, which, unlike a branch, cannot move.
+    commit = None if local.is_dir() else folder.name
     if _is_release(folder) and not (text_column or label_column):
         found = splits_of(read_release(folder))
-        origin = Origin(found.origin.version, found.origin.digest, name)
-        return Splits(found.labels, found.train, found.validation, found.test, origin)
+        return replace(found, origin=replace(found.origin, dataset=name, revision=commit))
     labels, parts = _read(folder, name, text_column, label_column)
-    # A download's folder is named after its commit, which, unlike a branch, cannot move.
-    version = "its folder" if local.is_dir() else folder.name
     train, validation, test = _completed(parts, name)
-    origin = Origin(version, fingerprint(labels, train, validation, test), name)
+    origin = Origin(None, fingerprint(labels, train, validation, test), name, commit)
     return Splits(labels, train, validation, test, origin)
 
 

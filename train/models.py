@@ -12,6 +12,7 @@ from ..core import InputError, Project
 from ..core.errors import some, suggest
 from ..core.files import UNFINISHED, sha256_of, write_text
 from ..core.text.cleaning import clean
+from ..corpus import list_releases
 from .catalogue import read_recipes
 from .data import Origin
 from .detectors import Detector, Epoch, detector_for
@@ -64,7 +65,8 @@ class Model:
             raise TypeError("texts is a list of posts: put a single post in brackets")
         if len(texts) == 0:
             return np.zeros((0, len(self.info.labels)))
-        return self.detector.probabilities([clean(text, self.recipe.cleaning) for text in texts])
+        shown = map(self.info.release.as_released, texts)
+        return self.detector.probabilities([clean(text, self.recipe.cleaning) for text in shown])
 
     def labels_for(self, probabilities: np.ndarray) -> list[str]:
         return [self.info.labels[index] for index in decide(probabilities, self.info.threshold)]
@@ -82,6 +84,12 @@ def list_models(project: Project) -> list[ModelInfo]:
         except InputError as error:
             log.warning("%s", error)
     return sorted(found, key=lambda info: (info.created, info.name))
+
+
+def release_of(project: Project, info: ModelInfo) -> str | None:
+    """The project's release with the very data that a model learned from, if there is one."""
+    same = [one.version for one in list_releases(project) if one.digest == info.release.digest]
+    return info.release.version if info.release.version in same else next(iter(same), None)
 
 
 def load_model(project: Project | None, model: str | Path) -> Model:

@@ -1,14 +1,20 @@
 """Labelling a file of posts."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..core import InputError, Project
 from ..core.progress import task
-from ..core.tables import TEXT, Table, check_format, read_table, write_table
+from ..core.tables import TEXT, Row, Table, check_format, read_table, write_table
+from .executors import executor_for
 from .models import Model, load_model
 
 _CHUNK = 512
@@ -34,11 +40,13 @@ def predict(
     *,
     output: str | Path,
     text_column: str | None = None,
+    scheduler: str | None = None,
 ) -> Prediction:
     """Write the rows of `file`, in order, with a `label` and `probabilities` for each.
 
     `model` is a name in `project`, or a folder, which needs no project. A column of the file
-    that has the name of a new one is kept, with `given_` before its name.
+    that has the name of a new one is kept, with `given_` before its name. A Dask
+    `scheduler`'s workers must see the model's folder at the same path.
     """
     source, target = Path(file), Path(output)
     check_format(target)
@@ -54,7 +62,7 @@ def predict(
     counts = dict.fromkeys(loaded.info.labels, 0)
 
     def records() -> Iterator[dict[str, Any]]:
-        for cells, label, probabilities in _labelled(table, column, loaded):
+        for cells, label, probabilities in _labelled(table, column, loaded, scheduler):
             counts[label] += 1
             yield {
                 **{f"probability_{name}": share for name, share in probabilities.items()},
@@ -71,18 +79,36 @@ def predict(
 
 
 def _labelled(
-    table: Table, column: str, model: Model
+    table: Table, column: str, model: Model, scheduler: str | None
 ) -> Iterator[tuple[dict[str, str], str, dict[str, float]]]:
-    # Most files end within this, and progress can then show the time left.
-    ahead = list(islice(table.rows, _READ_AHEAD))
-    waiting = chain(ahead, table.rows)
-    with task("Labelling posts", len(ahead) if len(ahead) < _READ_AHEAD else None) as advance:
-        while rows := list(islice(waiting, _CHUNK)):
-            probabilities = model.probabilities([row.cells[column] for row in rows])
+    work = (
+        partial(_remotely, model.info.folder, model.info.created)
+        if scheduler
+        else model.probabilities
+    )
+    pending: deque[tuple[list[Row], Future[np.ndarray]]] = deque()
+    with executor_for(scheduler=scheduler) as (executor, room), task("Labelling posts") as advance:
+        while True:
+            while len(pending) < room and (rows := list(islice(table.rows, _CHUNK))):
+                pending.append((rows, executor.submit(work, [row.cells[column] for row in rows])))
+            if not pending:
+                return
+            rows, future = pending.popleft()
+            probabilities = future.result()
             labels = model.labels_for(probabilities)
             for row, label, shares in zip(rows, labels, probabilities.tolist(), strict=True):
                 yield row.cells, label, dict(zip(model.info.labels, shares, strict=True))
             advance(len(rows))
+
+
+def _remotely(folder: Path, created: str, texts: list[str]) -> np.ndarray:
+    return _loaded(folder, created).probabilities(texts)
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, created: str) -> Model:
+    """A worker loads a model once. `created` tells a model from the one that it replaced."""
+    return load_model(None, folder)
 
 
 def _renamed(columns: list[str], added: list[str]) -> dict[str, str]:

@@ -79,6 +79,12 @@ class Classical:
 
 
 @dataclass(frozen=True)
+class Ensemble:
+    method: Literal["vote", "mean"] = "mean"
+    weights: tuple[Rate, ...] = ()
+
+
+@dataclass(frozen=True)
 class Training:
     epochs: Size = 3
     max_steps: Count = 0
@@ -105,7 +111,7 @@ class Recipe:
     name: str
     description: str = ""
     paper: str = ""
-    detector: Literal["ngram", "classical", "neural"] = "neural"
+    detector: Literal["ngram", "classical", "neural", "ensemble"] = "neural"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     cleaning: tuple[str, ...] = DEFAULT_STEPS
     tune_threshold: bool = False
@@ -119,6 +125,7 @@ class Recipe:
     classifier: Classifier = field(default_factory=Classifier)
     classical: Classical = field(default_factory=Classical)
     training: Training = field(default_factory=Training)
+    ensemble: Ensemble = field(default_factory=Ensemble)
 
     def __post_init__(self) -> None:
         check_steps(self.cleaning)
@@ -131,7 +138,7 @@ class Recipe:
     @property
     def encoders(self) -> dict[str, Transformer | FastText | Embedding]:
         """The settings of each distinct encoder. Any other name is a further transformer's."""
-        if self.detector == "ngram":
+        if self.detector in ("ngram", "ensemble"):
             return {}
         own = {
             "transformer": self.transformer,
@@ -194,6 +201,7 @@ _KINDS = ("transformer", "fasttext", "embedding")
 _COMMON = ("name", "description", "paper", "detector", "seed", "cleaning", "tune_threshold")
 _SECTIONS = {
     "ngram": ("ngram",),
+    "ensemble": ("ensemble",),
     "classical": ("max_tokens", "channels", "classical"),
     "neural": ("max_tokens", "channels", "classifier", "training"),
 }

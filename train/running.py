@@ -5,6 +5,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -53,32 +54,43 @@ def run_recipe(recipe: Recipe, splits: Splits, cache: Path) -> Generator[Run]:
     started = time.monotonic()
     kind = detector_for(recipe)
     _check(recipe, splits)
-    train, validation, test = (
-        cleaned(posts, recipe.cleaning) for posts in (splits.train, splits.validation, splits.test)
-    )
-    unlabelled = _unlabelled(recipe, held_out={post.text for post in (*validation, *test)})
+    train, validation = (cleaned(one, recipe.cleaning) for one in (splits.train, splits.validation))
+    unlabelled = _unlabelled(recipe, splits)
     key = fingerprint(recipe, splits.labels, train, validation, unlabelled)[:24]
     with _workspace(cache / "runs" / key) as folder:
         job = Job(
             recipe, len(splits.labels), train, validation, unlabelled, cache, folder / "state.pt"
         )
         detector, history = kind.fit(job)
-
-        def judge(posts: list[Example], probabilities: np.ndarray) -> Judged:
-            predicted = decide(probabilities, threshold)
-            scores = score([post.label for post in posts], predicted, splits.labels)
-            return Judged(posts, probabilities, predicted, scores)
-
-        on_validation = detector.probabilities([post.text for post in validation], cache)
-        truth = [post.label for post in validation]
-        threshold = best_threshold(truth, on_validation) if recipe.tune_threshold else None
-        judged = (
-            judge(validation, on_validation),
-            judge(test, detector.probabilities([post.text for post in test], cache)),
-        )
         # After a kill, the epochs remember the time that this process did not see.
         seconds = max(time.monotonic() - started, sum(epoch.seconds for epoch in history))
-        yield Run(detector, history, *judged, threshold, _only_label(judged, splits), seconds)
+        yield judged_run(detector, recipe, splits, history, seconds, cache)
+
+
+def judged_run(
+    detector: Detector,
+    recipe: Recipe,
+    splits: Splits,
+    history: list[Epoch],
+    seconds: float,
+    cache: Path | None = None,
+) -> Run:
+    """Score a trained detector. Only the validation posts choose its threshold."""
+    validation, test = (cleaned(one, recipe.cleaning) for one in (splits.validation, splits.test))
+
+    def judge(posts: list[Example], probabilities: np.ndarray) -> Judged:
+        predicted = decide(probabilities, threshold)
+        scores = score([post.label for post in posts], predicted, splits.labels)
+        return Judged(posts, probabilities, predicted, scores)
+
+    on_validation = detector.probabilities([post.text for post in validation], cache)
+    truth = [post.label for post in validation]
+    threshold = best_threshold(truth, on_validation) if recipe.tune_threshold else None
+    judged = (
+        judge(validation, on_validation),
+        judge(test, detector.probabilities([post.text for post in test], cache)),
+    )
+    return Run(detector, history, *judged, threshold, _only_label(judged, splits), seconds)
 
 
 def _check(recipe: Recipe, splits: Splits) -> None:
@@ -96,16 +108,19 @@ def _only_label(judged: Sequence[Judged], splits: Splits) -> str | None:
     return splits.labels[min(given)] if len(given) == 1 and true != given else None
 
 
-def _unlabelled(recipe: Recipe, held_out: set[str]) -> list[str]:
+def _unlabelled(recipe: Recipe, splits: Splits) -> list[str]:
     """The distinct cleaned posts of the named files, less those that the model is judged on."""
-    texts: dict[str, None] = {}
+    texts: list[str] = []
     for file in recipe.values().get("unlabelled", ()):
         table = read_table(Path(file).expanduser())
         column = table.column(TEXT)
-        for row in track(table.rows, f"Cleaning {table.path.name}"):
-            texts[clean(row.cells[column], recipe.cleaning)] = None
+        texts += (splits.origin.as_released(row.cells[column]) for row in table.rows)
         table.warn_of_problems()
-    return [text for text in texts if text and text not in held_out]
+    if not texts:
+        return []
+    fresh = compress(texts, splits.unrelated(texts))
+    cleaned_texts = (clean(text, recipe.cleaning) for text in track(fresh, "Cleaning posts"))
+    return list(filter(None, dict.fromkeys(cleaned_texts)))
 
 
 @contextmanager

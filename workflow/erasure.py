@@ -15,7 +15,7 @@ from ..core.store import Database
 from ..core.tables import ID, Role, read_table
 from ..corpus import list_releases
 from ..corpus.withdrawal import releases_holding
-from ..train import list_models
+from ..train import list_models, release_of
 from .backups import project_files
 from .scrubbing import workbooks_of
 from .traces import ERASED, Traces
@@ -103,7 +103,9 @@ def _elsewhere(
         f" (SELECT round FROM tasks WHERE batch AND post {ERASED})"
     ).fetchall()
     places = {
-        "models": [one.name for one in list_models(project) if one.release.version in versions],
+        "models": [
+            one.name for one in list_models(project) if release_of(project, one) in versions
+        ],
         "backups": [one["place"] for one in copies if one["kind"] == "backup"],
         "exports": [one["place"] for one in copies if one["kind"] == "export"],
         "hub_repositories": [one["place"] for one in copies if one["kind"] == "hub"],

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..annotate import Overview, RoundState, overview
 from ..collect import Funnel, funnel
 from ..core import Project
-from ..corpus import has_unreleased_labels, list_releases, next_version
+from ..corpus import Listed, has_unreleased_labels, list_releases, next_version
 from ..train import list_models
 
 
@@ -38,9 +38,9 @@ class Status:
 
 def status(project: Project) -> Status:
     posts, work = funnel(project), overview(project)
-    releases = [one.version for one in list_releases(project) if one.state == "released"]
-    models = {model.name: model.release.version for model in list_models(project)}
-    first, *others = _steps(project, posts, work, releases, models)
+    releases = [one for one in list_releases(project) if one.state == "released"]
+    models = {model.name: model.release.digest for model in list_models(project)}
+    first, *others = _steps(project, posts, work, releases[-1] if releases else None, models)
     return Status(
         project.root,
         project.settings.labels,
@@ -49,7 +49,7 @@ def status(project: Project) -> Status:
         work.labelled,
         work.gold,
         work.rounds,
-        releases,
+        [one.version for one in releases],
         list(models),
         first.command,
         first.why,
@@ -61,7 +61,7 @@ def _steps(
     project: Project,
     posts: Funnel,
     work: Overview,
-    releases: list[str],
+    latest: Listed | None,
     models: dict[str, str],
 ) -> Iterator[Step]:
     """Every step that makes sense now, the most pressing first."""
@@ -75,14 +75,14 @@ def _steps(
         yield Step(
             f"saring corpus release {next_version(project)}", "some labels are in no release"
         )
-    elif releases and releases[-1] not in models.values():
-        name = f" --name ngram-{releases[-1]}" * ("ngram" in models)
-        command = f"saring train fit ngram --release {releases[-1]}{name}"
+    elif latest and latest.digest not in models.values():
+        name = f" --name ngram-{latest.version}" * ("ngram" in models)
+        command = f"saring train fit ngram --release {latest.version}{name}"
         yield Step(command, "no detector has learned from the latest release")
     if work.unlabelled:
         yield from _next_round(project, work)
     if models:
-        newest = max(models, key=lambda name: bool(releases) and models[name] == releases[-1])
+        *_, newest = models
         yield Step(f"saring train predict {newest} FILE --output OUT.csv", "label new posts")
     if not posts.new and not work.unlabelled:
         yield Step("saring collect import FILE", "bring in posts to label")

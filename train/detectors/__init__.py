@@ -15,6 +15,10 @@ def detector_for(recipe: Recipe) -> type[Detector]:
         from .ngram import NgramDetector
 
         return NgramDetector
+    if recipe.detector == "ensemble":
+        from .ensemble import EnsembleDetector
+
+        return EnsembleDetector
     if missing := [name for name in ("torch", "transformers", "gensim") if not find_spec(name)]:
         raise InputError(
             f"{recipe.name} needs Saring's neural extra ({some(missing)}): "

@@ -10,13 +10,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from random import Random
 from typing import Literal
 
-from ...core.text import mask
 from ...core.text.cleaning import clean
-from ...core.text.duplicates import near_duplicate_groups
 from ..data import Example, Splits
 from ..recipe import Recipe
 from ..running import run_recipe
@@ -58,13 +57,7 @@ def additions(
         ]
         if augmentation.method == "borrow":
             added += _model_labelled(recipe, splits, augmentation, cache)
-    held_out = [*splits.validation, *splits.test]
-    firsts = near_duplicate_groups([mask(post.text) for post in (*held_out, *added)])
-    return [
-        post
-        for post, first in zip(added, firsts[len(held_out) :], strict=True)
-        if first >= len(held_out)
-    ]
+    return list(compress(added, splits.unrelated([post.text for post in added])))
 
 
 def _copies(train: Sequence[Example], method: str, rng: Random) -> list[Example]:

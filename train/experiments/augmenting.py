@@ -10,7 +10,7 @@ from ...core.labels import LabelReader, fold
 from ...core.tables import LABEL, TEXT, check_format, read_table, write_table
 from ...corpus import open_release
 from ..catalogue import load_recipe
-from ..data import splits_of
+from ..data import Origin, splits_of
 from ..recipe import Recipe
 from .additions import Augmentation, Method, Outside, additions
 from .comparing import Comparison, Plan, compare_entries
@@ -59,6 +59,7 @@ def augment(
         if outside
         else []
     )
+    posts = [Outside(Origin.of(opened).as_released(one.text), one.classes) for one in posts]
     ways = {
         "borrow": Augmentation("borrow", posts, threshold),
         "add": Augmentation("add", posts),

@@ -12,9 +12,9 @@ from ...core import InputError, Project, ProjectError
 from ...core.progress import track
 from ...core.text import mask
 from ...core.text.duplicates import near_duplicate_groups
-from ...corpus import list_releases, open_release
+from ...corpus import open_release
 from ..metrics import Scores, decide, score
-from ..models import Model, load_model
+from ..models import Model, load_model, release_of
 from .cases import Case, cases_in_file, cases_in_release
 
 log = logging.getLogger("saring")
@@ -98,11 +98,13 @@ def evaluate(
     labels = loaded.info.labels
     if file:
         cases = cases_in_file(project, Path(file), labels, by, text_column, label_column, mapping)
-    elif project:
-        opened = open_release(project, release or loaded.info.release.version)
-        cases = cases_in_release(opened, split, labels, by, mapping)
+    elif project and (version := release or release_of(project, loaded.info)):
+        cases = cases_in_release(open_release(project, version), split, labels, by, mapping)
     else:
-        raise ProjectError("Releases are in projects: name one with -C DIR, or give a FILE.")
+        raise ProjectError(
+            f"The data that {loaded.info.name} learned from is not here: give a labelled FILE, "
+            "or a project's --release."
+        )
     batches = track(range(0, len(cases), _BATCH), "Labelling posts")
     probabilities = np.vstack(
         [loaded.probabilities([case.text for case in cases[n : n + _BATCH]]) for n in batches]
@@ -165,10 +167,7 @@ def _mistake(model: Model, case: Case, predicted: int, sureness: float) -> Mista
 
 
 def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | None:
-    releases = list_releases(project) if project else []
-    version = next(
-        (one.version for one in releases if one.digest == model.info.release.digest), None
-    )
+    version = project and release_of(project, model.info)
     if project is None or version is None:
         log.warning(
             "%s learned from %s, which is not here, so it may have seen these posts.",

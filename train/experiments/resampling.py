@@ -30,7 +30,7 @@ def resamples(
     rows = sorted(release.records(), key=lambda row: row["position"])
     groups = [row["group" if grouped else "id"] for row in rows]
     parts = _folds(rows, groups, count) if folds else _random(rows, groups, count)
-    posts, origin = list(map(example_of, rows)), Origin(release.version, release.digest)
+    posts, origin = list(map(example_of, rows)), Origin.of(release)
     made = []
     for part_of in parts:
         train, validation, test = (

@@ -1,5 +1,7 @@
 """Choosing the device and the precision, and keeping their random numbers in hand."""
 
+import os
+
 import torch
 from torch import Tensor
 
@@ -7,6 +9,8 @@ from ...core import InputError
 
 
 def choose_device(wanted: str = "auto") -> torch.device:
+    if wanted == "auto":
+        wanted = os.environ.get("SARING_DEVICE") or wanted
     available = {
         "cuda": torch.cuda.is_available(),
         "mps": torch.backends.mps.is_available(),
@@ -14,8 +18,8 @@ def choose_device(wanted: str = "auto") -> torch.device:
     }
     if wanted == "auto":
         return torch.device(next(name for name, there in available.items() if there))
-    if not available[wanted]:
-        raise InputError(f"PyTorch finds no {wanted} device here: set training.device to auto.")
+    if not available.get(wanted):
+        raise InputError(f"PyTorch finds no {wanted} device here: choose cpu, or auto.")
     return torch.device(wanted)
 
 

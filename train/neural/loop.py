@@ -26,6 +26,10 @@ log = logging.getLogger("saring")
 CHECKPOINT_SECONDS = 120
 
 
+class _Diverged(InputError):
+    pass
+
+
 class Trainer:
     """Trains `network` in place, and leaves it with the weights of the epoch that is kept."""
 
@@ -55,8 +59,13 @@ class Trainer:
 
     def run(self) -> list[Epoch]:
         self._resume()
-        while not self.schedule.is_over(self.position):
-            self._epoch()
+        try:
+            while not self.schedule.is_over(self.position):
+                self._epoch()
+        except _Diverged as error:
+            if not self.best:
+                raise
+            log.warning("%s Training stops here, and its best epoch is kept.", error)
         if self.best:
             self._set_parameters(self.best)
         self.network.zero_grad()
@@ -179,7 +188,5 @@ class Trainer:
 
 def _finite(loss: float) -> float:
     if not math.isfinite(loss):
-        raise InputError(
-            "The loss has grown beyond any number: lower learning_rate, or set clip=1."
-        )
+        raise _Diverged("The loss has grown beyond any number: lower learning_rate, or set clip=1.")
     return loss

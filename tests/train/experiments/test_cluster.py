@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+from saring import train
 from saring.core import ServerError
 from saring.train import executors
 from saring.train.experiments import compare
@@ -60,6 +61,17 @@ def test_processes_and_a_cluster_that_loses_a_worker_give_the_local_results(nois
     threading.Thread(target=kill_midway, daemon=True).start()
     assert scores(noisy, scheduler=address) == local
     assert done_at_the_kill[0] < 20
+
+
+def test_a_cluster_predicts_the_same_rows_in_order(noisy, cluster, write_csv, invent, monkeypatch):
+    monkeypatch.setattr("saring.train.prediction._CHUNK", 7)
+    train.fit(noisy, "ngram", release="1.0.0")
+    file = write_csv("posts.csv", ["text"], zip(invent(100, "new")))
+    here, there = (
+        train.predict(noisy, "ngram", file, output=file.with_name(name), scheduler=scheduler).output
+        for name, scheduler in (("here.csv", None), ("there.csv", cluster[0]))
+    )
+    assert there.read_bytes() == here.read_bytes()
 
 
 def test_no_scheduler(noisy, monkeypatch):

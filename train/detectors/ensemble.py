@@ -1,0 +1,44 @@
+"""Several trained models as one detector. Each keeps its own folder and its own cleaning."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ...core import InputError
+from ..models import PREDICTIONS, Model, load_model
+from ..recipe import Ensemble, Recipe
+from ..voting import combine
+from .contract import Epoch, Job
+
+
+@dataclass(frozen=True)
+class EnsembleDetector:
+    members: Sequence[Model]
+    settings: Ensemble
+
+    @classmethod
+    def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
+        raise InputError("An ensemble is made of trained models: use `saring train ensemble`.")
+
+    def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
+        return combine(
+            [member.probabilities(texts) for member in self.members],
+            [member.info.threshold for member in self.members],
+            self.settings.method,
+            self.settings.weights,
+        )
+
+    def save(self, folder: Path) -> None:
+        # Saved predictions change when a post is erased, and loading checks every file here.
+        predictions = shutil.ignore_patterns(PREDICTIONS)
+        for number, member in enumerate(self.members):
+            shutil.copytree(member.info.folder, folder / f"member-{number}", ignore=predictions)
+
+    @classmethod
+    def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
+        numbers = range(len(recipe.ensemble.weights))
+        return cls([load_model(None, folder / f"member-{n}") for n in numbers], recipe.ensemble)
