@@ -31,7 +31,7 @@ CORPORA = {
 
 @dataclass(frozen=True)
 class Run:
-    """`as_given` keeps every row, and lets repeats fall on both sides, as the papers did."""
+    """`as_given` keeps every row, unmasked and with its repeats."""
 
     recipe: str
     corpus: str

@@ -120,7 +120,7 @@ def recipes(
 
     if recipe:
         found = train.load_recipe(recipe, settings=pairs(settings, "--set"))
-        report({"recipes": [found.values()]}, as_json, found.toml().rstrip())
+        report({"recipes": [found.values()]}, as_json, found.toml(named=False).rstrip())
         return
     listed = train.list_recipes()
     rows = ([found.name, found.paper or None, found.description] for found in listed)
@@ -161,6 +161,10 @@ def _report_model(info: "ModelInfo", as_json: bool) -> None:
     )
 
 
+def _threshold(info: "ModelInfo") -> str:
+    return f"A post is {info.labels[1]} from a probability of {info.threshold}.\n"
+
+
 def _scores(info: "ModelInfo") -> list[str]:
     test = info.test
     rows = [[row.label, row.posts, row.precision, row.recall, row.f1] for row in test.labels]
@@ -171,5 +175,6 @@ def _scores(info: "ModelInfo") -> list[str]:
         f"On the test posts: macro F1 {test.macro_f1:.3f}, weighted F1 {test.weighted_f1:.3f}, "
         f"accuracy {test.accuracy:.3f}.\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
+        *([_threshold(info)] if info.threshold is not None else []),
         table(["True \\ predicted", *info.labels], confusion) + "\n",
     ]

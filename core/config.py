@@ -18,7 +18,9 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(decode(path.read_bytes(), path))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path.name} is not valid TOML: {error}; mend that line.") from None
+        escaped = any(word in str(error) for word in ("hex value", "Unescaped"))
+        cure = "write paths with / or in single quotes" if escaped else "mend that line"
+        raise InputError(f"{path.name} is not valid TOML: {error}; {cure}.") from None
 
 
 def build(shape: type[T], values: Mapping[str, Any], where: str) -> T:
@@ -30,6 +32,12 @@ def build(shape: type[T], values: Mapping[str, Any], where: str) -> T:
         raise InputError(f"{where}: {str(error).replace('`$.', '`')}; mend that value.") from None
 
 
+def _keys_of(shape: Any) -> list[str]:
+    return (
+        [one.name for one in dataclasses.fields(shape)] if dataclasses.is_dataclass(shape) else []
+    )
+
+
 def _check_keys(shape: Any, value: Any, where: str, prefix: str) -> None:
     if get_origin(shape) in (list, tuple) and isinstance(value, list):
         for element in value:
@@ -38,7 +46,7 @@ def _check_keys(shape: Any, value: Any, where: str, prefix: str) -> None:
         fields = get_type_hints(shape)
         for key, inner in value.items():
             if key not in fields:
-                raise InputError(
-                    f"{where} has an unknown key {prefix + key!r}: {suggest(key, fields)}"
-                )
+                homes = [f"[{name}]" for name, one in fields.items() if key in _keys_of(one)]
+                cure = f"put it under {' or '.join(homes)}." if homes else suggest(key, fields)
+                raise InputError(f"{where} has an unknown key {prefix + key!r}: {cure}")
             _check_keys(fields[key], inner, where, f"{prefix}{key}.")

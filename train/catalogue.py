@@ -36,7 +36,7 @@ def load_recipe(
 
 
 def read_recipes(path: Path) -> dict[str, Recipe]:
-    """The file's variants by name or, if it has none, its one recipe."""
+    """The file's own recipe under the empty name, and its variants by theirs."""
     values = {"name": path.stem} | read_toml(path)
     variants = values.pop("variants", {})
     if "base" in values:
@@ -47,10 +47,10 @@ def read_recipes(path: Path) -> dict[str, Recipe]:
     shared = build_recipe(values, path.name)
     if not isinstance(variants, dict) or not all(isinstance(v, dict) for v in variants.values()):
         raise InputError(f"{path.name}: write each variant as a table, [variants.NAME].")
-    return {
+    return {"": shared} | {
         name: override(shared, {"name": name, **_changes(changes)}, f"{path.name}, {name}")
         for name, changes in variants.items()
-    } or {shared.name: shared}
+    }
 
 
 def _changes(variant: dict[str, Any]) -> dict[str, Any]:
@@ -69,9 +69,11 @@ def _find(typed: str) -> Recipe:
     if not path.is_file():
         raise InputError(f"There is no recipe file {path}: check the path.")
     recipes = read_recipes(path)
-    if variant not in recipes and (variant or len(recipes) > 1):
-        raise InputError(f"Name a variant, as in {path.name}#NAME: {suggest(variant, recipes)}")
-    return _anchored(recipes[variant or next(iter(recipes))], path.parent)
+    if variant not in recipes:
+        raise InputError(
+            f"{path.name} has no variant {variant!r}: {suggest(variant, [*recipes][1:])}"
+        )
+    return _anchored(recipes[variant], path.parent)
 
 
 def _anchored(recipe: Recipe, folder: Path) -> Recipe:
@@ -109,4 +111,6 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 @cache
 def _built_in() -> dict[str, Recipe]:
     files = sorted(_FOLDER.glob("*.toml"))
-    return {name: recipe for file in files for name, recipe in read_recipes(file).items()}
+    # Where one of our files has variants, its own settings are only what those share.
+    listed = ([*read_recipes(file).values()] for file in files)
+    return {one.name: one for shared, *variants in listed for one in variants or [shared]}

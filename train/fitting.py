@@ -12,6 +12,7 @@ from .data import splits_of
 from .detectors import detector_for
 from .hub import hub_splits
 from .keeping import free_folder, keep
+from .metrics import Scores
 from .models import ModelInfo
 from .recipe import Recipe
 from .running import run_recipe
@@ -46,7 +47,7 @@ def fit(
         splits = splits_of(open_release(project, release))
     else:
         raise InputError(
-            "Say what to train on: either --release VERSION alone, "
+            "Say what to train on: either --release VERSION alone (see `saring corpus list`), "
             "or --dataset NAME with its --revision and columns."
         )
     with run_recipe(chosen, splits, project.cache) as run:
@@ -60,4 +61,11 @@ def fit(
             if chosen.detector == "neural"
             else "class_weights=true or more posts",
         )
+    elif (info.validation.macro_f1 or 0) <= _one_label_f1(info.validation):
+        log.warning("%s is no better on validation than always giving one label.", info.name)
     return info
+
+
+def _one_label_f1(scores: Scores) -> float:
+    sizes = [row.posts for row in scores.labels if row.posts]
+    return 2 * max(sizes) / (max(sizes) + scores.posts) / len(sizes)

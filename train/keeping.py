@@ -1,5 +1,6 @@
 """Keeping a finished run as one of the project's models."""
 
+import shutil
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +16,7 @@ from .running import Run
 
 
 def free_folder(project: Project, name: str, replace: bool) -> Path:
-    folder = project.models / check_name(name, "a model")
+    folder = project.models / check_name(name, "a model (see --name)")
     _check_free(folder, replace)
     return folder
 
@@ -52,6 +53,9 @@ def _store(draft: Path, folder: Path, recipe: Recipe, splits: Splits, run: Run) 
     draft.mkdir()
     run.detector.save(draft)
     write_text(draft / RECIPE, recipe.toml())
+    # safetensors makes its files private to their owner, and a model is for sharing.
+    for weights in draft.rglob("*.safetensors"):
+        shutil.copymode(draft / RECIPE, weights)
     validation, test = run.validation.scores, run.test.scores
     libraries = ["saring", "scikit-learn", *(["torch", "transformers"] if recipe.encoders else [])]
     info = ModelInfo(

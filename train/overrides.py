@@ -80,4 +80,6 @@ def _read(value: Any, present: Any, key: str) -> Any:
             return float(value)
         return tomllib.loads(f"value = {value if key == 'channels' else value.lower()}")["value"]
     except ValueError:
-        return value
+        example = {bool: "true or false", float: "a number such as 0.001", int: "a whole number"}
+        wanted = example.get(type(present), "a TOML value")
+        raise InputError(f"{key} cannot be {value!r}: write {wanted}.") from None

@@ -1,11 +1,12 @@
 """Labelling a file of posts."""
 
+import logging
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from ..core.progress import task
 from ..core.tables import TEXT, Row, Table, check_format, read_table, write_table
 from .executors import executor_for
 from .models import Model, load_model
+
+log = logging.getLogger("saring")
 
 _CHUNK = 512
 _READ_AHEAD = 100_000
@@ -74,6 +77,8 @@ def predict(
         if not any(counts.values()):
             raise InputError(f"{source.name} has no posts to label: check what was saved.")
 
+    if target.exists():
+        log.warning("Replacing %s.", target)
     rows = write_table(target, [*kept.values(), *added], records())
     return Prediction(loaded.info.name, target, rows, len(table.problems), counts)
 
@@ -87,9 +92,15 @@ def _labelled(
         else model.probabilities
     )
     pending: deque[tuple[list[Row], Future[np.ndarray]]] = deque()
-    with executor_for(scheduler=scheduler) as (executor, room), task("Labelling posts") as advance:
+    # Most files end within this, and progress can then show the time left.
+    ahead = list(islice(table.rows, _READ_AHEAD))
+    waiting, total = chain(ahead, table.rows), len(ahead) if len(ahead) < _READ_AHEAD else None
+    with (
+        executor_for(scheduler=scheduler) as (executor, room),
+        task("Labelling posts", total) as advance,
+    ):
         while True:
-            while len(pending) < room and (rows := list(islice(table.rows, _CHUNK))):
+            while len(pending) < room and (rows := list(islice(waiting, _CHUNK))):
                 pending.append((rows, executor.submit(work, [row.cells[column] for row in rows])))
             if not pending:
                 return

@@ -170,8 +170,13 @@ class Recipe:
             values["fasttext"] = {key: values["fasttext"][key] for key in kept}
         return {key: value for key, value in values.items() if key in used}
 
-    def toml(self) -> str:
-        return tomlkit.dumps(self.values())
+    def toml(self, *, named: bool = True) -> str:
+        """Not `named`, it is the start of a recipe of one's own, which its file will name."""
+        values = self.values()
+        if not named:
+            del values["name"], values["paper"]
+            values["description"] = f"Based on {self.name}."
+        return tomlkit.dumps(values)
 
 
 def build_recipe(values: dict[str, Any], where: str) -> Recipe:

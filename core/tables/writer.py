@@ -73,7 +73,10 @@ def _xlsx(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None
         for number, row in enumerate(rows, start=1):
             for place, cell in enumerate(map(_flat, row)):
                 if number > EXCEL_ROWS or len(str(cell)) > EXCEL_CELL_CHARACTERS:
-                    raise InputError(f"Row {number:,} does not fit in a workbook: write a .csv.")
+                    raise InputError(
+                        f"Row {number:,} does not fit in a workbook, which holds {EXCEL_ROWS:,} "
+                        f"rows and {EXCEL_CELL_CHARACTERS:,} characters in a cell: write a .csv."
+                    )
                 (sheet.write_string if isinstance(cell, str) else sheet.write)(number, place, cell)
 
 

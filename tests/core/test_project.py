@@ -32,6 +32,8 @@ def test_unusable_labels(tmp_path, labels):
     ("settings", "message"),
     [
         ("[split]\ntrian = 0.8", "unknown key 'split.trian': did you mean 'train'"),
+        ("seed = 1", r"put it under \[split\]"),
+        ('[dataset]\ntitle = "C:\\Users"', "single quotes"),
         ("[split]\ntrain = 0.9", "add up to 1"),
         ("[annotation]\nvotes_per_post = 'three'", "annotation.votes_per_post"),
         ("labels = [hate]", "not valid TOML.*line 1"),

@@ -48,7 +48,7 @@ def test_any_labelled_dataset(snapshot, toy_splits, caplog):
     with pytest.raises(InputError, match="--label-column"):
         hub_splits("lab/posts", "v1", text_column=None, label_column=None)
     splits = hub_splits("lab/posts", "v1", text_column=None, label_column="jenis")
-    assert (splits.labels, splits.origin.version) == (("a", "b"), COMMIT)
+    assert (splits.labels, splits.origin.revision) == (("a", "b"), COMMIT)
     assert "a tenth of train is set aside" in caplog.text
     parts = [splits.train, splits.validation, splits.test]
     assert [len(part) for part in parts] == pytest.approx([160, 20, 20], abs=8)

@@ -23,7 +23,8 @@ def test_every_row_of_the_papers_is_there(saring):
 @pytest.mark.parametrize("name", ["ngram", "xlcaps", "text-cnn", "fasttext-svm", "bert-cnn-caps"])
 def test_a_printed_recipe_is_a_recipe(name, saring, write):
     file = write("mine.toml", saring("train", "recipes", name).out)
-    assert load_recipe(file).values() == load_recipe(name).values()
+    own = {"name": "mine", "paper": "", "description": f"Based on {name}."}
+    assert load_recipe(file).values() == load_recipe(name).values() | own
 
 
 @pytest.mark.parametrize(
@@ -57,7 +58,7 @@ def test_set(typed, value, key, expected):
         ({"epohcs": "2"}, "did you mean 'epochs'"),
         ({"training.bach_size": "2"}, "did you mean 'training.batch_size'"),
         ({"head": "cnn"}, "could be channels.0.head, channels.1.head"),
-        ({"epochs": "many"}, "Expected `int`"),
+        ({"epochs": "many"}, "write a whole number"),
         ({"epochs": "0"}, "training.epochs"),
         ({"lr": "nan"}, "learning_rate"),
         ({"cleaning": "lowercase"}, "did you mean 'lower-case'"),
@@ -85,7 +86,7 @@ def test_a_users_file_with_a_base_variants_and_a_path(write):
     file = write("two.toml", text + "[variants.a]\nseed = 1\n[variants.b]\ntraining.epochs = 9\n")
     assert load_recipe(f"{file}#b").training.epochs == 9
     with pytest.raises(InputError, match="choose from a, b"):
-        load_recipe(file)
+        load_recipe(f"{file}#c")
 
 
 def test_misspelt_names_and_keys(write):
@@ -100,3 +101,9 @@ def test_the_docs_name_every_recipe_key_and_step():
     keys = [key.split(".")[-1] for key, _ in leaves(load_recipe("ngram").all_values())]
     names = [*keys, *STEPS, *(recipe.name for recipe in list_recipes())]
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_a_file_with_variants_runs_its_own_settings_by_default(write):
+    file = write("mine.toml", "[training]\nepochs = 2\n[variants.short]\ntraining.epochs = 1\n")
+    recipes = [load_recipe(file), load_recipe(f"{file}#short")]
+    assert [(one.name, one.training.epochs) for one in recipes] == [("mine", 2), ("short", 1)]

@@ -112,7 +112,7 @@ def evaluate(
     truth = np.array([case.label for case in cases])
     predicted = decide(probabilities, loaded.info.threshold)
     sureness = probabilities[np.arange(len(cases)), predicted]
-    worst = [n for n in np.argsort(-sureness, kind="stable").tolist() if predicted[n] != truth[n]]
+    worst = [int(n) for n in np.argsort(-sureness, kind="stable") if predicted[n] != truth[n]]
     return Evaluation(
         loaded.info.name,
         score(truth, predicted, labels),
