@@ -8,7 +8,7 @@ import json
 from random import Random
 
 import numpy as np
-from collect_common import data_file, save
+from common import data_file, save
 from scipy.stats import ttest_rel
 from sklearn.metrics import f1_score
 

@@ -10,7 +10,7 @@ from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from collect_common import data_file, save, texts_of
+from common import data_file, save, texts_of
 from doccano_client import DoccanoClient
 
 from saring import annotate, collect

@@ -16,7 +16,7 @@ from importlib.resources import files
 
 import fasttext
 import pycld2
-from collect_common import data_file, save, texts_of
+from common import data_file, save, texts_of
 from lingua import Language, LanguageDetectorBuilder
 
 from saring.collect import malay_scores

@@ -6,7 +6,7 @@ python benchmarks/collect_repeats.py
 import time
 
 import numpy as np
-from collect_common import save, texts_of
+from common import save, texts_of
 from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 from sklearn.feature_extraction.text import CountVectorizer

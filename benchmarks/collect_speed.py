@@ -67,7 +67,7 @@ def langdetect_alone(file: str, part: str, processes: str) -> None:
 
 def peer() -> None:
     """Each round, Saring does the whole file and langdetect the next sixth of it."""
-    from collect_common import data_file, save, texts_of
+    from common import data_file, save, texts_of
 
     posts, file, cores = len(texts_of(TWEETS)), data_file(TWEETS), str(os.cpu_count())
     rates: dict[str, list[float]] = {"saring": [], "langdetect": [], "langdetect_every_core": []}
@@ -113,7 +113,7 @@ def write_posts(file: Path, count: int, tweets: list[str]) -> None:
 
 
 def scale() -> None:
-    from collect_common import save, texts_of
+    from common import save, texts_of
 
     small, large = 100_000, 1_000_000
     runs: dict[int, list[tuple[float, float]]] = {small: [], large: []}

@@ -6,7 +6,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from collect_common import data_file, save, texts_of
+from common import data_file, save, texts_of
 
 from saring import corpus
 from saring.core import init_project, open_project

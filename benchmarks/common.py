@@ -1,4 +1,4 @@
-"""What the collect benchmarks share: the real data, and the way results are kept."""
+"""What the benchmarks share: the real data, and the way results are kept."""
 
 import json
 import os

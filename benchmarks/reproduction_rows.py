@@ -1,0 +1,112 @@
+"""The rows of docs/reproduction.md, in the order in which they are worth running."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from saring.core.text.cleaning import DEFAULT_STEPS
+
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+STRICT = ["links", "stumps", "placeholders", "lower-case", "a-z-only"]
+
+
+@dataclass(frozen=True)
+class Section:
+    """`as_given` keeps every row and lets near-duplicates fall on both sides, as the papers did."""
+
+    corpus: str
+    file: str
+    as_given: bool
+    settings: dict[str, Any] = field(default_factory=dict)
+    folds: bool = False
+
+
+@dataclass(frozen=True)
+class Row:
+    """With `methods`, it is an augmentation from T-HSAB. Several `recipes` are also combined."""
+
+    section: str
+    name: str
+    recipes: list[str]
+    runs: int
+    paper: float | None = None
+    note: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+    methods: tuple[str, ...] = ()
+    mapping: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def key(self) -> str:
+        return f"{self.section}/{self.name}"
+
+
+SECTIONS = {
+    "hatem-published": Section("hatem", "hatem.csv", True, {"cleaning": ["lower-case"]}),
+    "hatem-strict": Section("hatem", "hatem.csv", False, {"cleaning": STRICT}),
+    "davidson": Section("davidson", "davidson.csv", True),
+    "l-hsab": Section("l-hsab", "l-hsab.tsv", False, {"cleaning": list(DEFAULT_STEPS)}, folds=True),
+}
+
+# Table 2 of Maity et al. 2023.
+CLASSICAL = {
+    f"{encoder}-{method}": figure
+    for encoder, figures in {
+        "fasttext": (0.5347, 0.6128, 0.5723, 0.5988),
+        "xlnet": (0.5654, 0.6468, 0.5714, 0.5678),
+        "mbert": (0.5354, 0.6238, 0.5708, 0.5678),
+    }.items()
+    for method, figure in zip(
+        ("naive-bayes", "svm", "decision-tree", "random-forest"), figures, strict=True
+    )
+}
+XLCAPS = {"xlcaps": 0.8041, "xlnet-caps": 0.7748, "fasttext-bigru": 0.7467}
+OTHERS = {
+    "xlnet-bigru": 0.7553,
+    "xlnet-cnn": 0.7489,
+    "fasttext-caps": 0.7367,
+    "fasttext-cnn": 0.7192,
+    "xlnet-bigru-fasttext-bigru": 0.7885,
+    "xlnet-caps-fasttext-caps": 0.7781,
+    "xlnet-cnn-fasttext-cnn": 0.7716,
+    "xlnet-bigru-fasttext-caps": 0.7965,
+    "xlnet-bigru-fasttext-cnn": 0.7793,
+    "xlnet-cnn-fasttext-bigru": 0.7821,
+}
+
+
+def of_maity(section: str, figures: dict[str, float], runs: int) -> list[Row]:
+    rows = []
+    for recipe, figure in figures.items():
+        changes: dict[str, dict[str, Any]] = {}
+        if "xl" in recipe:
+            changes["MiniLM for XLNet"] = {"encoder": MINILM}
+        if "fasttext" in recipe or recipe == "xlcaps":
+            changes["own fastText"] = {}
+        if recipe not in CLASSICAL:
+            changes["10 epochs"] = {"epochs": 10}
+        settings = {key: value for change in changes.values() for key, value in change.items()}
+        paper = figure if section == "hatem-published" else None
+        rows.append(Row(section, recipe, [recipe], runs, paper, ", ".join(changes), settings))
+    return rows
+
+
+def fine_tuned(section: str, recipe: str, paper: float, epochs: int = 3) -> Row:
+    note = f"at most {epochs} epoch{'s' * (epochs > 1)}"
+    return Row(section, recipe, [recipe], 1, paper, note, {"epochs": epochs})
+
+
+HATEM = ("hatem-published", "hatem-strict")
+EITHER = dict.fromkeys(("abusive", "hate"), "abusive|hate")
+ROWS = [
+    *(Row(one, recipe, [recipe], 10) for recipe in ("ngram", "text-cnn") for one in HATEM),
+    *(row for one in HATEM for row in of_maity(one, CLASSICAL, 10)),
+    *(row for one in HATEM for row in of_maity(one, XLCAPS, 3)),
+    fine_tuned("hatem-published", "roberta-cnn-caps", 0.7767),
+    Row("davidson", "text-cnn", ["text-cnn"], 1, 0.70, "a validation split"),
+    fine_tuned("davidson", "roberta", 0.29, epochs=1),
+    Row("l-hsab", "ensembles", ["ngram", "text-cnn", "fasttext-svm"], 10, note="own fastText"),
+    Row("l-hsab", "baselines", ["ngram"], 10, methods=("add", "duplicate", "shuffle")),
+    Row("l-hsab", "borrow", ["ngram"], 10, methods=("borrow",), mapping=EITHER),
+    *of_maity("hatem-published", OTHERS, 1),
+    fine_tuned("hatem-published", "xlm-roberta", 0.6737),
+    fine_tuned("hatem-published", "bert-cnn-caps", 0.7712),
+]
