@@ -1,0 +1,30 @@
+"""What an earlier Saring stored opens whole in this one."""
+
+from pathlib import Path
+
+import pytest
+
+from saring import annotate, corpus, train, workflow
+from saring.core.tables import read_table
+
+BACKUPS = sorted((Path(__file__).parents[1] / "formats").glob("*.zip"))
+
+
+@pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
+def test_a_project_with_its_release_and_model(backup, tmp_path):
+    project = workflow.restore(backup, tmp_path / "project")
+    release = corpus.open_release(project, "1.0.0")
+    assert corpus.verify_release(project, "1.0.0").ok
+    final = annotate.final_labels(project)
+    released = {row["id"]: release.labels[row["label"]] for row in release.records()}
+    assert released == {post: one.label for post, one in final.items()}
+    assert annotate.pull_round(project, "round-1").known == 3 * len(final)
+    kappa = release.manifest["agreement"]["fleiss_kappa"]["value"]
+    assert annotate.agreement(project).fleiss_kappa.value == pytest.approx(kappa)
+
+    corpus.make_release(project, "1.1.0")
+    assert not any(vars(corpus.diff_releases(project, "1.0.0", "1.1.0")).values())
+
+    predicted = [row.cells for row in read_table(project.root / "predictions.csv").rows]
+    shares = train.load_model(project, "ngram").probabilities([row["text"] for row in predicted])
+    assert shares[:, 1] == pytest.approx([float(row["probability_hate"]) for row in predicted])
