@@ -37,10 +37,11 @@ def project_for(row: Row, work: Path) -> Project:
     return open_project(folder)
 
 
-def run(row: Row, work: Path) -> Comparison:
+def run(row: Row, work: Path, jobs: int) -> Comparison:
     project, section = project_for(row, work), SECTIONS[row.section]
     plan: dict[str, Any] = {
         "release": "1.0.0",
+        "jobs": jobs,
         "folds" if section.folds else "splits": row.runs,
         "grouped": not section.as_given,
         "settings": section.settings | row.settings,
@@ -86,12 +87,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("patterns", nargs="*", default=["*"])
+    parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     progress.display.set(show_progress)
     results = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
     for row in ROWS:
         if any(fnmatch(row.key, pattern) for pattern in given.patterns):
-            found = asdict(run(row, given.work))
+            found = asdict(run(row, given.work, given.jobs))
             results[row.key] = {key: found[key] for key in ("protocol", "results", "tests")}
             RESULTS.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8", newline="\n")
             write_page(results)
