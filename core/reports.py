@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,6 +36,11 @@ def new_plot(width: float = 7, height: float = 3.2) -> "Axes":
 def literal(text: str) -> str:
     """A user's text for a plot, which would take what stands between dollar signs for a formula."""
     return text.replace("$", r"\$")
+
+
+def markdown_text(text: object) -> str:
+    """A user's text, on one line, with nothing in it that Markdown would act on."""
+    return re.sub(r"[\\`*_\[\]<>|#&$~]", r"\\\g<0>", " ".join(str(text).split()))
 
 
 def png(axes: "Axes") -> bytes:

@@ -1,6 +1,5 @@
 """A release's card. It says what the record knows, and leaves out the rest."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ import yaml
 
 from ..annotate import Estimate
 from ..core.files import write_text
-from ..core.reports import literal, new_plot, png, render
+from ..core.reports import literal, markdown_text, new_plot, png, render
 from .releases import SPLITS, data_file
 from .selection import Row
 
@@ -60,7 +59,7 @@ def write_card(
         withheld=withheld,
         figure=lambda name: str(Estimate(**manifest["agreement"][name])),
         n=lambda number: f"{number:,}",
-        text=_markdown,
+        text=markdown_text,
     )
     write_text(folder / "README.md", f"---\n{_front_matter(manifest, withheld)}---\n\n{body}")
 
@@ -105,8 +104,3 @@ def _plot(path: Path, counts: Counts, labels: Sequence[str]) -> None:
     axes.legend(frameon=False)
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(png(axes))
-
-
-def _markdown(text: object) -> str:
-    """A user's text, on one line, with nothing in it that Markdown would act on."""
-    return re.sub(r"([\\`*_\[\]<>|#&$~])", r"\\\1", " ".join(str(text).split()))

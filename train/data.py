@@ -65,8 +65,7 @@ class Splits:
     def unrelated(self, texts: Sequence[str]) -> list[bool]:
         """For each text, whether it is no copy or near copy of a validation or test post."""
         held_out = [post.text for post in (*self.validation, *self.test)]
-        firsts = near_duplicate_groups([mask(text) for text in (*held_out, *texts)])
-        return [first >= len(held_out) for first in firsts[len(held_out) :]]
+        return [not copied for copied in are_copies(texts, of=held_out)]
 
     def check(self) -> None:
         for name in ("train", "validation", "test"):
@@ -82,6 +81,12 @@ class Splits:
                 f"Every training post of {self.origin} is {self.labels[next(iter(counts))]!r}: "
                 "a detector needs posts of two labels or more."
             )
+
+
+def are_copies(texts: Sequence[str], *, of: Sequence[str]) -> list[bool]:
+    """For each text, whether it is a copy or near copy of one of the others, once masked."""
+    firsts = near_duplicate_groups([mask(text) for text in (*of, *texts)])
+    return [first < len(of) for first in firsts[len(of) :]]
 
 
 def splits_of(release: Release) -> Splits:

@@ -72,7 +72,7 @@ def _read(
         raise InputError(f"{name} has no train split, only {some(loaded)}: choose another.")
     header = Table(Path(name), loaded["train"].column_names, iter(()))
     text, label = header.column(TEXT.named(text_column)), header.column(LABEL.named(label_column))
-    key = next(iter(ID.candidates(header.columns)), "")
+    key = header.first(ID) or ""
     rows = {split: part.to_list() for split, part in loaded.items()}
     names = getattr(loaded["train"].features[label], "names", None)
     # Unlabelled rows, such as those of a hidden test set, are None or, under names, -1.

@@ -1,23 +1,21 @@
 """A model's card and report. They hold counts and settings, and quote no post."""
 
 import json
-import re
 from pathlib import Path
 
 import numpy as np
 
 from ..core.files import write_text
-from ..core.reports import data_url, literal, new_plot, render
+from ..core.reports import data_url, literal, markdown_text, new_plot, render
 from .models import CARD, REPORT, ModelInfo
 from .recipe import Recipe
 
 _TEMPLATES = Path(__file__).with_name("templates")
-_MARKDOWN = re.compile(r"[\\`*_<>\[\]|&#]")
 
 
 def write_reports(folder: Path, info: ModelInfo, recipe: Recipe) -> None:
     values = {"info": info, "recipe": recipe, "figure": _figure}
-    card = render(_TEMPLATES / "card.md.jinja", **values, plain=_plain, quoted=json.dumps)
+    card = render(_TEMPLATES / "card.md.jinja", **values, plain=markdown_text, quoted=json.dumps)
     write_text(folder / CARD, card)
     plots = {"confusion": _confusion(info), "curves": _curves(info)}
     write_text(folder / REPORT, render(_TEMPLATES / "report.html.jinja", **values, **plots))
@@ -25,10 +23,6 @@ def write_reports(folder: Path, info: ModelInfo, recipe: Recipe) -> None:
 
 def _figure(value: float | None) -> str:
     return "–" if value is None else f"{value:.3f}"
-
-
-def _plain(text: object) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", " ".join(str(text).split()))
 
 
 def _confusion(info: ModelInfo) -> str:

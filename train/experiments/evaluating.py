@@ -11,8 +11,8 @@ from ...annotate.draw import harmless_label
 from ...core import InputError, Project, ProjectError
 from ...core.progress import track
 from ...core.text import mask
-from ...core.text.duplicates import near_duplicate_groups
 from ...corpus import open_release
+from ..data import are_copies
 from ..metrics import Scores, decide, score
 from ..models import Model, load_model, release_of
 from .cases import Case, cases_in_file, cases_in_release
@@ -176,10 +176,7 @@ def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | Non
         )
         return None
     trained = [row["text"] for row in open_release(project, version).records("train")]
-    firsts = near_duplicate_groups(
-        [mask(text) for text in (*trained, *(one.text for one in cases))]
-    )
-    if seen := sum(first < len(trained) for first in firsts[len(trained) :]):
+    if seen := sum(are_copies([case.text for case in cases], of=trained)):
         log.warning(
             "%s was trained on %s of these %s posts, or on near copies, so its scores flatter it.",
             model.info.name,
