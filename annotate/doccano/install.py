@@ -69,4 +69,12 @@ def run(
             except subprocess.TimeoutExpired:
                 advance(1)
     if status:
-        raise ServerError(f"{doing} failed: the end of {log} says why; mend that and start again.")
+        raise failure(doing, log)
+
+
+def failure(doing: str, log: Path) -> ServerError:
+    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines() or [""]
+    last = next((line for line in reversed(lines[-200:]) if "error" in line.lower()), lines[-1])
+    return ServerError(
+        f"{doing} failed ({last.strip()[:200]}): see the end of {log}, mend that and start again."
+    )

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...core import InputError, ServerError
+from ...core import InputError
 from ...core.files import write_text
 from ...core.progress import task
 from . import install
@@ -26,6 +26,7 @@ LOOPBACK = "127.0.0.1"
 PORT = 8765
 _START_SECONDS = 180
 # The password travels in the environment, because anyone can read a command line.
+# Left to themselves, the server and the worker both make the queue, and the slower one can crash.
 _SET_UP = """
 import os, sys
 from backend.cli import command_db_init, django, management
@@ -35,6 +36,9 @@ management.call_command(
     "create_admin", "--noinput",
     username=sys.argv[1], email="admin@localhost", password=os.environ["PASSWORD"],
 )
+from config.celery import app
+with app.connection_for_write() as broker:
+    app.amqp.queues[app.conf.task_default_queue](broker.default_channel).declare()
 """
 
 
@@ -164,12 +168,13 @@ def _wait_until_ready(state: dict[str, Any]) -> None:
     deadline = time.monotonic() + _START_SECONDS
     with task("Starting Doccano") as advance:
         while not (answers(url) and has_worker(url)):
+            # First, because a process shows no command line in its first instant.
+            time.sleep(0.5)
             dead = [name for name in ("web", "worker") if _process(state, name) is None]
             if dead or time.monotonic() > deadline:
                 stop_server()
                 log = home() / f"{dead[0] if dead else 'web'}.log"
-                raise ServerError(f"Doccano did not start: the end of {log} says why.")
-            time.sleep(0.5)
+                raise install.failure("Starting Doccano", log)
             advance(1)
 
 

@@ -3,6 +3,9 @@
 import csv
 import json
 import socket
+import sqlite3
+import sys
+from contextlib import closing
 from itertools import count, islice
 
 import psutil
@@ -10,6 +13,7 @@ import pytest
 from doccano_client import DoccanoClient
 
 from saring import annotate, collect
+from saring.annotate.doccano import install
 from saring.annotate.doccano.client import Client
 from saring.core import InputError, ServerError, init_project
 
@@ -214,3 +218,24 @@ def test_a_server_that_is_down(stocked, monkeypatch):
     annotate.new_round(stocked, "r", size=2, via="doccano")
     with pytest.raises(ServerError, match="does not answer: check its address"):
         annotate.push_round(stocked, "r", url=f"http://127.0.0.1:{free_port()}")
+
+
+def test_the_queue_is_there_before_the_server_and_worker_can_race_to_make_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("SARING_HOME", str(tmp_path))
+    queues = []
+
+    def look(*_):
+        with closing(sqlite3.connect(tmp_path / "doccano" / "db.sqlite3")) as db:
+            queues.extend(db.execute("SELECT name FROM kombu_queue"))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("saring.annotate.doccano.server._spawn", look)
+    with pytest.raises(KeyboardInterrupt):
+        annotate.start_server(port=free_port())
+    assert queues == [("celery",)]
+
+
+def test_a_failed_step_quotes_the_error_in_its_log(tmp_path):
+    command = [sys.executable, "-c", "import no_such_module"]
+    with pytest.raises(ServerError, match=r"Trying failed \(ModuleNotFoundError: .*no_such_module"):
+        install.run(command, "Trying", tmp_path / "step.log")
