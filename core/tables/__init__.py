@@ -4,8 +4,9 @@ from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role
 from .content import Content, decode, open_content
 from .reader import read_table
 from .records import json_records
+from .streams import stream_table
 from .table import Problem, Row, Table
-from .writer import check_format, write_table
+from .writer import check_format, check_output, json_line, write_table
 
 __all__ = [
     "ANNOTATOR",
@@ -19,9 +20,12 @@ __all__ = [
     "Row",
     "Table",
     "check_format",
+    "check_output",
     "decode",
+    "json_line",
     "json_records",
     "open_content",
     "read_table",
+    "stream_table",
     "write_table",
 ]

@@ -15,7 +15,7 @@ from .table import Problem
 # The csv module would give up inside a long cell, and read the rest of it as rows.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
-_DELIMITERS = ",\t;|"
+DELIMITERS = ",\t;|"
 _SAMPLED = 500_000  # characters of a line that count in choosing the delimiter
 _NO_DELIMITER = "\uffff"
 # Spreadsheets run a cell that starts with one of these. An apostrophe in front keeps it text.
@@ -36,7 +36,7 @@ def delimited_rows(
     """The filled rows, split at the delimiter that makes the best table of the first lines."""
     whole_head = list(islice(lines, 200))
     head = [line[:_SAMPLED] for line in whole_head]
-    delimiter = max(_DELIMITERS, key=lambda candidate: _fit(head, candidate, key))
+    delimiter = max(DELIMITERS, key=lambda candidate: _fit(head, candidate, key))
     header = _header(_first_rows(head, delimiter), key)
     # Only a header with a space after every delimiter shows that such spaces are no text.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])

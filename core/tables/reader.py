@@ -1,7 +1,7 @@
 """Any file that holds a table, read as rows of text."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -49,12 +49,12 @@ def read_table(
             return _single_column(content, key, head[start])
         columns, head = column_names(head[start][1]), head[start + 1 :]
         check_width(columns, content)
-    rows = _rows(chain(head, grid), columns, problems, content.path)
+    rows = rows_under(columns, chain(head, grid), problems, content.path)
     return Table(content.path, columns, rows, problems)
 
 
-def _rows(
-    grid: Iterator[NumberedCells], columns: list[str], problems: list[Problem], path: Path
+def rows_under(
+    columns: list[str], grid: Iterator[NumberedCells], problems: list[Problem], path: Path
 ) -> Iterator[Row]:
     width, short = len(columns), []
     for number, cells in grid:
@@ -99,23 +99,31 @@ def _single_column(content: Content, key: Role, header: NumberedCells) -> Table:
     """A text file under one heading. Its quotes are a spreadsheet's only if all of them pair up."""
     problems: list[Problem] = []
     number, columns = header[0], column_names(header[1])
-    grid = [row for row in delimited_rows(content.lines(), key, problems) if row[0] > number]
+
+    def grid() -> Iterator[NumberedCells]:
+        return (row for row in delimited_rows(content.lines(), key, problems) if row[0] > number)
+
+    joined = [start for start, cells in grid() if "\n" in cells[0]]
     if problems:
         rows = (
             Row(n, {columns[0]: line["text"]}) for n, line in _lines(content).rows if n > number
         )
         return Table(content.path, columns, rows)
-    if joined := [start for start, cells in grid if "\n" in cells[0]]:
+    if joined:
         log.warning(
             "%s: quotes make one post of several lines at row %s. If each line is a post, "
             "delete the file's heading.",
             content.path.name,
             some(joined),
         )
-    return Table(content.path, columns, _rows(iter(grid), columns, problems, content.path))
+    return Table(content.path, columns, rows_under(columns, grid(), problems, content.path))
 
 
 def _lines(content: Content) -> Table:
-    lines = enumerate((line.rstrip("\n") for line in content.lines()), start=1)
-    rows = (Row(number, {"text": line}) for number, line in lines if line.strip())
-    return Table(content.path, ["text"], rows)
+    return table_of_lines(content.path, content.lines())
+
+
+def table_of_lines(path: Path, lines: Iterable[str]) -> Table:
+    numbered = enumerate((line.rstrip("\n") for line in lines), start=1)
+    rows = (Row(number, {"text": line}) for number, line in numbered if line.strip())
+    return Table(path, ["text"], rows)

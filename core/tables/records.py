@@ -1,28 +1,25 @@
 """JSON files as a series of records: a list, a record a line, or one record."""
 
-import io
 import json
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
 
 from ..errors import InputError
-from .content import JSON_START, Content
+from .content import JSON_START, Content, has_stray_byte, text_of
 from .table import Problem
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _GAP = re.compile(r"[ \t\r\n]*,?[ \t\r\n]*")
 _HALF_EMOJI = re.compile(r"[\ud800-\udfff]")
-# What Python makes of a byte that is not UTF-8, when asked to carry on.
-_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def json_records(content: Content, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
     """Yield each record with its line, or with its place in a file that is not a record a line."""
     try:
-        if _has_a_record_a_line(content):
-            yield from _by_line(content, problems)
+        if has_a_record_a_line(content):
+            yield from records_by_line(_lines(content), problems)
         else:
             yield from enumerate(_whole(content), start=1)
     except RecursionError:
@@ -41,14 +38,12 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() else _HALF_EMOJI.sub("\ufffd", text)
 
 
-def _lines(content: Content) -> io.TextIOWrapper:
+def _lines(content: Content) -> TextIO:
     # JSON names its own encoding. A line cut inside an emoji must not spoil the other lines.
-    encoding = json.detect_encoding(content.data[:4])
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
-    return io.TextIOWrapper(io.BytesIO(content.data), encoding=encoding, errors=errors)
+    return text_of(content.open(), json.detect_encoding(content.data[:4]))
 
 
-def _has_a_record_a_line(content: Content) -> bool:
+def has_a_record_a_line(content: Content) -> bool:
     filled = (line for line in _lines(content) if line.strip())
     first = next(filled, "").strip()
     if first.startswith(("[", "window.")):
@@ -59,11 +54,11 @@ def _has_a_record_a_line(content: Content) -> bool:
     return first.endswith("}") or whole_second
 
 
-def _by_line(content: Content, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
-    for number, line in enumerate(_lines(content), start=1):
+def records_by_line(lines: Iterable[str], problems: list[Problem]) -> Iterator[tuple[int, Any]]:
+    for number, line in enumerate(lines, start=1):
         # Files that were joined keep their byte-order marks, and may lack a line end between them.
         line = line.strip().removeprefix("\ufeff")
-        if not line.isascii() and _STRAY_BYTE.search(line):
+        if has_stray_byte(line):
             problems.append(Problem(number, "not UTF-8"))
             continue
         start = 0
@@ -78,7 +73,7 @@ def _by_line(content: Content, problems: list[Problem]) -> Iterator[tuple[int, A
 
 def _whole(content: Content) -> Iterator[Any]:
     text = _lines(content).read()
-    if not text.isascii() and _STRAY_BYTE.search(text):
+    if has_stray_byte(text):
         raise InputError(f"{content.path.name} is JSON but not UTF-8: save it as UTF-8.")
     start = opening.end() if (opening := JSON_START.match(text)) else 0
     try:

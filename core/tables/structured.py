@@ -1,6 +1,5 @@
 """JSON and Parquet as tables. Their columns have names, so there is no header to find."""
 
-import io
 import json
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -27,7 +26,7 @@ def json_table(content: Content, key: Role, problems: list[Problem]) -> Table:
 
     def rows() -> Iterator[Row]:
         try:
-            yield from (_row(number, record, columns) for number, record in objects(problems))
+            yield from (row_of(number, record, columns) for number, record in objects(problems))
         except RecursionError:
             raise too_deep(content) from None
 
@@ -70,24 +69,24 @@ def parquet_table(content: Content) -> Table:
     faults = (pyarrow.ArrowException, OSError, UnicodeDecodeError)
     damaged = InputError(f"{content.path.name} is damaged Parquet: copy it again.")
     try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content.data))
+        file = pyarrow.parquet.ParquetFile(content.open())
     except faults:
         raise damaged from None
-    groups = map(file.metadata.row_group, range(file.num_row_groups))
-    check_size(sum(group.total_byte_size for group in groups), content.path)
+    sizes = [file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups)]
+    check_size(max(sizes, default=0) if content.stream else sum(sizes), content.path)
     columns = file.schema_arrow.names
 
     def rows() -> Iterator[Row]:
         try:
             records = chain.from_iterable(batch.to_pylist() for batch in file.iter_batches(8192))
-            yield from (_row(number, record, columns) for number, record in enumerate(records, 1))
+            yield from (row_of(number, record, columns) for number, record in enumerate(records, 1))
         except faults:
             raise damaged from None
 
     return Table(content.path, columns, rows())
 
 
-def _row(number: int, record: dict[str, Any], columns: list[str]) -> Row:
+def row_of(number: int, record: dict[str, Any], columns: list[str]) -> Row:
     return Row(number, {column: _text(record.get(column)) for column in columns})
 
 

@@ -91,5 +91,12 @@ class Table:
     def warn_of_problems(self) -> None:
         warn_of(self.problems, self.path)
 
+    def report_problems(self) -> int:
+        """Warn of the broken rows since the last report, forget them, and return their number."""
+        found = self.problems[:]
+        del self.problems[: len(found)]
+        warn_of(found, self.path)
+        return len(found)
+
     def _short_columns(self) -> list[str]:
         return [repr(column[:40]).strip("'") for column in self.columns]

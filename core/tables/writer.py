@@ -2,6 +2,8 @@
 
 import csv
 import json
+import logging
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -11,15 +13,28 @@ from ..errors import InputError, some
 from ..files import aside
 from .delimited import guard
 
+log = logging.getLogger("saring")
+
 Record = Mapping[str, Any]
 EXCEL_ROWS = 1_048_575
 EXCEL_CELL_CHARACTERS = 32_767
+# Escaped in JSON lines, because many readers take these for line ends.
+_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def check_format(path: Path) -> None:
     """Refuse, before any work is done, a file that `write_table` could not write."""
     if path.suffix.lower() not in _WRITERS:
         raise InputError(f"Saring cannot write {path.name}: end it in one of {some(_WRITERS, 9)}.")
+
+
+def check_output(path: Path, source: Path | None) -> None:
+    """As `check_format`, for a table that is made from `source` and must not replace it."""
+    check_format(path)
+    if path.exists():
+        if source and source.exists() and path.samefile(source):
+            raise InputError(f"The output would replace {source.name} itself: name another file.")
+        log.warning("Replacing %s.", path)
 
 
 def write_table(path: Path, columns: Sequence[str], records: Iterable[Record]) -> int:
@@ -52,12 +67,13 @@ def _csv(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
 
 
 def _jsonl(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
-    # Escaped, because many readers take these for line ends.
-    separators = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
     with path.open("w", encoding="utf-8", newline="\n") as file:
-        for row in rows:
-            line = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
-            file.write((line if line.isascii() else line.translate(separators)) + "\n")
+        file.writelines(json_line(dict(zip(columns, row, strict=True))) for row in rows)
+
+
+def json_line(record: Record) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    return (line if line.isascii() else line.translate(_SEPARATORS)) + "\n"
 
 
 def _xlsx(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
@@ -82,14 +98,22 @@ def _xlsx(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None
 
 def _parquet(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
     import pyarrow
+    import pyarrow.ipc
     import pyarrow.parquet
 
-    parts = []
-    while batch := list(islice(rows, 65_536)):
-        parts.append(pyarrow.table(list(zip(*batch, strict=True)), names=columns))
-    empty = pyarrow.table({column: pyarrow.nulls(0) for column in columns})
-    table = pyarrow.concat_tables([empty, *parts], promote_options="permissive")
-    pyarrow.parquet.write_table(table, path)
+    # A column's type is known only at the end, so the parts wait on disk.
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        schemas = [pyarrow.schema({column: pyarrow.null() for column in columns})]
+        while batch := list(islice(rows, 16_384)):
+            part = pyarrow.table(list(zip(*batch, strict=True)), names=columns)
+            schemas.append(part.schema)
+            with pyarrow.ipc.new_stream(spool, part.schema) as stream:
+                stream.write_table(part)
+        spool.seek(0)
+        schema = pyarrow.unify_schemas(schemas, promote_options="permissive")
+        with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+            for _ in schemas[1:]:
+                writer.write_table(pyarrow.ipc.open_stream(spool).read_all().cast(schema))
 
 
 _WRITERS: dict[str, Callable[[Path, Sequence[str], Iterator[list[Any]]], None]] = {

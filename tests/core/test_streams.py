@@ -1,0 +1,102 @@
+import gzip
+import io
+import json
+import tracemalloc
+
+import pyarrow.parquet
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from saring.core import InputError
+from saring.core.tables import TEXT, read_table, stream_table, write_table
+
+POSTS = ["sedap 😋 betul", 'dia kata, "tak"', "=café", "null"]
+
+
+def texts(table):
+    return [row.cells[table.column(TEXT)] for row in table.rows]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz", "jsonl.gz"])
+def test_a_file_longer_than_its_sample_reads_as_it_does_whole(ending, tmp_path, monkeypatch):
+    path = tmp_path / f"posts.{ending.removesuffix('.gz')}"
+    write_table(path, ["id", "text"], ({"id": "1", "text": post} for post in POSTS * 300))
+    if ending.endswith(".gz"):
+        path.write_bytes(gzip.compress(path.read_bytes()))
+    # Some of these end inside an emoji.
+    for size in range(5000, 5060, 3):
+        monkeypatch.setattr("saring.core.tables.streams._START", size)
+        assert texts(stream_table(path, TEXT)) == POSTS * 300
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
+def test_other_encodings(encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr("saring.core.tables.streams._START", 5000)
+    path = tmp_path / "posts.csv"
+    path.write_text("Tajuk\n\nNo;Teks\n" + "1;kopi di café\n" * 999, encoding=encoding)
+    assert texts(stream_table(path, TEXT)) == ["kopi di café"] * 999
+
+
+@pytest.mark.parametrize("before", [3, 3000])
+def test_a_broken_character_costs_its_line(before, tmp_path, monkeypatch):
+    monkeypatch.setattr("saring.core.tables.streams._START", 5000)
+    path = tmp_path / "posts.csv"
+    path.write_bytes(b"text\n" + "baik 😋\n".encode() * before + b"rosak \xf0\x9f\nlagi\n")
+    table = stream_table(path, TEXT)
+    assert texts(table) == ["baik 😋"] * before + ["lagi"]
+    assert [str(one) for one in table.problems] == [f"row {before + 2} (a broken character)"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "txt"])
+def test_memory_does_not_grow_with_the_file(ending, tmp_path, monkeypatch):
+    monkeypatch.setattr("saring.core.tables.streams._START", 5000)
+    path, post = tmp_path / f"posts.{ending}", "kata " * 200
+    line = json.dumps({"text": post}) if ending == "jsonl" else post
+    path.write_text("text\n" * (ending != "jsonl") + f"{line}\n" * 5000, encoding="utf-8")
+    next(stream_table(path, TEXT).rows)
+    tracemalloc.start()
+    assert sum(1 for _ in stream_table(path, TEXT).rows) == 5000
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < path.stat().st_size / 3
+
+
+@pytest.mark.parametrize(
+    ("piped", "skipped"),
+    [
+        (b"satu, dua\n\ntiga", []),
+        (b'\xef\xbb\xbfid,Text\r\n1,"satu, dua"\r\n2,a,b\r\n3,tiga\r\n', [3]),
+        (b"\nteks\tid\nsatu, dua\t1\n\xff\t2\ntiga\t3\n", [4]),
+        (b'{"limit": 1}\n{"text": "satu, dua"}\n{"te\n[1]\n{"id": 2, "text": "tiga"}\n', [1, 3, 4]),
+    ],
+)
+def test_a_pipe(piped, skipped):
+    table = stream_table(io.BytesIO(piped), TEXT)
+    assert texts(table) == ["satu, dua", "tiga"]
+    assert [one.row for one in table.problems] == skipped
+
+
+@pytest.mark.parametrize(
+    "piped", [b"PK\x03\x04", gzip.compress(b"a"), b'["a"]', "a".encode("utf-16")]
+)
+def test_a_pipe_of_another_kind_is_refused(piped):
+    with pytest.raises(InputError, match="by its path"):
+        stream_table(io.BytesIO(piped), TEXT)
+
+
+@settings(max_examples=25, deadline=None, derandomize=True)
+@given(
+    st.lists(st.text(st.characters(exclude_categories=["Cs", "Cc"])).filter(str.strip), min_size=1)
+)
+def test_a_written_table_reads_alike_from_a_pipe(tmp_path_factory, posts):
+    for ending in ("csv", "jsonl"):
+        path = tmp_path_factory.mktemp("piped") / f"posts.{ending}"
+        write_table(path, ["id", "text"], ({"id": "1", "text": post} for post in posts))
+        assert texts(stream_table(io.BytesIO(path.read_bytes()), TEXT)) == texts(read_table(path))
+
+
+def test_a_parquet_column_may_show_its_type_late(tmp_path):
+    values = [None] * 20_000 + [1, 2.5]
+    write_table(tmp_path / "a.parquet", ["score"], ({"score": one} for one in values))
+    assert pyarrow.parquet.read_table(tmp_path / "a.parquet")["score"].to_pylist() == values
