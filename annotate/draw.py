@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import chain, zip_longest
 from pathlib import Path
 from random import Random
@@ -95,11 +95,6 @@ def _by_score(posts: list[str], scores: Scores, draw: Draw, harmless: str) -> li
             f"The scores have no label {harmless!r}: {suggest(harmless, scores[scored[0]])}"
         )
     return sorted(scored, key=lambda post: scores[post].get(harmless, 1))
-
-
-def harmless_label(labels: Sequence[str]) -> str:
-    usual = ("non-hate", "neither", "none", "normal", "neutral", "non-hateful")
-    return next((label for label in labels if label.lower() in usual), labels[0])
 
 
 def read_scores(path: Path) -> Scores:

@@ -11,6 +11,7 @@ from typing import Literal
 from ..core import InputError, Project
 from ..core.errors import some
 from ..core.files import check_name
+from ..core.labels import harmless_label
 from ..core.project import PathLike
 from ..core.store import Database, now
 from .assign import Assignment, add_tasks, enrol_team, hidden_gold, spread
@@ -18,7 +19,6 @@ from .draw import (
     BY_DETECTOR,
     Draw,
     draw_posts,
-    harmless_label,
     listed_posts,
     read_scores,
     unlabelled,

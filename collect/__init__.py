@@ -15,6 +15,7 @@ from .statuses import (
     doubtful_rejects,
     export_posts,
     funnel,
+    kept_texts,
     restore_posts,
 )
 
@@ -32,6 +33,7 @@ __all__ = [
     "filter_posts",
     "funnel",
     "import_posts",
+    "kept_texts",
     "list_imports",
     "malay_scores",
     "restore_posts",

@@ -105,6 +105,12 @@ def restore_posts(project: Project, ids: str | Sequence[str], *, undo: bool = Fa
         return Restored(done.rowcount, len(posts) - done.rowcount)
 
 
+def kept_texts(project: Project) -> list[str]:
+    with project.read() as db:
+        kept = f"SELECT posts.text {_JUDGED} WHERE statuses.status = 'kept' ORDER BY posts.seq"
+        return [text for (text,) in db.execute(kept)]
+
+
 def export_posts(project: Project, out: PathLike, *, status: str | None = None) -> Exported:
     """Write every collected post, or those with one `status`, in the format that `out` ends in."""
     path = Path(out)

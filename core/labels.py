@@ -11,6 +11,8 @@ SKIP = "skip"
 _YES = ("yes", "y", "ya", "true", "betul")
 _NO = ("no", "n", "tidak", "tak", "bukan", "false")
 _NEGATION = re.compile(r"^(non|not|no|bukan|tidak|tak) ?")
+_NEGATED = re.compile(r"(not|no|bukan|tidak|tak) |non")
+_HARMLESS = ("neither", "normal", "neutral", "nothate", "tiada", "biasa")
 
 
 def fold(typed: str) -> str:
@@ -27,6 +29,12 @@ def check_labels(labels: Sequence[str]) -> None:
             f"The labels [{some(labels, 12)}] will not do: name two or more different ones, "
             f"none of them empty or {SKIP!r}."
         )
+
+
+def harmless_label(labels: Sequence[str]) -> str:
+    """The label of posts that nobody should flag: one that says so by its name, or the first."""
+    named = (one for one in labels if fold(one) in _HARMLESS or _NEGATED.match(fold(one)))
+    return next(named, labels[0])
 
 
 class LabelReader:
@@ -54,7 +62,9 @@ class LabelReader:
     def read(self, typed: str) -> str | None:
         return self._known.get(fold(typed))
 
-    def require(self, cells: Iterable[tuple[int, str]], file_name: str) -> None:
+    def require(
+        self, cells: Iterable[tuple[int, str]], file_name: str, how: str = "--map OLD=NEW"
+    ) -> None:
         """Refuse a file in which some (row number, cell) is no label."""
         unknown: dict[str, int] = {}
         for number, typed in cells:
@@ -64,7 +74,7 @@ class LabelReader:
             found = some(f"{typed!r} (row {number})" for typed, number in unknown.items())
             raise InputError(
                 f"{file_name} has the unknown label {found}, while the project's labels are "
-                f"{some(self.labels, 12)}: correct the file, or translate each with --map OLD=NEW."
+                f"{some(self.labels, 12)}: correct the file, or translate each with {how}."
             )
 
 

@@ -48,6 +48,10 @@ class Project:
         return self.root / "models"
 
     @property
+    def encoders(self) -> Path:
+        return self.root / "encoders"
+
+    @property
     def experiments(self) -> Path:
         return self.root / "experiments"
 

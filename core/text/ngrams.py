@@ -56,10 +56,15 @@ def fit_ngrams(
     texts: Sequence[str], labels: Sequence[int], *, classes: int, settings: NgramSettings
 ) -> NgramModel:
     """Learn from cleaned texts."""
+    return fit_ngrams_to(texts, np.eye(classes)[list(labels)], settings)
+
+
+def fit_ngrams_to(texts: Sequence[str], targets: np.ndarray, settings: NgramSettings) -> NgramModel:
+    """`targets` says how much each cleaned text (a row) counts toward each class (a column)."""
     words: Vocabulary = {}
     characters: Vocabulary = {}
     counts = _count(texts, settings, words, characters, grow=True)
-    kept, idf, weights, bias = _learn(counts, np.asarray(labels), classes, settings)
+    kept, idf, weights, bias = _learn(counts, targets, settings)
     all_words, all_characters = list(words), list(characters)
     return NgramModel(
         settings,
@@ -94,7 +99,7 @@ def out_of_fold_probabilities(
         held = fold_of == fold
         if not held.all():
             seen = [block[~held] for block in counts]
-            kept, idf, weights, bias = _learn(seen, truth[~held], classes, settings)
+            kept, idf, weights, bias = _learn(seen, np.eye(classes)[truth[~held]], settings)
             unseen = [block[held][:, columns] for block, columns in zip(counts, kept, strict=True)]
             probabilities[held] = softmax(_tf_idf(unseen, idf) @ weights.T + bias, axis=1)
     return probabilities
@@ -110,7 +115,7 @@ def _deal(labels: np.ndarray, groups: Sequence[Hashable], folds: int, seed: int)
 
 
 def _learn(
-    counts: list[Matrix], labels: np.ndarray, classes: int, settings: NgramSettings
+    counts: list[Matrix], targets: np.ndarray, settings: NgramSettings
 ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
     """The columns kept of each block, their idf, and each class's weights and bias."""
     from sklearn.linear_model import LogisticRegression
@@ -118,15 +123,19 @@ def _learn(
     posts_with = [block.getnnz(axis=0) for block in counts]
     kept = [np.flatnonzero(posts >= settings.min_posts) for posts in posts_with]
     frequency = np.concatenate([posts[at] for posts, at in zip(posts_with, kept, strict=True)])
-    idf = np.log((1 + len(labels)) / (1 + frequency)) + 1
-    present = np.unique(labels)
+    idf = np.log((1 + len(targets)) / (1 + frequency)) + 1
+    totals = targets.sum(axis=0)
+    classes, present = len(totals), np.flatnonzero(totals)
     weights, bias = np.zeros((classes, len(idf))), np.full(classes, -np.inf)
     bias[present] = 0
     if len(present) > 1 and len(idf):
         features = _tf_idf([block[:, at] for block, at in zip(counts, kept, strict=True)], idf)
-        balance = "balanced" if settings.class_weights else None
-        fitted = LogisticRegression(C=settings.c, class_weight=balance, solver="newton-cg")
-        fitted.fit(features, labels)
+        posts, labels = targets.nonzero()
+        shares = targets[posts, labels]
+        if settings.class_weights:
+            shares = shares * totals.sum() / (len(present) * totals[labels])
+        fitted = LogisticRegression(C=settings.c, solver="newton-cg")
+        fitted.fit(features[posts], labels, shares)
         # With two classes there is one row of weights: the second class against the first.
         rows = present[-len(fitted.coef_) :]
         weights[rows], bias[rows] = fitted.coef_, fitted.intercept_
