@@ -24,5 +24,5 @@ constraints:
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --constraint constraints.txt --editable ".[cluster,dev,neural]"
+	$(BIN)/pip install --constraint constraints.txt --editable ".[cluster,dev,neural,onnx]"
 	touch $@

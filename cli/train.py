@@ -1,10 +1,16 @@
 """`saring train`."""
 
+import os
+import shlex
+import sys
+from contextlib import redirect_stdout
+from dataclasses import astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from ..core import InputError
 from .options import Json, LabelColumn, Scheduler, TextColumn, pairs, project_for_model, project_of
 from .output import command_group, counted, report, table
 
@@ -65,14 +71,14 @@ def ensemble(
     context: typer.Context,
     models: Annotated[list[str], typer.Argument(metavar="MODEL...")],
     name: Annotated[str, typer.Option(help="The new model's name.")] = "ensemble",
-    method: Annotated[Literal["mean", "vote"], typer.Option()] = "mean",
+    method: Annotated[Literal["mean", "vote", "stack"], typer.Option()] = "mean",
     weights: Annotated[
         list[float] | None, typer.Option("--weight", help="One for each. Default: validation F1.")
     ] = None,
     replace: Replace = False,
     as_json: Json = False,
 ) -> None:
-    """Make one model of several, by their weighted mean or their vote."""
+    """Make one model of several, by their weighted mean, their vote or a learned blend."""
     from .. import train
 
     project = project_of(context)
@@ -83,30 +89,104 @@ def ensemble(
 
 
 @app.command()
-def predict(
+def adapt(
     context: typer.Context,
-    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
-    file: Annotated[Path, typer.Argument(help="A table of posts, or a text file of one a line.")],
-    output: Annotated[
-        Path, typer.Option(metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file.")
-    ],
-    text_column: TextColumn = None,
-    scheduler: Scheduler = None,
+    encoder: Annotated[str, typer.Argument(help="A Hugging Face encoder's name or folder.")],
+    release: Annotated[str, typer.Option(metavar="VERSION", help="Its posts are left out.")],
+    unlabelled: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Repeatable. Default: the project's kept posts."),
+    ] = None,
+    name: Annotated[str, typer.Option(help="It goes to encoders/NAME.")] = "adapted",
+    settings: Settings = None,
     as_json: Json = False,
 ) -> None:
-    """Label the posts of a file. A model's folder needs no project."""
+    """Teach an encoder the language of unlabelled posts, for use in any recipe."""
     from .. import train
 
-    project = project_for_model(context, model)
-    done = train.predict(
-        project, model, file, output=output, text_column=text_column, scheduler=scheduler
+    done = train.adapt(
+        project_of(context),
+        encoder,
+        release=release,
+        unlabelled=unlabelled or (),
+        name=name,
+        settings=pairs(settings, "--set"),
     )
+    use = shlex.quote(f"encoder={done.folder}")
     report(
         done,
         as_json,
-        f"Labelled {counted(done.rows, 'post')} in {done.output}.",
-        table(["Label", "Posts"], done.labels.items()),
+        f"Adapted {encoder} to {counted(done.posts, 'post')}, "
+        f"leaving out {done.copies:,} that are in {done.release}.",
+        f"On other posts it guesses {done.guessed_after:.1%} of hidden tokens, against "
+        f"{done.guessed_before:.1%} before.",
+        f"Next: saring train fit best --release {release} --name best-{name} --set {use}",
     )
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    int8: Annotated[bool, typer.Option("--int8", help="Faster, and nearly the same.")] = False,
+    name: Annotated[str | None, typer.Option(help="Default: MODEL-onnx or MODEL-int8.")] = None,
+    replace: Replace = False,
+    as_json: Json = False,
+) -> None:
+    """Copy a model to ONNX, which predicts without torch."""
+    from .. import train
+
+    _report_model(
+        train.export(project_of(context), model, int8=int8, name=name, replace=replace), as_json
+    )
+
+
+@app.command()
+def predict(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    file: Annotated[
+        str, typer.Argument(help="A table of posts, a text file of one a line, or - for a pipe.")
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file, or - for a pipe."
+        ),
+    ],
+    text_column: TextColumn = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="P", help="The share of flagged posts to get right.")
+    ] = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Label the posts of a file or a stream. A model's folder needs no project."""
+    from .. import train
+
+    if as_json and output == "-":
+        raise InputError("--json and --output - both want standard output: leave out one.")
+    done = train.predict(
+        project_for_model(context, model),
+        model,
+        # Not sys.stdin, which Python could not close while a thread waits on it.
+        os.fdopen(0, "rb", closefd=False) if file == "-" else file,
+        output=sys.stdout if output == "-" else output,
+        text_column=text_column,
+        precision=precision,
+        scheduler=scheduler,
+    )
+    with redirect_stdout(sys.stdout if done.output else sys.stderr):
+        report(
+            done,
+            as_json,
+            f"Labelled {counted(done.rows, 'post')}{f' in {done.output}' if done.output else ''}.",
+            f"Skipped {counted(done.skipped, 'row')}." if done.skipped else None,
+            table(["Label", "Posts"], done.labels.items()),
+            done.cut
+            and "\nAt this threshold, on the model's test posts:\n"
+            + table(["Threshold", "Label", "Precision", "Recall"], [astuple(done.cut)]),
+        )
 
 
 @app.command()
@@ -162,7 +242,7 @@ def _report_model(info: "ModelInfo", as_json: bool) -> None:
 
 
 def _threshold(info: "ModelInfo") -> str:
-    return f"A post is {info.labels[1]} from a probability of {info.threshold}.\n"
+    return f"A post is {info.labels[1]} from a probability of {info.threshold:.3f}.\n"
 
 
 def _scores(info: "ModelInfo") -> list[str]:
@@ -171,7 +251,10 @@ def _scores(info: "ModelInfo") -> list[str]:
     rows.append(["macro average", test.posts, test.precision, test.recall, test.macro_f1])
     confusion = ([label, *row] for label, row in zip(info.labels, test.confusion, strict=True))
     return [
-        f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}.",
+        f"{info.name} gives {export.same_labels:.1%} of {counted(export.posts, 'post')} the same "
+        f"label as {export.original}, and no probability is off by over {export.largest_gap:.1g}."
+        if (export := info.export)
+        else f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}.",
         f"On the test posts: macro F1 {test.macro_f1:.3f}, weighted F1 {test.weighted_f1:.3f}, "
         f"accuracy {test.accuracy:.3f}.\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",

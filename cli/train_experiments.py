@@ -86,6 +86,9 @@ def augment(
         typer.Option("--method", help="borrow, add, duplicate or shuffle. Default: all."),
     ] = None,
     output: Annotated[Path | None, typer.Option(help="For the rows that are added.")] = None,
+    keep: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Train a model with those rows too.")
+    ] = None,
     splits: Splits = None,
     folds: Folds = None,
     ungrouped: Ungrouped = False,
@@ -109,6 +112,7 @@ def augment(
         threshold=threshold,
         methods=methods or (),
         output=output,
+        keep=keep,
         splits=splits,
         folds=folds,
         grouped=not ungrouped,
@@ -117,7 +121,12 @@ def augment(
         jobs=jobs,
         scheduler=scheduler,
     )
-    _report(done, as_json)
+    _report(
+        done,
+        as_json,
+        output and f"Added rows: {output}",
+        keep and f"Next: saring train evaluate {keep}",
+    )
 
 
 @app.command()
@@ -159,7 +168,9 @@ def sweep(
     best = (shlex.quote(f"{key}={value}") for key, value in (fixed | (done.best or {})).items())
     fit = f"saring train fit {recipe} --release {release}{''.join(f' --set {one}' for one in best)}"
     shown = table([*choices, "Validation macro F1"], rows)
-    report(done, as_json, shown, f"Next: {fit}" if done.best else "Every run failed.")
+    posts = counted(done.validation_posts, "post")
+    caution = f"On {posts}, a gap under about {done.noise:.2f} may be chance."
+    report(done, as_json, shown, caution, f"Next: {fit}" if done.best else "Every run failed.")
     raise typer.Exit(done.best is None)
 
 
@@ -195,7 +206,7 @@ def evaluate(
     scores, calibration = done.scores, done.calibration
     figures = ["Posts", "Accuracy", "Macro F1", "False alarms"]
     wrong = [
-        (one.label, one.predicted, one.probability, " ".join(one.words), excerpt(one.text, 60))
+        (one.label, one.predicted, one.probability, " | ".join(one.words), excerpt(one.text, 60))
         for one in done.mistakes
     ]
     report(
@@ -203,7 +214,7 @@ def evaluate(
         as_json,
         f"On {counted(scores.posts, 'post')}: macro F1 {scores.macro_f1:.3f}, "
         f"weighted F1 {scores.weighted_f1:.3f}, accuracy {scores.accuracy:.3f}.",
-        f"Calibration error {calibration.error:.3f}, Brier score {calibration.brier:.3f}.",
+        f"Calibration error {calibration.error:.3f}, Brier score {calibration.brier:.3f} (0 to 2).",
         *(
             "\n" + table([column, *figures], (tuple(vars(one).values()) for one in slices))
             for column, slices in done.by.items()
@@ -212,7 +223,7 @@ def evaluate(
     )
 
 
-def _report(comparison: "Comparison", as_json: bool) -> None:
+def _report(comparison: "Comparison", as_json: bool, *more: str | None) -> None:
     from ..train.experiments.presenting import METHOD, scores_grid, tests_grid
 
     scores, tests = [row[:5] for row in scores_grid(comparison)], tests_grid(comparison)
@@ -222,12 +233,9 @@ def _report(comparison: "Comparison", as_json: bool) -> None:
         f"{comparison.protocol}, of {comparison.release}.\n",
         table(scores[0], scores[1:]),
         "\n" + table(tests[0], tests[1:]) if tests[1:] else None,
-        *(
-            f"\n{counted(len(one.failures), 'run')} of {one.recipe} left out: {one.failures[0]}"
-            for one in comparison.results
-            if one.failures
-        ),
+        *(f"\n{note}" for note in comparison.notes),
         f"\n{METHOD}",
         f"Tables and report: {comparison.folder}",
+        *more,
     )
     raise typer.Exit(not any(result.runs for result in comparison.results))

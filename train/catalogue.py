@@ -86,6 +86,8 @@ def _anchored(recipe: Recipe, folder: Path) -> Recipe:
     return replace(
         recipe,
         unlabelled=tuple(map(beside, recipe.unlabelled)),
+        outside=replace(recipe.outside, files=tuple(map(beside, recipe.outside.files))),
+        lexicon=replace(recipe.lexicon, file=beside(recipe.lexicon.file)),
         transformer=replace(recipe.transformer, name=beside(recipe.transformer.name)),
         fasttext=replace(recipe.fasttext, file=beside(recipe.fasttext.file)),
     )

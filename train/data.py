@@ -17,13 +17,14 @@ from ..corpus import Release
 
 @dataclass(frozen=True)
 class Example:
-    """`label` and each of `votes` index the list of labels."""
+    """`label` and each of `votes` index the list of labels. `weight` is for learning only."""
 
     id: str
     text: str
     label: int
     group: str = ""
     votes: tuple[int, ...] = ()
+    weight: float = 1
 
 
 @dataclass(frozen=True)

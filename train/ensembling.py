@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 from ..core import InputError, Project
 from ..core.errors import some
 from ..corpus import open_release
+from .blending import fit_stack
 from .data import splits_of
 from .detectors.ensemble import EnsembleDetector
 from .keeping import free_folder, keep
 from .models import ModelInfo, load_model, release_of
 from .recipe import build_recipe
 from .running import judged_run
-from .voting import Combination
 
 
 def ensemble(
@@ -20,19 +21,22 @@ def ensemble(
     models: Sequence[str | Path],
     *,
     name: str = "ensemble",
-    method: Combination = "mean",
+    method: Literal["mean", "vote", "stack"] = "mean",
     weights: Sequence[float] | None = None,
     replace: bool = False,
 ) -> ModelInfo:
     """Combine models that learned from one release, and keep the result as models/NAME.
 
-    The `weights` are by default the members' macro F1 on the validation posts.
+    The `weights` are by default the members' macro F1 on the validation posts. A "stack"
+    learns them there.
     """
     folder = free_folder(project, name, replace)
     members = [load_model(project, model) for model in models]
     infos = [member.info for member in members]
-    if len(members) < 2 or len(weights or members) != len(members):
-        raise InputError("An ensemble needs two models or more, and a weight for each or for none.")
+    if len(members) < 2:
+        raise InputError("An ensemble needs two models or more: see `saring train models`.")
+    if len(weights or members) != len(members):
+        raise InputError(f"There are {len(members)} models: give a --weight for each, or for none.")
     if failed := [info.name for info in infos if info.collapsed]:
         raise InputError(f"{some(failed)} failed to train: leave it out of the ensemble.")
     version = release_of(project, infos[0])
@@ -41,6 +45,13 @@ def ensemble(
             "An ensemble is tested on posts that no member has seen: "
             "choose models that learned from one and the same release of this project."
         )
+    splits, blend = splits_of(open_release(project, version)), None
+    if method == "stack":
+        if weights:
+            raise InputError("A stack learns its own weights: leave out --weight.")
+        texts, truth = zip(*((post.text, post.label) for post in splits.validation), strict=True)
+        blend = fit_stack([member.probabilities(texts) for member in members], list(truth))
+        weights = blend.weights
     weights = weights or [info.validation.macro_f1 or 1e-9 for info in infos]
     settings = {
         "name": "ensemble",
@@ -50,7 +61,6 @@ def ensemble(
         "ensemble": {"method": method, "weights": list(weights)},
     }
     recipe = build_recipe(settings, "The ensemble")
-    splits = splits_of(open_release(project, version))
-    detector = EnsembleDetector(members, recipe.ensemble)
+    detector = EnsembleDetector(members, recipe.ensemble, blend)
     run = judged_run(detector, recipe, splits, [], sum(info.seconds for info in infos))
     return keep(folder, recipe, splits, run, replace=replace)

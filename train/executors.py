@@ -1,15 +1,29 @@
 """Where work runs: here, in local processes, or on a Dask cluster. All three look the same."""
 
-from collections.abc import Callable, Generator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+import logging
+from collections.abc import Callable, Generator, Iterator, Mapping
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
-from importlib.util import find_spec
 from multiprocessing import get_context
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 from ..core import InputError, ServerError
+from .extras import require_extra
 
+log = logging.getLogger("saring")
 _CONNECT_SECONDS = 10
+
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 
 
 class _Here(Executor):
@@ -40,12 +54,42 @@ def executor_for(jobs: int = 1, scheduler: str | None = None) -> Generator[tuple
         yield _Here(), 1
 
 
+def each_result(
+    work: Callable[[Any], Result], inputs: Mapping[Key, Any], jobs: int, scheduler: str | None
+) -> Iterator[tuple[Key, Result | BaseException]]:
+    """What `work` gives or raises for each input, as it finishes.
+
+    A process that dies, as for want of memory, takes only the work under way with it.
+    """
+    waiting = list(inputs)
+    while True:
+        with executor_for(jobs, scheduler) as (executor, room):
+            running: dict[Future[Result], Key] = {}
+            broken = False
+            while running or (waiting and not broken):
+                try:
+                    while waiting and len(running) < room:
+                        future = executor.submit(work, inputs[waiting[0]])
+                        running[future] = waiting.pop(0)
+                except BrokenExecutor:
+                    broken = True
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    error = CancelledError() if future.cancelled() else future.exception()
+                    yield running.pop(future), error or future.result()
+        if not waiting:
+            return
+
+
+def worker_cache() -> Path:
+    """On a Dask worker: a folder that lasts as long as it does."""
+    from distributed import get_worker
+
+    return Path(get_worker().local_directory) / "saring"
+
+
 @contextmanager
 def _cluster(address: str) -> Generator[Executor]:
-    if not find_spec("distributed"):
-        raise InputError(
-            '--scheduler needs Dask: run `pip install ".[cluster]"` in your clone of Saring.'
-        )
+    require_extra("cluster", "--scheduler")
     from distributed import Client
 
     try:
@@ -56,4 +100,8 @@ def _cluster(address: str) -> Generator[Executor]:
             "and give the address that it prints."
         ) from None
     with client:
+        if not (threads := client.nthreads()):
+            log.warning("The scheduler has no workers yet, so this waits for one.")
+        elif max(threads.values()) > 1:
+            log.warning("Neural runs that share a worker cannot be repeated: use --nthreads 1.")
         yield client.get_executor(pure=False)

@@ -9,7 +9,7 @@ from ..core import Project, ProjectError
 from ..core.files import UNFINISHED, aside, check_name, remove, write_text
 from ..core.tables import write_table
 from .data import Splits
-from .models import PREDICTIONS, RECIPE, RECORD, ModelInfo, digests_in, write_info
+from .models import PREDICTIONS, RECIPE, RECORD, Export, ModelInfo, digests_in, write_info
 from .recipe import Recipe
 from .reporting import write_reports
 from .running import Run
@@ -21,7 +21,15 @@ def free_folder(project: Project, name: str, replace: bool) -> Path:
     return folder
 
 
-def keep(folder: Path, recipe: Recipe, splits: Splits, run: Run, *, replace: bool) -> ModelInfo:
+def keep(
+    folder: Path,
+    recipe: Recipe,
+    splits: Splits,
+    run: Run,
+    *,
+    replace: bool,
+    export: Export | None = None,
+) -> ModelInfo:
     _check_free(folder, replace)
     if run.collapsed and folder.exists():
         raise ProjectError(
@@ -33,7 +41,7 @@ def keep(folder: Path, recipe: Recipe, splits: Splits, run: Run, *, replace: boo
     # The old model steps aside under a name of its own, so that no kill can lose both.
     replaced = folder.with_name(f"{folder.name}~replaced")
     with aside(folder) as draft:
-        info = _store(draft, folder, recipe, splits, run)
+        info = _store(draft, folder, recipe, splits, run, export)
         if folder.exists():
             remove(replaced)
             folder.rename(replaced)
@@ -49,7 +57,9 @@ def _check_free(folder: Path, replace: bool) -> None:
         )
 
 
-def _store(draft: Path, folder: Path, recipe: Recipe, splits: Splits, run: Run) -> ModelInfo:
+def _store(
+    draft: Path, folder: Path, recipe: Recipe, splits: Splits, run: Run, export: Export | None
+) -> ModelInfo:
     draft.mkdir()
     run.detector.save(draft)
     write_text(draft / RECIPE, recipe.toml())
@@ -74,6 +84,8 @@ def _store(draft: Path, folder: Path, recipe: Recipe, splits: Splits, run: Run) 
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         versions={library: version(library) for library in libraries},
         files=digests_in(draft),
+        calibration=run.calibration,
+        export=export,
     )
     write_info(draft, info)
     _write_predictions(draft / PREDICTIONS, run, splits.labels)

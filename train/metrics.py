@@ -74,14 +74,5 @@ def decide(probabilities: np.ndarray, threshold: float | None = None) -> np.ndar
     return (probabilities[:, 1] >= threshold).astype(int)
 
 
-def best_threshold(truth: Sequence[int], probabilities: np.ndarray) -> float:
-    """The hundredth with the best macro F1; of equals, the nearest to a half."""
-    candidates = sorted(range(1, 100), key=lambda hundredth: abs(hundredth - 50))
-    return max(
-        (hundredth / 100 for hundredth in candidates),
-        key=lambda cut: score(truth, decide(probabilities, cut), "01").macro_f1 or 0,
-    )
-
-
 def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None

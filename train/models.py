@@ -13,9 +13,10 @@ from ..core.errors import some, suggest
 from ..core.files import UNFINISHED, sha256_of, write_text
 from ..core.text.cleaning import clean
 from ..corpus import list_releases
+from .blending import Blend
 from .catalogue import read_recipes
 from .data import Origin
-from .detectors import Detector, Epoch, detector_for
+from .detectors import Detector, Epoch, kind_of
 from .metrics import Scores, decide
 from .recipe import Recipe
 
@@ -26,6 +27,17 @@ RECIPE = "recipe.toml"
 PREDICTIONS = "predictions.parquet"
 CARD = "README.md"
 REPORT = "report.html"
+
+
+@dataclass(frozen=True)
+class Export:
+    """How an ONNX model differs from its `original`, on `posts` validation and test posts."""
+
+    original: str
+    int8: bool
+    posts: int
+    same_labels: float
+    largest_gap: float
 
 
 @dataclass(frozen=True)
@@ -51,6 +63,8 @@ class ModelInfo:
     created: str
     versions: dict[str, str]
     files: dict[str, str]
+    calibration: Blend | None = None
+    export: Export | None = None
 
 
 @dataclass(frozen=True)
@@ -66,7 +80,8 @@ class Model:
         if len(texts) == 0:
             return np.zeros((0, len(self.info.labels)))
         shown = map(self.info.release.as_released, texts)
-        return self.detector.probabilities([clean(text, self.recipe.cleaning) for text in shown])
+        found = self.detector.probabilities([clean(text, self.recipe.cleaning) for text in shown])
+        return self.info.calibration.of([found]) if self.info.calibration else found
 
     def labels_for(self, probabilities: np.ndarray) -> list[str]:
         return [self.info.labels[index] for index in decide(probabilities, self.info.threshold)]
@@ -103,7 +118,7 @@ def load_model(project: Project | None, model: str | Path) -> Model:
     (recipe,) = read_recipes(info.folder / RECIPE).values()
     if info.collapsed:
         log.warning("%s failed to train: it called every post %r.", info.name, info.collapsed)
-    return Model(info, recipe, detector_for(recipe).load(info.folder, recipe, len(info.labels)))
+    return Model(info, recipe, kind_of(recipe).load(info.folder, recipe, len(info.labels)))
 
 
 def read_info(folder: Path) -> ModelInfo:

@@ -12,7 +12,11 @@ from ..core.errors import some, suggest
 from .recipe import Recipe, build_recipe
 
 log = logging.getLogger("saring")
-_ALIASES = {"encoder": "transformer.name", "lr": "training.learning_rate"}
+_ALIASES = {
+    "encoder": "transformer.name",
+    "lr": "training.learning_rate",
+    "outside": "outside.files",
+}
 
 
 def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") -> Recipe:
@@ -24,7 +28,7 @@ def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") 
     known, in_use = dict(leaves(values)), dict(leaves(recipe.values()))
     changed = []
     for typed, value in settings.items():
-        key = _full_key(typed.strip().replace("-", "_"), known, in_use, where)
+        key = _full_key(typed, known, in_use, where)
         *parents, last = (int(part) if part.isdigit() else part for part in key.split("."))
         holder: Any = values
         for parent in parents:
@@ -38,6 +42,13 @@ def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") 
     return result
 
 
+def value_of(recipe: Recipe, typed: str, where: str) -> Any:
+    values = recipe.all_values()
+    known = dict(leaves(values))
+    key = _full_key(typed, known, dict(leaves(recipe.values())), where)
+    return values[key] if key == "channels" else known[key]
+
+
 def leaves(values: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each dotted key with its value. Channels are numbered from 0."""
     for key, value in values.items() if isinstance(values, dict) else enumerate(values):
@@ -48,6 +59,7 @@ def leaves(values: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _full_key(typed: str, known: dict[str, Any], in_use: dict[str, Any], where: str) -> str:
+    typed = typed.strip().replace("-", "_")
     key = _ALIASES.get(typed, typed)
     if key in known or key == "channels":
         return key
@@ -66,7 +78,9 @@ def _full_key(typed: str, known: dict[str, Any], in_use: dict[str, Any], where: 
 
 def _read(value: Any, present: Any, key: str) -> Any:
     if isinstance(value, Path):
-        return str(value)
+        return [str(value)] if isinstance(present, list) else str(value)
+    if isinstance(value, list | tuple):
+        return [str(one) if isinstance(one, Path) else copy.deepcopy(one) for one in value]
     if not isinstance(value, str):
         return copy.deepcopy(value)
     if isinstance(present, list) and key != "channels":

@@ -1,27 +1,25 @@
-"""Labelling a file of posts."""
+"""Labelling a file or a stream of posts, in constant memory."""
 
-import logging
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
 from ..core import InputError, Project
 from ..core.progress import task
-from ..core.tables import TEXT, Row, Table, check_format, read_table, write_table
+from ..core.tables import TEXT, Row, check_output, json_line, stream_table, write_table
+from .chunks import full_chunks, live_chunks
 from .executors import executor_for
 from .models import Model, load_model
+from .operating import Cut, at_precision
 
-log = logging.getLogger("saring")
-
-_CHUNK = 512
-_READ_AHEAD = 100_000
+_READ_AHEAD = 20_000
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx")
 
 
@@ -30,86 +28,91 @@ class Prediction:
     """`labels` counts the posts given each label. `skipped` counts rows that could not be read."""
 
     model: str
-    output: Path
+    output: Path | None
     rows: int
     skipped: int
     labels: dict[str, int]
+    cut: Cut | None = None
 
 
 def predict(
     project: Project | None,
     model: str | Path,
-    file: str | Path,
+    file: str | Path | BinaryIO,
     *,
-    output: str | Path,
+    output: str | Path | TextIO,
     text_column: str | None = None,
+    precision: float | None = None,
     scheduler: str | None = None,
 ) -> Prediction:
     """Write the rows of `file`, in order, with a `label` and `probabilities` for each.
 
-    `model` is a name in `project`, or a folder, which needs no project. A column of the file
-    that has the name of a new one is kept, with `given_` before its name. A Dask
-    `scheduler`'s workers must see the model's folder at the same path.
+    `model` is a name in `project`, or a folder, which needs no project. An open `output` gets a
+    JSON line for each post as soon as that is labelled. `precision` is the share of flagged posts
+    that should be right. A Dask `scheduler`'s workers must see the model at the same path.
     """
-    source, target = Path(file), Path(output)
-    check_format(target)
-    if target.exists() and target.samefile(source):
-        raise InputError(f"The output would replace {source.name} itself: name another file.")
-    table = read_table(source, TEXT.named(text_column))
-    column = table.column(TEXT.named(text_column))
-    loaded = load_model(project, model)
+    source = Path(file) if isinstance(file, str) else file
+    target = Path(output) if isinstance(output, str) else output
+    path = target if isinstance(target, Path) else None
+    if path:
+        check_output(path, source if isinstance(source, Path) else None)
+    loaded, cut = load_model(project, model), None
+    if precision is not None:
+        loaded, cut = at_precision(loaded, precision)
+    table = stream_table(source, TEXT.named(text_column))
+    column, labels = table.column(TEXT.named(text_column)), loaded.info.labels
     added = ["label", "probabilities"]
-    if target.suffix.lower() in _SPREADSHEETS:
-        added += [f"probability_{label}" for label in loaded.info.labels]
-    kept = _renamed(table.columns, added)
-    counts = dict.fromkeys(loaded.info.labels, 0)
+    if path and path.suffix.lower() in _SPREADSHEETS:
+        added += [f"probability_{label}" for label in labels]
+    kept, counts, skipped = _renamed(table.columns, added), dict.fromkeys(labels, 0), 0
 
     def records() -> Iterator[dict[str, Any]]:
-        for cells, label, probabilities in _labelled(table, column, loaded, scheduler):
-            counts[label] += 1
-            yield {
-                **{f"probability_{name}": share for name, share in probabilities.items()},
-                **{kept[name]: cell for name, cell in cells.items()},
-                "label": label,
-                "probabilities": probabilities,
-            }
-        table.warn_of_problems()
+        nonlocal skipped
+        chunks, total = _chunks(table.rows, live=not isinstance(source, Path))
+        with task("Labelling posts", total) as advance:
+            for rows, answers in _answers(chunks, column, loaded, scheduler):
+                given = loaded.labels_for(answers)
+                for row, label, shares in zip(rows, given, answers.tolist(), strict=True):
+                    counts[label] += 1
+                    values = (label, dict(zip(labels, shares, strict=True)), *shares)
+                    own = {kept[name]: cell for name, cell in row.cells.items()}
+                    yield own | dict(zip(added, values, strict=False))
+                skipped += table.report_problems()
+                advance(len(rows))
+        skipped += table.report_problems()
         if not any(counts.values()):
-            raise InputError(f"{source.name} has no posts to label: check what was saved.")
+            raise InputError(f"{table.path.name} has no posts to label: check what was saved.")
 
-    if target.exists():
-        log.warning("Replacing %s.", target)
-    rows = write_table(target, [*kept.values(), *added], records())
-    return Prediction(loaded.info.name, target, rows, len(table.problems), counts)
+    if isinstance(target, Path):
+        write_table(target, [*kept.values(), *added], records())
+    else:
+        for record in records():
+            target.write(json_line(record))
+            target.flush()
+    return Prediction(loaded.info.name, path, sum(counts.values()), skipped, counts, cut)
 
 
-def _labelled(
-    table: Table, column: str, model: Model, scheduler: str | None
-) -> Iterator[tuple[dict[str, str], str, dict[str, float]]]:
-    work = (
-        partial(_remotely, model.info.folder, model.info.created)
-        if scheduler
-        else model.probabilities
-    )
+def _chunks(rows: Iterator[Row], live: bool) -> tuple[Iterator[list[Row]], int | None]:
+    """With their number of rows, if the end is near: progress can then show the time left."""
+    if live:
+        return live_chunks(rows), None
+    ahead = list(islice(rows, _READ_AHEAD))
+    return full_chunks(chain(ahead, rows)), len(ahead) if len(ahead) < _READ_AHEAD else None
+
+
+def _answers(
+    chunks: Iterable[list[Row]], column: str, model: Model, scheduler: str | None
+) -> Iterator[tuple[list[Row], np.ndarray]]:
+    info = model.info
+    work = partial(_remotely, info.folder, info.created) if scheduler else model.probabilities
     pending: deque[tuple[list[Row], Future[np.ndarray]]] = deque()
-    # Most files end within this, and progress can then show the time left.
-    ahead = list(islice(table.rows, _READ_AHEAD))
-    waiting, total = chain(ahead, table.rows), len(ahead) if len(ahead) < _READ_AHEAD else None
-    with (
-        executor_for(scheduler=scheduler) as (executor, room),
-        task("Labelling posts", total) as advance,
-    ):
-        while True:
-            while len(pending) < room and (rows := list(islice(waiting, _CHUNK))):
-                pending.append((rows, executor.submit(work, [row.cells[column] for row in rows])))
-            if not pending:
-                return
-            rows, future = pending.popleft()
-            probabilities = future.result()
-            labels = model.labels_for(probabilities)
-            for row, label, shares in zip(rows, labels, probabilities.tolist(), strict=True):
-                yield row.cells, label, dict(zip(model.info.labels, shares, strict=True))
-            advance(len(rows))
+    with executor_for(scheduler=scheduler) as (executor, room):
+        for rows in chunks:
+            pending.append((rows, executor.submit(work, [row.cells[column] for row in rows])))
+            if len(pending) == room:
+                oldest, future = pending.popleft()
+                yield oldest, future.result()
+        yield from ((rows, future.result()) for rows, future in pending)
 
 
 def _remotely(folder: Path, created: str, texts: list[str]) -> np.ndarray:
@@ -123,6 +126,7 @@ def _loaded(folder: Path, created: str) -> Model:
 
 
 def _renamed(columns: list[str], added: list[str]) -> dict[str, str]:
+    """A column that has the name of a new one gets `given_` before its own."""
     taken = {name.casefold() for name in added}
     names = {}
     for column in columns:

@@ -4,6 +4,7 @@ import dataclasses
 import json
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 import tomlkit
@@ -29,6 +30,8 @@ class Transformer:
     revision: str = "main"
     frozen: bool = False
     layers: Count = 0
+    tuned_layers: Count = 0
+    trim: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ class FastText:
 class Embedding:
     dimensions: Size = 100
     max_words: Many = 10_000
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class Classifier:
 
 @dataclass(frozen=True)
 class Classical:
-    method: Literal["naive-bayes", "svm", "decision-tree", "random-forest"] = "svm"
+    method: Literal["naive-bayes", "svm", "decision-tree", "random-forest", "logistic"] = "svm"
     c: Rate = 1.0
     trees: Size = 100
     class_weights: bool = False
@@ -80,8 +88,29 @@ class Classical:
 
 @dataclass(frozen=True)
 class Ensemble:
-    method: Literal["vote", "mean"] = "mean"
+    method: Literal["vote", "mean", "stack"] = "mean"
     weights: tuple[Rate, ...] = ()
+
+
+@dataclass(frozen=True)
+class Outside:
+    files: tuple[str, ...] = ()
+    text_column: str = ""
+    label_column: str = ""
+    map: tuple[str, ...] = ()
+    weight: Rate = 0.3
+    first_epochs: Count = 0
+
+    def __post_init__(self) -> None:
+        if not all("=" in pair for pair in self.map):
+            raise ValueError("each entry of outside.map is OLD=NEW")
+
+
+@dataclass(frozen=True)
+class Student(NgramSettings):
+    c: Rate = 10.0
+    class_weights: bool = False
+    max_posts: Count = 10_000
 
 
 @dataclass(frozen=True)
@@ -97,6 +126,9 @@ class Training:
     class_weights: bool = False
     focal_gamma: Amount = 0.0
     soft_labels: bool = False
+    label_smoothing: Share = 0.0
+    robust_q: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    average: Share = 0.0
     monitor: Literal["macro_f1", "loss"] = "macro_f1"
     keep: Literal["best", "last"] = "best"
     patience: Count = 0
@@ -111,13 +143,18 @@ class Recipe:
     name: str
     description: str = ""
     paper: str = ""
-    detector: Literal["ngram", "classical", "neural", "ensemble"] = "neural"
+    detector: Literal["ngram", "lexicon", "classical", "neural", "stack", "ensemble"] = "neural"
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     cleaning: tuple[str, ...] = DEFAULT_STEPS
     tune_threshold: bool = False
+    wanted_precision: Share = 0.0
+    calibrate: bool = False
+    suspect_weight: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    distil: bool = False
     max_tokens: Annotated[int, Meta(ge=4, le=8192)] = 128
     unlabelled: tuple[str, ...] = ()
     ngram: NgramSettings = field(default_factory=NgramSettings)
+    lexicon: Lexicon = field(default_factory=Lexicon)
     transformer: Transformer = field(default_factory=Transformer)
     fasttext: FastText = field(default_factory=FastText)
     embedding: Embedding = field(default_factory=Embedding)
@@ -126,6 +163,8 @@ class Recipe:
     classical: Classical = field(default_factory=Classical)
     training: Training = field(default_factory=Training)
     ensemble: Ensemble = field(default_factory=Ensemble)
+    outside: Outside = field(default_factory=Outside)
+    student: Student = field(default_factory=Student)
 
     def __post_init__(self) -> None:
         check_steps(self.cleaning)
@@ -134,11 +173,24 @@ class Recipe:
             raise ValueError('a classical detector takes only the heads "first" and "mean"')
         if self.detector == "classical" and "embedding" in self.encoders:
             raise ValueError("a classical detector cannot learn an embedding from scratch")
+        if self.tune_threshold and self.wanted_precision:
+            raise ValueError("tune_threshold and wanted_precision both set the threshold")
+        if self.outside.first_epochs and self.detector != "neural":
+            raise ValueError("only a neural detector has epochs for outside.first_epochs")
+
+    @property
+    def files(self) -> list[Path]:
+        """What it reads from disk, if that is there: posts, vectors, and encoders' folders."""
+        values = self.values()
+        named = [*values.get("unlabelled", ()), *self.outside.files, self.lexicon.file]
+        for settings in self.encoders.values():
+            named += [getattr(settings, key, "") for key in ("name", "file")]
+        return [path for name in named if name and (path := Path(name).expanduser()).exists()]
 
     @property
     def encoders(self) -> dict[str, Transformer | FastText | Embedding]:
         """The settings of each distinct encoder. Any other name is a further transformer's."""
-        if self.detector in ("ngram", "ensemble"):
+        if self.detector in ("ngram", "lexicon", "ensemble"):
             return {}
         own = {
             "transformer": self.transformer,
@@ -168,7 +220,21 @@ class Recipe:
         elif "fasttext" in kinds:
             kept = ("file", "max_words", "max_subwords")
             values["fasttext"] = {key: values["fasttext"][key] for key in kept}
+        if self.distil:
+            used |= {"student", "unlabelled"}
+        if self.outside.files:
+            used.add("outside")
+        if self.detector == "stack" and any(map(self.is_trained, self.channels)):
+            used |= {"classifier", "training"}
         return {key: value for key, value in values.items() if key in used}
+
+    def is_trained(self, channel: Channel) -> bool:
+        """Whether a channel has weights to learn, or only gives one fixed vector for a post."""
+        settings = self.encoders[channel.encoder]
+        fixed = (
+            settings.frozen if isinstance(settings, Transformer) else channel.encoder == "fasttext"
+        )
+        return not (fixed and channel.head in ("first", "mean"))
 
     def toml(self, *, named: bool = True) -> str:
         """Not `named`, it is the start of a recipe of one's own, which its file will name."""
@@ -203,11 +269,16 @@ def _check_choices(shape: Any, values: Any, where: str) -> None:
 
 
 _KINDS = ("transformer", "fasttext", "embedding")
-_COMMON = ("name", "description", "paper", "detector", "seed", "cleaning", "tune_threshold")
+_COMMON = (
+    *("name", "description", "paper", "detector", "seed", "cleaning", "suspect_weight", "distil"),
+    *("calibrate", "tune_threshold", "wanted_precision"),
+)
 _SECTIONS = {
     "ngram": ("ngram",),
+    "lexicon": ("lexicon",),
     "ensemble": ("ensemble",),
     "classical": ("max_tokens", "channels", "classical"),
+    "stack": ("max_tokens", "ngram", "lexicon", "channels", "classical"),
     "neural": ("max_tokens", "channels", "classifier", "training"),
 }
 

@@ -5,7 +5,6 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -14,13 +13,13 @@ from filelock import FileLock, Timeout
 from ..core import InputError, ProjectError
 from ..core.errors import some
 from ..core.files import remove
-from ..core.progress import track
-from ..core.tables import TEXT, read_table
-from ..core.text.cleaning import clean
+from .blending import Blend, fit_calibration
 from .data import Example, Splits, cleaned, fingerprint
 from .detectors import Detector, Epoch, Job, detector_for
-from .metrics import Scores, best_threshold, decide, score
+from .metrics import Scores, decide, score
+from .preparing import outside_posts, training_posts, unlabelled_texts
 from .recipe import Recipe
+from .thresholds import best_threshold, threshold_for_precision
 
 log = logging.getLogger("saring")
 
@@ -44,6 +43,7 @@ class Run:
     validation: Judged
     test: Judged
     threshold: float | None
+    calibration: Blend | None
     collapsed: str | None
     seconds: float
 
@@ -54,12 +54,13 @@ def run_recipe(recipe: Recipe, splits: Splits, cache: Path) -> Generator[Run]:
     started = time.monotonic()
     kind = detector_for(recipe)
     _check(recipe, splits)
-    train, validation = (cleaned(one, recipe.cleaning) for one in (splits.train, splits.validation))
-    unlabelled = _unlabelled(recipe, splits)
-    key = fingerprint(recipe, splits.labels, train, validation, unlabelled)[:24]
-    with _workspace(cache / "runs" / key) as folder:
+    train, validation = training_posts(recipe, splits), cleaned(splits.validation, recipe.cleaning)
+    outside, unlabelled = outside_posts(recipe, splits), unlabelled_texts(recipe, splits)
+    with workspace(
+        cache, recipe, splits.labels, train, validation, unlabelled, outside
+    ) as checkpoint:
         job = Job(
-            recipe, len(splits.labels), train, validation, unlabelled, cache, folder / "state.pt"
+            recipe, len(splits.labels), train, validation, unlabelled, cache, checkpoint, outside
         )
         detector, history = kind.fit(job)
         # After a kill, the epochs remember the time that this process did not see.
@@ -75,28 +76,59 @@ def judged_run(
     seconds: float,
     cache: Path | None = None,
 ) -> Run:
-    """Score a trained detector. Only the validation posts choose its threshold."""
-    validation, test = (cleaned(one, recipe.cleaning) for one in (splits.validation, splits.test))
+    """Score a trained detector. Only the validation posts calibrate it and choose its threshold."""
+    parts = [cleaned(one, recipe.cleaning) for one in (splits.validation, splits.test)]
+    answers = [detector.probabilities([post.text for post in posts], cache) for posts in parts]
+    truth = [post.label for post in splits.validation]
+    calibration = fit_calibration(answers[0], truth) if recipe.calibrate else None
+    if calibration:
+        answers = [calibration.of([one]) for one in answers]
+    threshold = _threshold(recipe, splits.labels, truth, answers[0], calibration)
+    validation, test = judged = [
+        judge(posts, probabilities, threshold, splits.labels)
+        for posts, probabilities in zip(parts, answers, strict=True)
+    ]
+    collapsed = _only_label(judged, splits)
+    return Run(detector, history, validation, test, threshold, calibration, collapsed, seconds)
 
-    def judge(posts: list[Example], probabilities: np.ndarray) -> Judged:
-        predicted = decide(probabilities, threshold)
-        scores = score([post.label for post in posts], predicted, splits.labels)
-        return Judged(posts, probabilities, predicted, scores)
 
-    on_validation = detector.probabilities([post.text for post in validation], cache)
-    truth = [post.label for post in validation]
-    threshold = best_threshold(truth, on_validation) if recipe.tune_threshold else None
-    judged = (
-        judge(validation, on_validation),
-        judge(test, detector.probabilities([post.text for post in test], cache)),
-    )
-    return Run(detector, history, *judged, threshold, _only_label(judged, splits), seconds)
+def judge(
+    posts: Sequence[Example],
+    probabilities: np.ndarray,
+    threshold: float | None,
+    labels: Sequence[str],
+) -> Judged:
+    predicted = decide(probabilities, threshold)
+    scores = score([post.label for post in posts], predicted, labels)
+    return Judged(posts, probabilities, predicted, scores)
+
+
+def _threshold(
+    recipe: Recipe,
+    labels: Sequence[str],
+    truth: Sequence[int],
+    probabilities: np.ndarray,
+    calibration: Blend | None,
+) -> float | None:
+    if recipe.tune_threshold:
+        return best_threshold(truth, probabilities)
+    if wanted := recipe.wanted_precision:
+        threshold, reached = threshold_for_precision(truth, probabilities, labels, wanted)
+        if reached < wanted:
+            log.warning("No threshold has a precision of %s: the best has %.2f.", wanted, reached)
+        return threshold
+    if calibration and len(labels) == 2:
+        # The cut moves with the probabilities, so that calibrating changes no label.
+        return float(calibration.of([np.full((1, 2), 0.5)])[0, 1])
+    return None
 
 
 def _check(recipe: Recipe, splits: Splits) -> None:
     splits.check()
-    if recipe.tune_threshold and len(splits.labels) != 2:
-        raise InputError("A threshold divides two labels only: set tune_threshold to false.")
+    if (recipe.tune_threshold or recipe.wanted_precision) and len(splits.labels) != 2:
+        raise InputError(
+            "A threshold divides two labels only: unset tune_threshold and wanted_precision."
+        )
     trained = {post.label for post in splits.train}
     if absent := [label for index, label in enumerate(splits.labels) if index not in trained]:
         log.warning("No training post is labelled %s, so that cannot be learned.", some(absent))
@@ -108,24 +140,10 @@ def _only_label(judged: Sequence[Judged], splits: Splits) -> str | None:
     return splits.labels[min(given)] if len(given) == 1 and true != given else None
 
 
-def _unlabelled(recipe: Recipe, splits: Splits) -> list[str]:
-    """The distinct cleaned posts of the named files, less those that the model is judged on."""
-    texts: list[str] = []
-    for file in recipe.values().get("unlabelled", ()):
-        table = read_table(Path(file).expanduser())
-        column = table.column(TEXT)
-        texts += (splits.origin.as_released(row.cells[column]) for row in table.rows)
-        table.warn_of_problems()
-    if not texts:
-        return []
-    fresh = compress(texts, splits.unrelated(texts))
-    cleaned_texts = (clean(text, recipe.cleaning) for text in track(fresh, "Cleaning posts"))
-    return list(filter(None, dict.fromkeys(cleaned_texts)))
-
-
 @contextmanager
-def _workspace(folder: Path) -> Generator[Path]:
-    """A folder for one process at a time, which is removed only when the run has succeeded."""
+def workspace(cache: Path, *inputs: object) -> Generator[Path]:
+    """Where one process at a time keeps a checkpoint. It goes only when the run has succeeded."""
+    folder = cache / "runs" / fingerprint(*inputs)[:24]
     folder.mkdir(parents=True, exist_ok=True)
     lock = FileLock(folder.with_suffix(".lock"))
     try:
@@ -133,7 +151,7 @@ def _workspace(folder: Path) -> Generator[Path]:
     except Timeout:
         raise ProjectError("This same training is running elsewhere: wait for it.") from None
     try:
-        yield folder
+        yield folder / "state.pt"
         remove(folder)
     finally:
         lock.release()

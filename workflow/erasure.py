@@ -104,7 +104,9 @@ def _elsewhere(
     ).fetchall()
     places = {
         "models": [
-            one.name for one in list_models(project) if release_of(project, one) in versions
+            *(one.name for one in list_models(project) if release_of(project, one) in versions),
+            # These learned from posts that are in no release.
+            *(f"encoders/{folder.name}" for folder in project.encoders.glob("*")),
         ],
         "backups": [one["place"] for one in copies if one["kind"] == "backup"],
         "exports": [one["place"] for one in copies if one["kind"] == "export"],
@@ -129,5 +131,5 @@ def _other_files(project: Project) -> list[Path]:
         path
         for path in project_files(project)
         if path not in ours
-        and not any(map(path.is_relative_to, (project.releases, project.models)))
+        and not any(map(path.is_relative_to, (project.releases, project.models, project.encoders)))
     ]

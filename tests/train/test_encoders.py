@@ -76,7 +76,11 @@ def test_any_channels_combine(tiny, toy_splits, run):
 
 def test_the_vocabulary_does_not_depend_on_the_order_of_the_posts():
     for texts in (["d a", "c d", "b"], ["b", "c d", "d a"]):
-        assert list(EmbeddingEncoder.create(Embedding(max_words=3), texts).ids) == ["d", "a", "b"]
+        assert list(EmbeddingEncoder.create(Embedding(max_words=3), texts).vocabulary.ids) == [
+            "d",
+            "a",
+            "b",
+        ]
 
 
 def test_code_in_an_encoders_folder_is_not_run(tiny, tmp_path):
@@ -121,7 +125,7 @@ def test_vectors_from_a_bin_file_are_fasttexts_own(bin_file, tmp_path):
 def test_a_cut_down_table_keeps_the_training_words(bin_file, tmp_path):
     settings = FastText(str(bin_file[0]), max_words=3, max_subwords=7)
     encoder = FastTextEncoder.create(settings, ["jarang"], 0, tmp_path)
-    assert "jarang" in encoder.words
+    assert "jarang" in encoder.vocabulary.words
     assert encoder.vectors.shape == (10, 8)
 
 
@@ -141,7 +145,7 @@ def test_unlabelled_text_teaches_words_but_held_out_posts_stay_out(toy_splits, r
     splits = dataclasses.replace(splits, test=[secret, *splits.test[1:]])
     file = write("more.csv", "text\nRAHSIA besar\ndurian runtuh\n")
     done = run("fasttext-svm", splits, unlabelled=[str(file)], min_count=1, max_subwords=500)
-    words = done.detector.network.encoders[0].words
+    words = done.detector.network.encoders[0].vocabulary.words
     assert "durian" in words
     assert "rahsia" not in words
 

@@ -96,6 +96,7 @@ def test_the_seed_decides_the_result_and_test_labels_do_not(toy_splits, run):
 @pytest.mark.parametrize("killed_at", [3, 7, 16])
 def test_a_resumed_run_ends_as_it_would_have(killed_at, tiny, toy_splits, run, monkeypatch):
     settings = {"encoder": tiny("bert"), "epochs": 3, "batch_size": 8, "lr": 5e-3, "warm_up": 0.3}
+    settings["average"] = 0.8 * (killed_at % 2)
     whole = run("bert-cnn-caps", toy_splits(), **settings)
     step, steps = loop.Trainer.step, []
 
@@ -113,6 +114,37 @@ def test_a_resumed_run_ends_as_it_would_have(killed_at, tiny, toy_splits, run, m
     assert len(steps) == whole.history[-1].steps + 1
     assert np.array_equal(resumed.test.probabilities, whole.test.probabilities)
     assert [e.train_loss for e in resumed.history] == [e.train_loss for e in whole.history]
+
+
+def test_the_robust_loss_is_bounded_and_meets_cross_entropy():
+    logits, wrong, ones = torch.tensor([[0.0, 50.0]]), torch.tensor([[1.0, 0.0]]), torch.ones(2)
+    assert losses(logits, wrong, ones, q=0.5).item() == pytest.approx(2)
+    assert losses(logits, wrong, ones, q=1e-6).item() == pytest.approx(50, rel=1e-3)
+
+
+def test_smoothing_caps_how_sure_a_network_gets(toy_splits, run):
+    settings = SMALL | {"epochs": 25, "lr": 0.02, "dropout": 0, "keep": "last"}
+    plain, smoothed = (
+        run("text-cnn", toy_splits(), label_smoothing=share, **settings).test.probabilities.max(1)
+        for share in (0, 0.4)
+    )
+    assert plain.mean() > 0.97 and 0.7 < smoothed.mean() < 0.82
+
+
+@pytest.mark.parametrize("keep", ["best", "last"])
+def test_the_kept_weights_are_the_running_average(toy_splits, run, monkeypatch, keep):
+    step, after_steps = loop.Trainer.step, []
+
+    def watched(trainer, batch):
+        step(trainer, batch)
+        after_steps.append(trainer.parameters[-1].detach().clone())
+
+    monkeypatch.setattr(loop.Trainer, "step", watched)
+    done = run("text-cnn", toy_splits(), **SMALL, lr=0.01, average=0.999, keep=keep)
+    steps = next(epoch.steps for epoch in done.history if epoch.kept)
+    kept = done.detector.network.classifier[-1].bias
+    assert kept.allclose(torch.stack(after_steps[:steps]).mean(0), atol=1e-6)
+    assert not kept.allclose(after_steps[steps - 1], atol=1e-4)
 
 
 def test_the_same_run_cannot_start_twice(toy_splits, run, tmp_path):

@@ -1,33 +1,35 @@
-"""The kinds of detector. Only the one that is asked for is imported, since two need torch."""
+"""The kinds of detector. None of them imports torch until it needs a network."""
 
-from importlib.util import find_spec
-
-from ...core import InputError
-from ...core.errors import some
+from ..extras import require_extra
 from ..recipe import Recipe
 from .contract import Detector, Epoch, Job
 
-__all__ = ["Detector", "Epoch", "Job", "detector_for"]
+__all__ = ["Detector", "Epoch", "Job", "detector_for", "kind_of"]
 
 
 def detector_for(recipe: Recipe) -> type[Detector]:
-    if recipe.detector == "ngram":
-        from .ngram import NgramDetector
+    """The kind of detector that `recipe` trains, if this installation can train it."""
+    if recipe.encoders:
+        require_extra("neural", recipe.name)
+    return kind_of(recipe)
 
-        return NgramDetector
-    if recipe.detector == "ensemble":
-        from .ensemble import EnsembleDetector
 
-        return EnsembleDetector
-    if missing := [name for name in ("torch", "transformers", "gensim") if not find_spec(name)]:
-        raise InputError(
-            f"{recipe.name} needs Saring's neural extra ({some(missing)}): "
-            'run `pip install ".[neural]"` in your clone of Saring.'
-        )
-    if recipe.detector == "classical":
-        from .classical import ClassicalDetector
-
-        return ClassicalDetector
+def kind_of(recipe: Recipe) -> type[Detector]:
+    # Here, because some of them are made of other detectors.
+    from .classical import ClassicalDetector
+    from .distilled import DistilledDetector
+    from .ensemble import EnsembleDetector
+    from .lexicon import LexiconDetector
     from .neural import NeuralDetector
+    from .ngram import NgramDetector
+    from .stack import StackDetector
 
-    return NeuralDetector
+    kinds: dict[str, type[Detector]] = {
+        "ngram": NgramDetector,
+        "lexicon": LexiconDetector,
+        "classical": ClassicalDetector,
+        "neural": NeuralDetector,
+        "stack": StackDetector,
+        "ensemble": EnsembleDetector,
+    }
+    return DistilledDetector if recipe.distil else kinds[recipe.detector]

@@ -27,6 +27,11 @@ class Job:
     unlabelled: Sequence[str]
     cache: Path
     checkpoint: Path
+    outside: Sequence[Example] = ()
+
+    @property
+    def labelled(self) -> list[Example]:
+        return [*self.train, *self.outside]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ...core import InputError
+from ..blending import Blend
 from ..models import PREDICTIONS, Model, load_model
 from ..recipe import Ensemble, Recipe
 from ..voting import combine
@@ -19,26 +20,31 @@ from .contract import Epoch, Job
 class EnsembleDetector:
     members: Sequence[Model]
     settings: Ensemble
+    blend: Blend | None = None
 
     @classmethod
     def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
         raise InputError("An ensemble is made of trained models: use `saring train ensemble`.")
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        return combine(
-            [member.probabilities(texts) for member in self.members],
-            [member.info.threshold for member in self.members],
-            self.settings.method,
-            self.settings.weights,
-        )
+        answers = [member.probabilities(texts) for member in self.members]
+        if self.blend:
+            return self.blend.of(answers)
+        method = "vote" if self.settings.method == "vote" else "mean"
+        thresholds = [member.info.threshold for member in self.members]
+        return combine(answers, thresholds, method, self.settings.weights)
 
     def save(self, folder: Path) -> None:
         # Saved predictions change when a post is erased, and loading checks every file here.
         predictions = shutil.ignore_patterns(PREDICTIONS)
         for number, member in enumerate(self.members):
             shutil.copytree(member.info.folder, folder / f"member-{number}", ignore=predictions)
+        if self.blend:
+            self.blend.save(folder)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
         numbers = range(len(recipe.ensemble.weights))
-        return cls([load_model(None, folder / f"member-{n}") for n in numbers], recipe.ensemble)
+        members = [load_model(None, folder / f"member-{number}") for number in numbers]
+        blend = Blend.load(folder) if recipe.ensemble.method == "stack" else None
+        return cls(members, recipe.ensemble, blend)

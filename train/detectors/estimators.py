@@ -6,14 +6,7 @@ A pickle would run code on loading, and would hold only for one version of sciki
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.naive_bayes import GaussianNB
-from sklearn.svm import SVC
-from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.class_weight import compute_sample_weight
 
 from ...core.progress import task
 from ..recipe import Classical
@@ -23,9 +16,25 @@ Labelled = tuple[np.ndarray, np.ndarray]
 _LEAF = -1
 
 
-def fit_estimator(settings: Classical, train: Labelled, validation: Labelled, seed: int) -> Arrays:
+def fit_estimator(
+    settings: Classical,
+    train: Labelled,
+    validation: Labelled,
+    seed: int,
+    weights: np.ndarray | None = None,
+) -> Arrays:
+    """`weights` are the training posts' own."""
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.naive_bayes import GaussianNB
+    from sklearn.tree import DecisionTreeClassifier
+
     features, labels = train
-    weights = compute_sample_weight("balanced", labels) if settings.class_weights else None
+    own = np.ones(len(labels)) if weights is None else weights
+    if settings.class_weights:
+        totals = np.bincount(labels, own)
+        own = own * totals.sum() / (np.count_nonzero(totals) * totals[labels])
+    # A forest draws its samples differently once it is given weights, even equal ones.
+    weights = None if (own == 1).all() else own
     with task(f"Fitting the {settings.method}"):
         match settings.method:
             case "naive-bayes":
@@ -34,6 +43,8 @@ def fit_estimator(settings: Classical, train: Labelled, validation: Labelled, se
                 arrays["priors"] = bayes.class_prior_
             case "svm":
                 arrays = _fit_svm(settings.c, train, validation, weights)
+            case "logistic":
+                arrays = _fit_logistic(settings.c, train, weights)
             case "decision-tree":
                 tree = DecisionTreeClassifier(random_state=seed).fit(features, labels, weights)
                 arrays = _nodes([tree])
@@ -54,6 +65,8 @@ def probabilities_from(
             for mean, variance in zip(arrays["means"], arrays["variances"], strict=True)
         ]
         known = softmax(np.transpose(densities) + np.log(arrays["priors"]), axis=1)
+    elif method == "logistic":
+        known = softmax(features @ arrays["slopes"].T + arrays["biases"], axis=1)
     elif method == "svm":
         known = softmax(_margins(arrays, features) * arrays["sharpness"], axis=1)
     else:
@@ -63,8 +76,27 @@ def probabilities_from(
     return probabilities
 
 
+def _fit_logistic(c: float, train: Labelled, weights: Any) -> Arrays:
+    """On standardised features of about unit length, so that `c` means the same for any encoder."""
+    from sklearn.linear_model import LogisticRegression
+
+    features, labels = train
+    middle = features.mean(axis=0, dtype=float)
+    scale = np.maximum(features.std(axis=0, dtype=float), 1e-6) * np.sqrt(features.shape[1])
+    fitted: Any = LogisticRegression(C=c, max_iter=1000)
+    fitted.fit((features - middle) / scale, labels, weights)
+    slopes = fitted.coef_ / scale
+    biases = fitted.intercept_ - slopes @ middle
+    # With two classes there is one row: the second class against the first.
+    first = len(fitted.classes_) - len(slopes)
+    return {"slopes": np.pad(slopes, ((first, 0), (0, 0))), "biases": np.pad(biases, (first, 0))}
+
+
 def _fit_svm(c: float, train: Labelled, validation: Labelled, weights: Any) -> Arrays:
     """An RBF machine for each class against the rest; with two classes, one serves both."""
+    from scipy.optimize import minimize_scalar
+    from sklearn.svm import SVC
+
     features, labels = train
     present = np.unique(labels)
     gamma: Any = 1 / (features.shape[1] * (features.var(dtype=float) or 1))
@@ -85,6 +117,8 @@ def _fit_svm(c: float, train: Labelled, validation: Labelled, weights: Any) -> A
 
 
 def _margins(arrays: Arrays, features: np.ndarray) -> np.ndarray:
+    from sklearn.metrics.pairwise import rbf_kernel
+
     kernel = rbf_kernel(features.astype(float), arrays["supports"], gamma=arrays["gamma"][0])
     return kernel @ arrays["duals"] + arrays["biases"]
 

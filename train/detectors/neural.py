@@ -1,39 +1,51 @@
 """A network, trained by the loop, as a detector."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
-from ..neural.hardware import choose_device
-from ..neural.loop import Trainer
-from ..neural.network import Network
+from ..data import Example
 from ..recipe import Recipe
 from .contract import Epoch, Job
+from .networks import Reader, load_network
 
 
 @dataclass(frozen=True)
 class NeuralDetector:
-    network: Network
+    network: Reader
 
     @classmethod
     def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
-        device = choose_device(job.recipe.training.device)
-        network = Network.create(job).to(device)
-        train = network.tokenize([post.text for post in job.train])
-        validation = network.tokenize([post.text for post in job.validation])
-        with network.prepared(train, validation, job.cache):
-            history = Trainer(network, job, train, validation).run()
-        return cls(network), history
+        from ..neural.hardware import choose_device
+        from ..neural.loop import Trainer
+        from ..neural.network import Network
+        from ..neural.objectives import Classifying
+
+        network = Network.create(job).to(choose_device(job.recipe.training.device))
+
+        def train(posts: Sequence[Example], recipe: Recipe, checkpoint: Path) -> list[Epoch]:
+            objective = Classifying(network, job, posts)
+            with network.prepared(objective.train, objective.validation, job.cache):
+                return Trainer(network, objective, recipe, checkpoint).run()
+
+        if not (job.outside and (epochs := job.recipe.outside.first_epochs)):
+            return cls(network), train(job.labelled, job.recipe, job.checkpoint)
+        first = replace(job.recipe.training, epochs=epochs, keep="last", patience=0)
+        train(
+            job.outside, replace(job.recipe, training=first), job.checkpoint.with_suffix(".first")
+        )
+        return cls(network), train(job.train, job.recipe, job.checkpoint)
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        return self.network.read(texts, cache).double().softmax(dim=1).numpy()
+        return softmax(self.network.read(texts, cache).astype(float), axis=1)
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
-        return cls(Network.load(folder, recipe, classes).to(choose_device()))
+        return cls(load_network(folder, recipe, classes))

@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from ...core import InputError
 from ...core.files import write_text
-from ...core.text.ngrams import NgramModel, fit_ngrams
+from ...core.text.ngrams import NgramModel, NgramSettings, fit_ngrams_to
 from ..recipe import Recipe
 from .contract import WEIGHTS, Epoch, Job
 
@@ -24,14 +24,19 @@ class NgramDetector:
 
     @classmethod
     def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
-        texts, labels = [post.text for post in job.train], [post.label for post in job.train]
-        model = fit_ngrams(texts, labels, classes=job.classes, settings=job.recipe.ngram)
+        posts, classes = job.labelled, np.eye(job.classes)
+        targets = np.array([classes[post.label] * post.weight for post in posts])
+        return cls.fit_to([post.text for post in posts], targets, job.recipe.ngram), []
+
+    @classmethod
+    def fit_to(cls, texts: Sequence[str], targets: np.ndarray, settings: NgramSettings) -> Self:
+        model = fit_ngrams_to(texts, targets, settings)
         if not len(model.idf):
             raise InputError(
-                f"No n-gram occurs in {job.recipe.ngram.min_posts} training posts: "
-                "label more posts, or lower ngram.min_posts."
+                f"No n-gram occurs in {settings.min_posts} training posts: "
+                "label more posts, or lower min_posts."
             )
-        return cls(model), []
+        return cls(model)
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
         return self.model.probabilities(texts)

@@ -16,7 +16,8 @@ from random import Random
 from typing import Literal
 
 from ...core.text.cleaning import clean
-from ..data import Example, Splits
+from ..data import Example, Splits, are_copies
+from ..outside import OutsidePost
 from ..recipe import Recipe
 from ..running import run_recipe
 
@@ -24,17 +25,9 @@ Method = Literal["borrow", "add", "duplicate", "shuffle"]
 
 
 @dataclass(frozen=True)
-class Outside:
-    """A post from elsewhere, with the classes of ours that it could be."""
-
-    text: str
-    classes: tuple[int, ...]
-
-
-@dataclass(frozen=True)
 class Augmentation:
     method: Method
-    outside: Sequence[Outside] = ()
+    outside: Sequence[OutsidePost] = ()
     threshold: float = 0
 
 
@@ -43,7 +36,7 @@ def additions(
 ) -> list[Example]:
     """The posts to add. Each one's id starts with how it came by its label.
 
-    None of them repeats a validation or test post.
+    None of them repeats a validation or test post, and no outside one a training post.
     """
     if augmentation is None:
         return []
@@ -57,6 +50,8 @@ def additions(
         ]
         if augmentation.method == "borrow":
             added += _model_labelled(recipe, splits, augmentation, cache)
+        known = are_copies([post.text for post in added], of=[post.text for post in splits.train])
+        added = [post for post, copied in zip(added, known, strict=True) if not copied]
     return list(compress(added, splits.unrelated([post.text for post in added])))
 
 
@@ -76,10 +71,13 @@ def _model_labelled(
     doubtful = [(n, post) for n, post in enumerate(augmentation.outside) if len(post.classes) > 1]
     if not doubtful:
         return []
-    # The teacher learns from this split's training part alone.
-    with run_recipe(recipe, splits, cache) as teacher:
+    # The teacher learns from this split's training part alone. Its own name gives it its own
+    # workspace, since the plain run of the same recipe may be under way beside it.
+    with run_recipe(replace(recipe, name=f"{recipe.name}-teacher"), splits, cache) as teacher:
         texts = [clean(post.text, recipe.cleaning) for _, post in doubtful]
         probabilities = teacher.detector.probabilities(texts)
+        if teacher.calibration:
+            probabilities = teacher.calibration.of([probabilities])
     labelled = []
     for (number, post), shares in zip(doubtful, probabilities, strict=True):
         allowed = shares[list(post.classes)]

@@ -1,19 +1,24 @@
 """Measuring what added training posts do for a recipe."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
 from ...core import InputError, Project
 from ...core.errors import suggest
-from ...core.labels import LabelReader, fold
-from ...core.tables import LABEL, TEXT, check_format, read_table, write_table
+from ...core.tables import LABEL, TEXT, check_output, write_table
 from ...corpus import open_release
 from ..catalogue import load_recipe
-from ..data import Origin, splits_of
+from ..data import Example, Origin, Splits, splits_of
+from ..keeping import free_folder
+from ..keeping import keep as keep_run
+from ..outside import OutsidePost, read_outside
 from ..recipe import Recipe
-from .additions import Augmentation, Method, Outside, additions
-from .comparing import Comparison, Plan, compare_entries
+from ..running import run_recipe
+from .additions import Augmentation, Method, additions
+from .comparing import Comparison, Plan, changes, compare_entries
 
 METHODS: tuple[Method, ...] = get_args(Method)
 
@@ -30,6 +35,7 @@ def augment(
     threshold: float = 0.8,
     methods: Sequence[str] = (),
     output: str | Path | None = None,
+    keep: str | None = None,
     splits: int | None = None,
     folds: int | None = None,
     grouped: bool = True,
@@ -42,7 +48,8 @@ def augment(
 
     `mapping` translates a label of the `outside` file into one of ours, into several as "a|b", or
     into "" to leave its posts out. An unlabelled post can be any. `output` gets the rows that the
-    first method adds to the release's own training split.
+    first method adds to the release's own training split, and `keep` names a model that
+    learns from them too.
     """
     chosen, opened = load_recipe(recipe, settings=settings), open_release(project, release)
     possible = METHODS if outside else METHODS[2:]
@@ -53,13 +60,15 @@ def augment(
     if not 0 <= threshold <= 1:
         raise InputError(f"--threshold {threshold} is no probability: give one from 0 to 1.")
     if output:
-        check_format(Path(output))
-    posts = (
-        _read(Path(outside), opened.labels, text_column, label_column, mapping or {})
+        check_output(Path(output), Path(outside) if outside else None)
+    folder = free_folder(project, keep, False) if keep else None
+    roles = TEXT.named(text_column), LABEL.named(label_column)
+    read = (
+        read_outside(Path(outside), opened.labels, roles, mapping or {}, "--map ")
         if outside
         else []
     )
-    posts = [Outside(Origin.of(opened).as_released(one.text), one.classes) for one in posts]
+    posts = [OutsidePost(Origin.of(opened).as_released(one.text), one.classes) for one in read]
     ways = {
         "borrow": Augmentation("borrow", posts, threshold),
         "add": Augmentation("add", posts),
@@ -69,38 +78,31 @@ def augment(
     used = [ways[method] for method in methods or possible]
     entries = {chosen.name: (chosen, None)} | {f"+ {way.method}": (chosen, way) for way in used}
     plan = Plan(release, splits, folds, grouped, name, jobs, scheduler)
-    comparison = compare_entries(project, entries, plan)
-    if output:
-        rows = (
-            {"text": post.text, "label": opened.labels[post.label], "origin": post.id.split(":")[0]}
-            for post in additions(chosen, splits_of(opened), used[0], project.cache)
-        )
-        write_table(Path(output), ["text", "label", "origin"], rows)
+    notes = [f"Outside posts: {Path(outside).name}; threshold {threshold}."] if outside else []
+    comparison = compare_entries(project, entries, plan, changes(settings) + notes)
+    if output or folder:
+        own = splits_of(opened)
+        added = additions(chosen, own, used[0], project.cache)
+        if output:
+            _write(Path(output), added, own.labels)
+        if folder:
+            _keep(project, folder, chosen, own, added)
     return comparison
 
 
-def _read(
-    path: Path,
-    labels: Sequence[str],
-    text_column: str | None,
-    label_column: str | None,
-    mapping: Mapping[str, str],
-) -> list[Outside]:
-    reader = LabelReader(labels)
-    classes: dict[str, tuple[int, ...]] = {
-        fold(label): (place,) for place, label in enumerate(labels)
-    }
-    classes[""] = tuple(range(len(labels)))
-    for old, new in mapping.items():
-        names = [reader.read(one) or one for one in new.split("|") if one.strip()]
-        if strange := [one for one in names if one not in labels]:
-            raise InputError(f"--map {old}={new} names no label: {suggest(strange[0], labels)}")
-        classes[fold(old)] = tuple(sorted({labels.index(one) for one in names}))
-    table = read_table(path, TEXT.named(text_column))
-    text, label = table.column(TEXT.named(text_column)), table.find(LABEL.named(label_column))
-    rows = [
-        (number, cells[text], cells[label] if label else "") for number, cells in table.all_rows()
-    ]
-    reader.require(((n, typed) for n, _, typed in rows if fold(typed) not in classes), path.name)
-    posts = (Outside(words, classes[fold(typed)]) for _, words, typed in rows if words.strip())
-    return [post for post in posts if post.classes]
+def _origin(post: Example) -> str:
+    return post.id.partition(":")[0]
+
+
+def _write(path: Path, added: list[Example], labels: Sequence[str]) -> None:
+    rows = ({"text": one.text, "label": labels[one.label], "origin": _origin(one)} for one in added)
+    write_table(path, ["text", "label", "origin"], rows)
+
+
+def _keep(
+    project: Project, folder: Path, recipe: Recipe, splits: Splits, added: list[Example]
+) -> None:
+    counts = ", ".join(f"{n:,} {origin}" for origin, n in Counter(map(_origin, added)).items())
+    recipe = replace(recipe, description=f"{recipe.description} Added posts: {counts or 0}.")
+    with run_recipe(recipe, replace(splits, train=[*splits.train, *added]), project.cache) as run:
+        keep_run(folder, recipe, splits, run, replace=False)

@@ -1,5 +1,6 @@
 """Labelled posts to evaluate a model on, under the model's own labels."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from ...core.labels import LabelReader
 from ...core.tables import ID, LABEL, TEXT, Role, read_table
 from ...core.text import KeywordMatcher
 from ...corpus import SPLITS, Release
+
+log = logging.getLogger("saring")
 
 KEYWORDS = "keywords"
 _NO_VALUE = "(none)"
@@ -37,7 +40,11 @@ def cases_in_file(
     table = read_table(path, TEXT.named(text_column))
     text, label = table.column(TEXT.named(text_column)), table.column(LABEL.named(label_column))
     columns = {one: table.column(Role(one, "", chosen=one)) for one in by if one != KEYWORDS}
-    post, rows = table.first(ID), table.all_rows()
+    post, everything = table.first(ID), table.all_rows()
+    if not (rows := [row for row in everything if row.cells[label].strip()]):
+        raise InputError(f"No row of {path.name} has a label under {label!r}: fill some in.")
+    if unlabelled := len(everything) - len(rows):
+        log.warning("%s: left out %s rows that have no label.", path.name, f"{unlabelled:,}")
     reader = LabelReader(labels, mapping)
     reader.require(((number, cells[label]) for number, cells in rows), path.name)
     matcher = KeywordMatcher((project.settings if project else Settings()).keywords)

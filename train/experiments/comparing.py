@@ -1,7 +1,7 @@
 """Recipes side by side, on the same splits."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,11 @@ Entries = Mapping[str, tuple[Recipe, Augmentation | None]]
 
 @dataclass(frozen=True)
 class Comparison:
-    """`results` are in the order asked for. `baseline` always answers with the commonest label."""
+    """`results` are in the order asked for. `baseline` always answers with the commonest label.
+
+    `protocol` says in words what `splits`, `folds` and `grouped` do. `notes` say what else a
+    reader of the table must know, such as changed settings.
+    """
 
     release: Origin
     protocol: str
@@ -32,6 +36,10 @@ class Comparison:
     baseline: Result
     tests: list[PairedTest]
     folder: Path
+    splits: int | None
+    folds: int | None
+    grouped: bool
+    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,17 @@ def compare(
     if len(chosen) < 1 + ensembles:
         raise InputError("Name a recipe to compare, or two or more for --ensembles.")
     plan = Plan(release, splits, folds, grouped, name, jobs, scheduler)
-    return compare_entries(project, {one.name: (one, None) for one in chosen}, plan, ensembles)
+    entries = {one.name: (one, None) for one in chosen}
+    return compare_entries(project, entries, plan, changes(settings), ensembles)
+
+
+def changes(settings: Mapping[str, Any] | None) -> list[str]:
+    listed = ", ".join(f"{key} = {value}" for key, value in (settings or {}).items())
+    return [f"Changed in every recipe: {listed}."] if listed else []
 
 
 def compare_entries(
-    project: Project, entries: Entries, plan: Plan, ensembles: bool = False
+    project: Project, entries: Entries, plan: Plan, notes: list[str], ensembles: bool = False
 ) -> Comparison:
     if check_name(plan.name, "a comparison").lower() == "runs":
         raise InputError("experiments/runs holds the finished runs: choose another --name.")
@@ -105,8 +119,22 @@ def compare_entries(
         f"{len(parts)} {kind}, with near-duplicates {copies}",
         results,
         result_of("majority class", list(map(majority_class, parts)), parts),
-        paired_tests(results, parts),
+        paired_tests(results, parts, against_first=any(way for _, way in entries.values())),
         project.experiments / plan.name,
+        splits=None if plan.folds else len(parts),
+        folds=plan.folds,
+        grouped=plan.grouped,
+        notes=[*notes, *(note for result in results for note in _notes_on(result))],
     )
     write_comparison(comparison)
     return comparison
+
+
+def _notes_on(result: Result) -> Iterator[str]:
+    if result.added is not None and result.recipe.startswith("+"):
+        yield f"{result.recipe} added {result.added:,.0f} posts to a run."
+    if result.failures:
+        yield (
+            f"{len(result.failures)} of {len(result.by_run)} runs of {result.recipe} failed, "
+            f"and its figures leave them out: {result.failures[0]}"
+        )

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...annotate.draw import harmless_label
 from ...core import InputError, Project, ProjectError
+from ...core.labels import harmless_label
 from ...core.progress import track
 from ...core.text import mask
 from ...corpus import open_release
@@ -65,7 +65,10 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`seen` counts posts that the model was trained on, or None if its release is not at hand."""
+    """`seen` counts posts that the model was trained or tuned on; None if that cannot be told.
+
+    `harmless` is the label whose posts `false_alarms` counts.
+    """
 
     model: str
     scores: Scores
@@ -73,6 +76,7 @@ class Evaluation:
     calibration: Calibration
     mistakes: list[Mistake]
     seen: int | None
+    harmless: str
 
 
 def evaluate(
@@ -120,6 +124,7 @@ def evaluate(
         calibration_of(probabilities, truth),
         [_mistake(loaded, cases[n], predicted[n], sureness[n]) for n in worst[: max(mistakes, 0)]],
         _seen(project, loaded, cases),
+        harmless_label(labels),
     )
 
 
@@ -175,10 +180,11 @@ def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | Non
             model.info.release,
         )
         return None
-    trained = [row["text"] for row in open_release(project, version).records("train")]
+    release = open_release(project, version)
+    trained = [row["text"] for split in ("train", "validation") for row in release.records(split)]
     if seen := sum(are_copies([case.text for case in cases], of=trained)):
         log.warning(
-            "%s was trained on %s of these %s posts, or on near copies, so its scores flatter it.",
+            "%s was trained or tuned on %s of these %s posts or near copies, which flatters it.",
             model.info.name,
             f"{seen:,}",
             f"{len(cases):,}",

@@ -1,8 +1,12 @@
 """A comparison as Markdown, LaTeX, CSV, and an HTML report with a plot."""
 
+import json
+import logging
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
 
 from ...annotate import Estimate
 from ...core.files import write_text
@@ -12,6 +16,8 @@ from .results import Result
 
 if TYPE_CHECKING:
     from .comparing import Comparison
+
+log = logging.getLogger("saring")
 
 METHOD = (
     "Brackets are 95% intervals, and tests are paired t-tests, both corrected for overlapping "
@@ -23,16 +29,30 @@ Grid = list[list[str]]
 
 
 def write_comparison(comparison: "Comparison") -> None:
-    caption = f"{comparison.protocol}, of {comparison.release}. {METHOD}"
+    caption = " ".join(
+        [f"{comparison.protocol}, of {comparison.release}.", *comparison.notes, METHOD]
+    )
     grids = [grid for grid in (scores_grid(comparison), tests_grid(comparison)) if grid[1:]]
     folder = comparison.folder
+    record = msgspec.to_builtins(comparison, enc_hook=str)
+    del record["folder"]
+    _write_record(folder / "comparison.json", json.dumps(record, indent=1) + "\n")
     write_text(folder / "table.md", "\n\n".join([*map(_markdown, grids), caption]) + "\n")
-    write_text(folder / "table.tex", "\n".join(_latex(grid, caption) for grid in grids))
+    tables = zip(grids, (caption, "Paired tests."), ("scores", "tests"), strict=False)
+    write_text(folder / "table.tex", "\n".join(_latex(*one) for one in tables))
     records = [_record(result) for result in (*comparison.results, comparison.baseline)]
     write_table(folder / "table.csv", list(records[0]), records)
+    columns = ["first", "second", "value", "low", "high", "p", "corrected_p"]
+    write_table(folder / "tests.csv", columns, (one | one["difference"] for one in record["tests"]))
     template = Path(__file__).with_name("report.html.jinja")
     page = render(template, it=comparison, caption=caption, grids=grids, plot=_plot(comparison))
     write_text(folder / "report.html", page)
+
+
+def _write_record(path: Path, text: str) -> None:
+    if path.exists() and path.read_text(encoding="utf-8") != text:
+        log.warning("This replaces the tables in %s: --name keeps several.", path.parent)
+    write_text(path, text)
 
 
 def scores_grid(comparison: "Comparison") -> Grid:
@@ -43,7 +63,7 @@ def scores_grid(comparison: "Comparison") -> Grid:
         *(
             [
                 one.recipe,
-                str(one.runs),
+                f"{one.runs} of {len(one.by_run)}" if one.failures else str(one.runs),
                 *map(_figure, (one.macro_f1, one.weighted_f1, one.micro_f1)),
                 *(_figure(label["f1"]) for label in one.labels.values()),
                 _number(one.training_seconds, 1),
@@ -56,7 +76,7 @@ def scores_grid(comparison: "Comparison") -> Grid:
 
 def tests_grid(comparison: "Comparison") -> Grid:
     return [
-        ["First", "Second", "Difference in macro F1", "Corrected p"],
+        ["First", "Second", "Macro F1, first less second", "Corrected p"],
         *(
             [one.first, one.second, _figure(one.difference), _p(one.corrected_p)]
             for one in comparison.tests
@@ -84,7 +104,7 @@ def _record(result: Result) -> dict[str, object]:
     for key, one in estimates.items():
         record |= {key: one.value, f"{key}_low": one.low, f"{key}_high": one.high}
     return record | {
-        key: getattr(result, key) for key in ("training_seconds", "prediction_seconds")
+        key: getattr(result, key) for key in ("training_seconds", "prediction_seconds", "added")
     }
 
 
@@ -93,21 +113,25 @@ def _markdown(grid: Grid) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def _latex(grid: Grid, caption: str) -> str:
+def _latex(grid: Grid, caption: str, label: str) -> str:
     def text(cell: str) -> str:
         return re.sub(r"[\\~^&%$#_{}]", lambda mark: _LATEX.get(mark[0], "\\" + mark[0]), cell)
 
     header, *rows = (" & ".join(map(text, row)) + r" \\" for row in grid)
+    wide = len(grid[0]) > 5
     lines = [
         r"\begin{table*}",
         rf"\caption{{{text(caption)}}}",
+        rf"\label{{tab:{label}}}",
+        r"\centering",
+        *([r"\resizebox{\textwidth}{!}{% needs \usepackage{graphicx}"] if wide else []),
         rf"\begin{{tabular}}{{{'l' * len(grid[0])}}}",
         r"\hline",
         header,
         r"\hline",
         *rows,
         r"\hline",
-        r"\end{tabular}",
+        r"\end{tabular}" + "}" * wide,
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"

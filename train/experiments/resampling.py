@@ -1,6 +1,9 @@
 """Many ways of splitting one release, so that no result hangs on one lucky test set."""
 
+from bisect import bisect
 from collections.abc import Sequence
+from itertools import accumulate
+from random import Random
 from typing import Any
 
 from ...core import InputError
@@ -10,6 +13,7 @@ from ..data import Origin, Splits, example_of
 
 DEFAULT_SPLITS = 10
 MOST_RESAMPLES = 100
+_SHARES = (0.8, 0.1, 0.1)
 
 Row = dict[str, Any]
 
@@ -43,11 +47,41 @@ def resamples(
 
 
 def _random(rows: Sequence[Row], groups: Sequence[str], count: int) -> list[list[str]]:
-    units = [Unit(row["id"], str(row["label"]), None if row["testable"] else "no") for row in rows]
-    first: dict[str, int] = {}
-    ties = [(first.setdefault(group, index), index) for index, group in enumerate(groups)]
-    placements = (place(units, ties, (0.8, 0.1, 0.1), f"resample {n}") for n in range(count))
-    return [[one.splits[index] for index in range(len(rows))] for one in placements]
+    members: dict[str, list[int]] = {}
+    for index, group in enumerate(groups):
+        members.setdefault(group, []).append(index)
+    ties = [(members[group][0], index) for index, group in enumerate(groups)]
+    # `place` would deal these the same way each time. It keeps those too big for a test part.
+    several = [
+        one
+        for one in members.values()
+        if 1 < len(one) <= len(rows) / 20 and all(rows[index]["testable"] for index in one)
+    ]
+    parts = []
+    for number in range(count):
+        drawn = _by_lot(several, rows, Random(number))
+        units = [
+            Unit(
+                row["id"], str(row["label"]), None if row["testable"] else "no", split=drawn.get(at)
+            )
+            for at, row in enumerate(rows)
+        ]
+        placed = place(units, ties, _SHARES, f"resample {number}").splits
+        parts.append([placed[index] for index in range(len(rows))])
+    return parts
+
+
+def _by_lot(groups: list[list[int]], rows: Sequence[Row], chance: Random) -> dict[int, str]:
+    """Each label's groups are laid round a circle in random order, and that is cut 80/10/10."""
+    drawn = {}
+    for label in sorted({rows[group[0]]["label"] for group in groups}):
+        own = [group for group in groups if rows[group[0]]["label"] == label]
+        at, total = chance.random(), sum(map(len, own))
+        for group in chance.sample(own, len(own)):
+            middle, at = at + len(group) / total / 2, at + len(group) / total
+            split = SPLITS[bisect([*accumulate(_SHARES[:2])], middle % 1)]
+            drawn |= dict.fromkeys(group, split)
+    return drawn
 
 
 def _folds(rows: Sequence[Row], groups: Sequence[str], count: int) -> list[list[str]]:

@@ -93,7 +93,13 @@ def failure_of(outcome: Outcome | str) -> str:
     return outcome if isinstance(outcome, str) else f"It called every post {outcome.collapsed!r}."
 
 
-def paired_tests(results: Sequence[Result], resamples: Sequence[Splits]) -> list[PairedTest]:
+def paired_tests(
+    results: Sequence[Result], resamples: Sequence[Splits], *, against_first: bool = False
+) -> list[PairedTest]:
+    """Of every pair that has runs, or only of each later one `against_first`."""
+    pairs = (
+        [(one, results[0]) for one in results[1:]] if against_first else combinations(results, 2)
+    )
     overlap = _overlap(resamples)
     differences = {
         (one.recipe, other.recipe): [
@@ -101,7 +107,8 @@ def paired_tests(results: Sequence[Result], resamples: Sequence[Splits]) -> list
             for a, b in zip(one.by_run, other.by_run, strict=True)
             if a is not None and b is not None
         ]
-        for one, other in combinations(results, 2)
+        for one, other in pairs
+        if one.runs and other.runs
     }
     raw = [p_value(values, overlap) for values in differences.values()]
     return [

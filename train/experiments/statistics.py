@@ -19,6 +19,8 @@ def mean_of(scores: Sequence[float | None], overlap: float, lowest: float = 0) -
     if len(values) < 2:
         value = float(values[0]) if len(values) else None
         return Estimate(value, reason="one run gives no interval" if len(values) else "no run")
+    if np.ptp(values) == 0:
+        return Estimate(float(values[0]), reason="equal runs give no interval")
     reach = t.ppf(0.975, len(values) - 1) * _standard_error(values, overlap)
     mean = values.mean()
     return Estimate(float(mean), float(max(lowest, mean - reach)), float(min(1, mean + reach)))

@@ -13,6 +13,7 @@ from ...corpus import open_release
 from ..catalogue import load_recipe
 from ..data import splits_of
 from ..detectors import detector_for
+from ..overrides import override, value_of
 from ..recipe import Recipe
 from .results import failure_of, scores_of
 from .trials import Outcome, Trial, carry_out
@@ -31,11 +32,16 @@ class Tried:
 
 @dataclass(frozen=True)
 class Sweep:
-    """`tried` is best first. No test score is given, so that none can sway the choice."""
+    """`tried` is best first. No test score is given, so that none can sway the choice.
+
+    `noise` is the most that one standard error of an accuracy can be on `validation_posts`.
+    """
 
     recipe: str
     best: dict[str, Any] | None
     tried: list[Tried]
+    validation_posts: int
+    noise: float
 
 
 def sweep(
@@ -56,9 +62,7 @@ def sweep(
     runs = seeds * (sum(sizes) if one_at_a_time else prod(sizes))
     if not (sizes and all(sizes) and 1 <= runs <= MOST_RUNS):
         raise InputError(f"A sweep takes 1 to {MOST_RUNS:,} runs: give values as --try KEY=A,B,C.")
-    for key, values in choices.items():
-        for value in values:
-            detector_for(load_recipe(base, settings={key: value}))
+    choices = {key: [_parsed(base, key, one) for one in values] for key, values in choices.items()}
     splits = splits_of(open_release(project, release))
 
     def judged(changes: list[dict[str, Any]]) -> list[Tried]:
@@ -84,7 +88,17 @@ def sweep(
     else:
         tried = judged([dict(zip(choices, one, strict=True)) for one in product(*choices.values())])
     best, *_ = tried = _ranked(tried)
-    return Sweep(base.name, None if best.failures else best.settings, tried)
+    posts = len(splits.validation)
+    return Sweep(
+        base.name, None if best.failures else best.settings, tried, posts, 0.5 / posts**0.5
+    )
+
+
+def _parsed(base: Recipe, key: str, typed: Any) -> Any:
+    """The value as the recipe takes it: 0.3 for "0.3"."""
+    where = f"--try {key}={typed}"
+    detector_for(changed := override(base, {key: typed}, where))
+    return value_of(changed, key, where)
 
 
 def _ranked(tried: list[Tried]) -> list[Tried]:

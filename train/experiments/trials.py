@@ -2,11 +2,12 @@
 
 import json
 import logging
-import tempfile
+import math
 import time
 from collections.abc import Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache, partial
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...core import Project, SaringError
 from ...core.files import sha256_of, write_text
 from ...core.progress import task
 from ..data import Splits, fingerprint
-from ..executors import executor_for
+from ..executors import each_result, worker_cache
 from ..metrics import decide
 from ..recipe import Recipe
 from ..running import run_recipe
@@ -23,7 +24,7 @@ from .additions import Augmentation, additions
 
 log = logging.getLogger("saring")
 
-_FORMAT = 1
+_TIMED_POSTS = 50
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,23 @@ class Trial:
     def key(self) -> str:
         """What the result depends on. A recipe's name is no part of that."""
         settings = self.recipe.values() | dict.fromkeys(("name", "description", "paper"))
-        files = [Path(name).expanduser() for name in settings.get("unlabelled", ())]
-        digests = [sha256_of(file) for file in files if file.is_file()]
+        digests = [_digest(file) for path in self.recipe.files for file in _files_in(path)]
         data = (self.splits.labels, self.splits.train, self.splits.validation, self.splits.test)
-        return fingerprint(_FORMAT, settings, digests, data, self.augmentation)[:32]
+        return fingerprint(version("saring"), settings, digests, data, self.augmentation)[:32]
+
+
+def _files_in(path: Path) -> list[Path]:
+    return sorted(filter(Path.is_file, path.iterdir())) if path.is_dir() else [path]
+
+
+def _digest(file: Path) -> str:
+    return _digest_at(file, file.stat().st_mtime_ns, file.stat().st_size)
+
+
+@lru_cache
+def _digest_at(file: Path, *_stamp: int) -> str:
+    """Once for each state of a file, since an encoder's weights take seconds to read."""
+    return sha256_of(file)
 
 
 @dataclass(frozen=True)
@@ -66,43 +80,38 @@ def carry_out(
     paths = [project.experiments / "runs" / f"{trial.key()}.json" for trial in trials]
     missing = {path: one for path, one in zip(paths, trials, strict=True) if not path.exists()}
     failures: dict[Path, str] = {}
-    running: dict[Future[Outcome], Path] = {}
     # A cluster's workers need not see the project's folder.
-    cache = None if scheduler else project.cache
-    with executor_for(jobs, scheduler) as (executor, room), task("Runs", len(missing)) as advance:
-        waiting = list(missing)
-        while waiting or running:
-            while waiting and len(running) < room:
-                path = waiting.pop(0)
-                running[executor.submit(_attempt, missing[path], cache)] = path
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                path = running.pop(future)
-                if (error := future.exception()) is None:
-                    write_text(path, json.dumps(asdict(future.result())))
-                else:
-                    failures[path] = str(error) if isinstance(error, SaringError) else repr(error)
-                    log.warning("A run of %s failed: %s", missing[path].recipe.name, failures[path])
-                advance(1)
+    attempt = partial(_attempt, cache=None if scheduler else project.cache)
+    with task("Runs", len(missing)) as advance:
+        for path, result in each_result(attempt, missing, jobs, scheduler):
+            if isinstance(result, Outcome):
+                write_text(path, json.dumps(asdict(result)))
+            else:
+                why = str(result) if isinstance(result, SaringError) else repr(result)
+                if why not in failures.values():
+                    log.warning("A run of %s failed: %s", missing[path].recipe.name, why)
+                failures[path] = why
+            advance(1)
     return [failures.get(path) or Outcome(**json.loads(path.read_bytes())) for path in paths]
 
 
 def _attempt(trial: Trial, cache: Path | None) -> Outcome:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        cache = cache or Path(scratch)
+    cache = cache or worker_cache()
+    started = time.monotonic()
+    added = additions(trial.recipe, trial.splits, trial.augmentation, cache)
+    adding = time.monotonic() - started
+    splits = replace(trial.splits, train=[*trial.splits.train, *added])
+    with run_recipe(trial.recipe, splits, cache) as run:
+        # Timed apart, since the run itself may have had an encoder's states from the cache.
+        timed = run.test.posts[:: math.ceil(len(run.test.posts) / _TIMED_POSTS)]
         started = time.monotonic()
-        added = additions(trial.recipe, trial.splits, trial.augmentation, cache)
-        adding = time.monotonic() - started
-        splits = replace(trial.splits, train=[*trial.splits.train, *added])
-        with run_recipe(trial.recipe, splits, cache) as run:
-            # Timed apart, since the run itself may have had an encoder's states from the cache.
-            started = time.monotonic()
-            run.detector.probabilities([post.text for post in run.test.posts])
-            return Outcome(
-                run.validation.probabilities.round(6).tolist(),
-                run.test.probabilities.round(6).tolist(),
-                run.threshold,
-                run.collapsed,
-                training_seconds=adding + run.seconds,
-                prediction_seconds=time.monotonic() - started,
-                added=len(added),
-            )
+        run.detector.probabilities([post.text for post in timed])
+        return Outcome(
+            run.validation.probabilities.round(6).tolist(),
+            run.test.probabilities.round(6).tolist(),
+            run.threshold,
+            run.collapsed,
+            training_seconds=adding + run.seconds,
+            prediction_seconds=(time.monotonic() - started) * len(run.test.posts) / len(timed),
+            added=len(added),
+        )

@@ -21,11 +21,13 @@ def shuffled_batches(lengths: Sequence[int], size: int, seed: int, epoch: int) -
     return [batches[place] for place in random.permutation(len(batches))]
 
 
-def by_length(lengths: Sequence[int], places: Iterable[int] | None = None) -> list[list[int]]:
+def by_length(
+    lengths: Sequence[int], places: Iterable[int] | None = None, budget: int | None = None
+) -> list[list[int]]:
     """`places` (by default all), shortest first, in passes that keep within the token budget."""
     passes: list[list[int]] = []
     for place in sorted(range(len(lengths)) if places is None else places, key=lengths.__getitem__):
-        if not passes or (len(passes[-1]) + 1) * lengths[place] > TOKEN_BUDGET:
+        if not passes or (len(passes[-1]) + 1) * lengths[place] > (budget or TOKEN_BUDGET):
             passes.append([])
         passes[-1].append(place)
     return passes

@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-# One post's token ids or words. Never empty, so that every post gets a prediction.
-Tokens = Sequence[Any]
+from ..vocabularies import Tokens, Vocabulary
 
 
 class Encoder(nn.Module, ABC):
@@ -35,6 +33,14 @@ class Encoder(nn.Module, ABC):
         """(posts, tokens, width), padded at the end with anything."""
 
     @abstractmethod
+    def states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        """The same from padded tensors, which is what ONNX can follow."""
+
+    @abstractmethod
+    def standalone_vocabulary(self, max_tokens: int) -> Vocabulary:
+        """What gives the same tokens without torch."""
+
+    @abstractmethod
     def save(self, folder: Path) -> None: ...
 
     @contextmanager
@@ -44,9 +50,9 @@ class Encoder(nn.Module, ABC):
         """Within the block, only these posts are encoded, which may allow a short cut."""
         yield
 
-    def padded(self, posts: Sequence[Tokens], padding: int = 0) -> Tensor:
+    def padded(self, posts: Sequence[Tokens]) -> Tensor:
         ids = [torch.tensor(post, dtype=torch.long) for post in posts]
-        return pad_sequence(ids, batch_first=True, padding_value=padding).to(self.device)
+        return pad_sequence(ids, batch_first=True).to(self.device)
 
     def mask(self, posts: Sequence[Tokens]) -> Tensor:
         lengths = torch.tensor([len(post) for post in posts])

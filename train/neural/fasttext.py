@@ -4,10 +4,9 @@ Meta's files hold gigabytes. We keep the vectors of the training posts' words an
 others, and the character n-grams that those words share most, which serve every other word.
 """
 
-import json
 import struct
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -21,25 +20,20 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from ...core import InputError
-from ...core.files import aside, write_text
+from ...core.files import aside
 from ...core.progress import task
 from ..data import fingerprint
 from ..recipe import FastText
-from .encoder import Encoder, Tokens, commonest_words
-
-_LONGEST_WORD = 100
+from ..vocabularies import Subwords, Tokens, subwords_of
+from .encoder import Encoder, commonest_words
 
 
 class FastTextEncoder(Encoder):
-    """`vectors` has a row for each of `words`, then for each of `subwords`. They stay fixed."""
+    """`vectors` has the vocabulary's rows. They stay fixed."""
 
-    def __init__(
-        self, words: list[str], subwords: list[str], lengths: Sequence[int], vectors: np.ndarray
-    ) -> None:
+    def __init__(self, vocabulary: Subwords, vectors: np.ndarray) -> None:
         super().__init__()
-        self.words = {word: row for row, word in enumerate(words)}
-        self.subwords = {subword: row for row, subword in enumerate(subwords, start=len(words))}
-        self.lengths, self.width = lengths, vectors.shape[1]
+        self.vocabulary, self.width = vocabulary, vectors.shape[1]
         # Rounded as they will be stored, so that a loaded model predicts as the trained one did.
         self.vectors = torch.from_numpy(vectors).half().float()
 
@@ -67,7 +61,9 @@ class FastTextEncoder(Encoder):
         words = list(islice(dict.fromkeys(wanted), settings.max_words))
         lengths = (source.min_n, source.max_n if source.bucket else 0)
         shared = Counter(
-            subword for word in dict.fromkeys(used + words) for subword in _subwords(word, lengths)
+            subword
+            for word in dict.fromkeys(used + words)
+            for subword in subwords_of(word, lengths)
         )
         subwords = [subword for subword, _ in shared.most_common(settings.max_subwords)]
         buckets = [ft_hash_bytes(subword.encode()) % source.bucket for subword in subwords]
@@ -77,17 +73,13 @@ class FastTextEncoder(Encoder):
             # Vectors from a small corpus all point one way, which hides their differences.
             vectors -= vectors[: len(words)].mean(axis=0)
             vectors /= 4 * vectors[: len(words)].std() or 1
-        return cls(words, subwords, lengths, vectors)
+        return cls(Subwords(words, subwords, lengths), vectors)
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Tokens]:
-        return [[*map(self._rows, text.split()[:max_tokens])] or [[]] for text in texts]
+        return self.vocabulary.tokenize(texts, max_tokens)
 
-    def _rows(self, word: str) -> list[int]:
-        """The rows whose mean is the word's vector. With none, that is zero."""
-        if word in self.words:
-            return [self.words[word]]
-        found = map(self.subwords.get, _subwords(word, self.lengths))
-        return [row for row in found if row is not None]
+    def standalone_vocabulary(self, max_tokens: int) -> Subwords:
+        return self.vocabulary
 
     def forward(self, posts: Sequence[Tokens]) -> Tensor:
         bags = list(chain.from_iterable(posts))
@@ -97,15 +89,19 @@ class FastTextEncoder(Encoder):
         by_post = list(words.split([len(post) for post in posts]))
         return pad_sequence(by_post, batch_first=True).to(self.device)
 
+    def states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        """`tokens` is (posts, words, rows), filled up with -1."""
+        there = (tokens >= 0)[..., None].float()
+        sums = (functional.embedding(tokens.clamp(min=0), self.vectors) * there).sum(dim=2)
+        return sums / there.sum(dim=2).clamp(min=1)
+
     def save(self, folder: Path) -> None:
-        names = {"words": [*self.words], "subwords": [*self.subwords], "lengths": self.lengths}
-        write_text(folder / "words.json", json.dumps(names, ensure_ascii=False))
+        self.vocabulary.save(folder)
         save_file({"vectors": self.vectors.half().numpy()}, folder / "vectors.safetensors")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        names = json.loads((folder / "words.json").read_text(encoding="utf-8"))
-        return cls(**names, vectors=load_file(folder / "vectors.safetensors")["vectors"])
+        return cls(Subwords.load(folder), load_file(folder / "vectors.safetensors")["vectors"])
 
 
 def check_file(path: Path) -> None:
@@ -162,10 +158,3 @@ def _train(settings: FastText, texts: Sequence[str], seed: int) -> Any:
             sentences, total_examples=len(texts), epochs=settings.epochs, callbacks=[Progress()]
         )
     return model.wv
-
-
-def _subwords(word: str, lengths: Sequence[int]) -> Iterator[str]:
-    marked = f"<{word[:_LONGEST_WORD]}>"
-    for length in range(max(lengths[0], 1), lengths[1] + 1):
-        for start in range(len(marked) - length + 1):
-            yield marked[start : start + length]

@@ -26,7 +26,7 @@ class SummaryToken(Head):
         self.width, self.last = width, last
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        return states[torch.arange(len(states)), mask.sum(1) - 1] if self.last else states[:, 0]
+        return states[torch.arange(states.shape[0]), mask.sum(1) - 1] if self.last else states[:, 0]
 
 
 class Mean(Head):
@@ -114,14 +114,18 @@ class BiGru(Head):
             self.query = nn.Parameter(torch.randn(self.width) * self.width**-0.5)
 
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
-        # Packing makes the backward direction start at the last word, not in the padding.
-        lengths = mask.sum(1).cpu()
-        packed = pack_padded_sequence(states, lengths, batch_first=True, enforce_sorted=False)
-        outputs, finals = self.gru(packed)
+        hidden, finals = self.recur(states, mask.sum(1))
         if self.query is None:
             return finals.transpose(0, 1).flatten(1)
-        hidden, _ = pad_packed_sequence(outputs, batch_first=True, total_length=mask.shape[1])
         return attend(hidden, self.query, mask)
+
+    def recur(self, states: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """Each token's hidden state, and each direction's final one."""
+        # Packing makes the backward direction start at the last word, not in the padding.
+        packed = pack_padded_sequence(states, lengths.cpu(), batch_first=True, enforce_sorted=False)
+        outputs, finals = self.gru(packed)
+        hidden, _ = pad_packed_sequence(outputs, batch_first=True, total_length=states.shape[1])
+        return hidden, finals
 
 
 def squash(vectors: Tensor) -> Tensor:

@@ -4,22 +4,23 @@ import dataclasses
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...core import InputError
 from ...core.files import aside
 from ...core.progress import task
-from ..detectors.contract import Epoch, Job
-from ..metrics import score
+from ..detectors.contract import Epoch
+from ..recipe import Recipe
 from .batches import by_length, shuffled_batches
 from .hardware import choose_precision, random_states, restore_random_states
-from .losses import class_weights, losses, targets_of
-from .network import Network, Post, lengths_of
+from .objectives import Objective
 from .schedule import Position, Schedule
 
 log = logging.getLogger("saring")
@@ -34,17 +35,13 @@ class Trainer:
     """Trains `network` in place, and leaves it with the weights of the epoch that is kept."""
 
     def __init__(
-        self, network: Network, job: Job, train: Sequence[Post], validation: Sequence[Post]
+        self, network: nn.Module, objective: Objective, recipe: Recipe, checkpoint: Path
     ) -> None:
-        self.network, self.job, self.train, self.validation = network, job, train, validation
-        self.settings = settings = job.recipe.training
-        self.device = network.encoders[0].device
+        self.network, self.objective, self.checkpoint = network, objective, checkpoint
+        self.settings = settings = recipe.training
+        self.seed, self.lengths = recipe.seed, objective.lengths
+        self.device = next(network.parameters()).device
         self.precision = choose_precision(settings.precision, self.device)
-        self.lengths = lengths_of(train)
-        self.targets = targets_of(job.train, job.classes, soft=settings.soft_labels)
-        self.weights = (
-            class_weights(self.targets) if settings.class_weights else torch.ones(job.classes)
-        )
         self.parameters = [each for each in network.parameters() if each.requires_grad]
         # By custom, biases and normalisation's scales do not decay.
         groups = [
@@ -53,9 +50,10 @@ class Trainer:
         ]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         self.scaler = torch.GradScaler("cuda", enabled=self.precision == torch.float16)
-        self.schedule = Schedule(settings, math.ceil(len(train) / settings.batch_size))
+        self.schedule = Schedule(settings, math.ceil(len(self.lengths) / settings.batch_size))
         self.position = Position()
         self.best: list[Tensor] = []
+        self.average = [each.detach().clone() for each in self.parameters if settings.average]
 
     def run(self) -> list[Epoch]:
         self._resume()
@@ -68,6 +66,8 @@ class Trainer:
             log.warning("%s Training stops here, and its best epoch is kept.", error)
         if self.best:
             self._set_parameters(self.best)
+        else:
+            self._swap_average()
         self.network.zero_grad()
         kept = self.schedule.kept_epoch(self.position.history)
         return [dataclasses.replace(e, kept=e.epoch == kept) for e in self.position.history]
@@ -75,7 +75,7 @@ class Trainer:
     def _epoch(self) -> None:
         position, settings = self.position, self.settings
         number = len(position.history) + 1
-        batches = shuffled_batches(self.lengths, settings.batch_size, self.job.recipe.seed, number)
+        batches = shuffled_batches(self.lengths, settings.batch_size, self.seed, number)
         first = (number - 1) * len(batches)
         remaining = batches[position.step - first : self.schedule.steps - first]
         started = saved = time.monotonic()
@@ -90,12 +90,13 @@ class Trainer:
                     position.seconds = earlier + time.monotonic() - started
                     self._checkpoint()
                     saved = time.monotonic()
-        loss, macro_f1 = self._validate()
+        with self._averaged():
+            loss, macro_f1 = self.objective.validate()
         epoch = Epoch(
             epoch=number,
             steps=position.step,
             train_loss=position.loss / position.posts,
-            validation_loss=loss,
+            validation_loss=_finite(loss),
             validation_macro_f1=macro_f1,
             learning_rate=self.optimizer.param_groups[0]["lr"],
             seconds=round(earlier + time.monotonic() - started, 1),
@@ -103,7 +104,9 @@ class Trainer:
         self.position = Position(position.step, history=[*position.history, epoch])
         if settings.keep == "best" and self.schedule.kept_epoch(self.position.history) == number:
             self.best.clear()
-            self.best += [each.detach().to("cpu", copy=True) for each in self.parameters]
+            self.best += [
+                one.detach().to("cpu", copy=True) for one in self.average or self.parameters
+            ]
         self._checkpoint()
 
     def step(self, batch: list[int]) -> None:
@@ -113,9 +116,7 @@ class Trainer:
         for part in by_length(self.lengths, batch):
             mixed = self.precision != torch.float32
             with torch.autocast(self.device.type, self.precision, enabled=mixed):
-                logits = self.network([self.train[place] for place in part])
-            targets, weights = self.targets[part].to(self.device), self.weights.to(self.device)
-            loss = losses(logits, targets, weights, settings.focal_gamma).sum()
+                loss = self.objective.loss(part)
             self.scaler.scale(loss / len(batch)).backward()
             position.loss += _finite(loss.item())
         if settings.clip:
@@ -127,14 +128,28 @@ class Trainer:
         self.scaler.update()
         position.step += 1
         position.posts += len(batch)
+        self._update_average()
 
-    def _validate(self) -> tuple[float, float]:
-        with task("Validating", len(self.validation)) as advance:
-            logits = self.network.outputs(self.validation, advance)
-        posts, classes = self.job.validation, self.job.classes
-        loss = losses(logits, targets_of(posts, classes), self.weights, self.settings.focal_gamma)
-        scores = score([post.label for post in posts], logits.argmax(1).numpy(), [""] * classes)
-        return _finite(loss.mean().item()), scores.macro_f1 or 0
+    @contextmanager
+    def _averaged(self) -> Generator[None]:
+        """Within the block the network has the running average of its weights, if one is kept."""
+        self._swap_average()
+        yield
+        self._swap_average()
+
+    @torch.no_grad()
+    def _swap_average(self) -> None:
+        for parameter, mean in zip(self.parameters, self.average, strict=False):
+            latest = parameter.clone()
+            parameter.copy_(mean)
+            mean.copy_(latest)
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        # Early on it is the plain mean, so that the untrained start counts for nothing.
+        share = max(1 - self.settings.average, 1 / self.position.step)
+        for mean, parameter in zip(self.average, self.parameters, strict=False):
+            mean.lerp_(parameter, share)
 
     def _title(self, number: int) -> str:
         title = (
@@ -145,26 +160,27 @@ class Trainer:
         last = self.position.history[-1]
         epochs_left = (self.schedule.steps - self.position.step) / self.schedule.steps_per_epoch
         minutes = math.ceil(epochs_left * last.seconds / 60)
-        return f"{title} (last F1 {last.validation_macro_f1:.3f}, all within {minutes} min)"
+        return f"{title} (last score {last.validation_macro_f1:.3f}, all within {minutes} min)"
 
     def _checkpoint(self) -> None:
         state = {
             "parameters": [each.detach() for each in self.parameters],
             "best": self.best,
+            "average": self.average,
             "optimizer": self.optimizer.state_dict(),
             "scaler": self.scaler.state_dict(),
             "position": dataclasses.asdict(self.position),
             "random": random_states(self.device),
         }
-        with aside(self.job.checkpoint) as draft:
+        with aside(self.checkpoint) as draft:
             torch.save(state, draft)
 
     def _resume(self) -> None:
-        if not self.job.checkpoint.is_file():
+        if not self.checkpoint.is_file():
             return
         state: dict[str, Any]
         try:
-            state = torch.load(self.job.checkpoint, map_location="cpu", weights_only=True)
+            state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
         except (EOFError, OSError, RuntimeError, UnpicklingError):
             state = {"parameters": []}
         if [each.shape for each in state["parameters"]] != [p.shape for p in self.parameters]:
@@ -172,6 +188,7 @@ class Trainer:
             return
         self._set_parameters(state["parameters"])
         self.best = state["best"]
+        self.average = [each.to(self.device) for each in state["average"]]
         self.optimizer.load_state_dict(state["optimizer"])
         if state["scaler"]:
             self.scaler.load_state_dict(state["scaler"])

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self, cast
 
+import numpy as np
 import torch
 from safetensors.torch import load_model, save_file
 from torch import Tensor, nn
@@ -12,9 +13,10 @@ from torch import Tensor, nn
 from ...core.progress import Advance, task
 from ..detectors.contract import WEIGHTS, Job
 from ..recipe import Embedding, FastText, Recipe, Transformer
+from ..vocabularies import Tokens
 from .batches import by_length
 from .embedding import EmbeddingEncoder
-from .encoder import Encoder, Tokens
+from .encoder import Encoder
 from .fasttext import FastTextEncoder, check_file
 from .heads import make_head
 from .transformer import TransformerEncoder
@@ -45,24 +47,28 @@ class Network(nn.Module):
             self.classifier.append(nn.Linear(width, classes))
 
     def tokenize(self, texts: Sequence[str]) -> list[Post]:
+        if not texts:
+            return []
         columns = (encoder.tokenize(texts, self.max_tokens) for encoder in self.encoders)
         return list(zip(*columns, strict=True))
 
     def forward(self, posts: Sequence[Post]) -> Tensor:
-        encoded = []
-        for encoder, tokens in zip(self.encoders, zip(*posts, strict=True), strict=True):
-            mask = encoder.mask(tokens)
-            encoded.append((encoder(tokens).masked_fill(~mask[..., None], 0), mask))
-        features = [head(*encoded[at]) for head, at in zip(self.heads, self.sources, strict=True)]
+        columns = zip(self.encoders, zip(*posts, strict=True), strict=True)
+        return self.join([(encoder(tokens), encoder.mask(tokens)) for encoder, tokens in columns])
+
+    def join(self, encoded: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
+        """The outputs, from each encoder's states and mask."""
+        padded = [(states.masked_fill(~mask[..., None], 0), mask) for states, mask in encoded]
+        features = [head(*padded[at]) for head, at in zip(self.heads, self.sources, strict=True)]
         return self.classifier(torch.cat(features, dim=1))
 
-    def read(self, texts: Sequence[str], cache: Path | None = None) -> Tensor:
+    def read(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
         """The outputs for cleaned texts. With a `cache`, frozen encoders keep their states."""
         posts = self.tokenize(texts)
         if cache is None:
-            return self.outputs(posts)
+            return self.outputs(posts).numpy()
         with self.prepared([], posts, cache), task("Scoring posts", len(posts)) as advance:
-            return self.outputs(posts, advance)
+            return self.outputs(posts, advance).numpy()
 
     @torch.no_grad()
     def outputs(self, posts: Sequence[Post], advance: Advance = lambda _: None) -> Tensor:
@@ -88,7 +94,7 @@ class Network(nn.Module):
 
     @classmethod
     def create(cls, job: Job) -> Self:
-        recipe, texts = job.recipe, [post.text for post in job.train]
+        recipe, texts = job.recipe, [post.text for post in job.labelled]
         if "fasttext" in recipe.encoders and recipe.fasttext.file:
             check_file(Path(recipe.fasttext.file).expanduser())
         # Downloads come first, so that one that fails does so before any work.

@@ -13,9 +13,16 @@ from ...core.progress import task
 from ..recipe import Transformer
 
 
-def load_pretrained(settings: Transformer, *, safetensors_only: bool = False) -> tuple[Any, Any]:
-    """The model and its tokenizer. Code that comes with them is never run."""
-    from transformers import AutoConfig, AutoModel, AutoTokenizer
+def load_pretrained(
+    settings: Transformer, *, safetensors_only: bool = False, masked_words: bool = False
+) -> tuple[Any, Any]:
+    """The model and its tokenizer. Code that comes with them is never run.
+
+    With `masked_words` it has a head that guesses hidden words: its own, or else a new one.
+    """
+    from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
+
+    from .trimming import trim
 
     folder = Path(settings.name).expanduser()
     local = folder.is_dir()
@@ -26,7 +33,8 @@ def load_pretrained(settings: Transformer, *, safetensors_only: bool = False) ->
             config = AutoConfig.from_pretrained(name, **where)
             _fit_config(config, settings)
             tokenizer = AutoTokenizer.from_pretrained(name, **where)
-            model, loading = AutoModel.from_pretrained(
+            kind = AutoModelForMaskedLM if masked_words else AutoModel
+            model, loading = kind.from_pretrained(
                 name,
                 config=config,
                 dtype=torch.float32,
@@ -41,12 +49,14 @@ def load_pretrained(settings: Transformer, *, safetensors_only: bool = False) ->
     # No head reads the pooler, and many checkpoints lack its weights.
     if hasattr(model, "pooler"):
         model.pooler = None
-    if missing := sorted(key for key in loading["missing_keys"] if not key.startswith("pooler")):
+    prefix = f"{model.base_model_prefix}." if masked_words else ""
+    needed = (key for key in loading["missing_keys"] if key.startswith(prefix))
+    if missing := sorted(key for key in needed if not key.startswith("pooler")):
         raise InputError(f"{name} lacks the weights {some(missing, 2)}: choose another encoder.")
     # Without its files, transformers makes up a tokenizer that knows no word.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{name} has no tokenizer: save that into the same folder.")
-    return model, tokenizer
+    return model, trim(model, tokenizer) if settings.trim else tokenizer
 
 
 @contextmanager

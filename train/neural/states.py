@@ -12,8 +12,8 @@ from torch import Tensor
 
 from ...core import ProjectError
 from ...core.progress import task
+from ..vocabularies import Tokens
 from .batches import by_length
-from .encoder import Tokens
 
 _WAIT_SECONDS = 120
 

@@ -1,5 +1,6 @@
 """Any Hugging Face encoder, fine-tuned or frozen."""
 
+import copy
 import hashlib
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
@@ -12,8 +13,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from ...core import InputError
 from ..recipe import Transformer
-from .encoder import Encoder, Tokens
+from ..vocabularies import Pieces, Tokens, starts_of
+from .encoder import Encoder
 from .pretrained import load_pretrained, quiet
 from .states import StateCache
 
@@ -34,7 +37,10 @@ class TransformerEncoder(Encoder):
 
     @classmethod
     def create(cls, settings: Transformer) -> Self:
-        return cls(*load_pretrained(settings), frozen=settings.frozen)
+        encoder = cls(*load_pretrained(settings), frozen=settings.frozen)
+        if settings.tuned_layers and not settings.frozen:
+            freeze_all_but_top(encoder.model, settings.tuned_layers)
+        return encoder
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -46,13 +52,20 @@ class TransformerEncoder(Encoder):
             self.tokenizer.save_pretrained(folder)
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Tokens]:
+        most = self._most_tokens(max_tokens)
+        ids = self.tokenizer(starts_of(texts, most), truncation=True, max_length=most)["input_ids"]
+        return [post or [self._padding] for post in ids]
+
+    def standalone_vocabulary(self, max_tokens: int) -> Pieces:
+        tokenizer = copy.deepcopy(self.tokenizer.backend_tokenizer)
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self._most_tokens(max_tokens))
+        return Pieces(tokenizer)
+
+    def _most_tokens(self, max_tokens: int) -> int:
         # RoBERTa's first two positions are not for tokens. XLNet has no limit, and says -1.
         positions = getattr(self.model.config, "max_position_embeddings", -1)
-        most = min(max_tokens, positions - 2) if positions > 2 else max_tokens
-        # No token is this long, and the tokenizer would read all of a huge post before cutting.
-        starts = [text[: 100 * most] for text in texts]
-        ids = self.tokenizer(starts, truncation=True, max_length=most)["input_ids"]
-        return [post or [self._padding] for post in ids]
+        return min(max_tokens, positions - 2) if positions > 2 else max_tokens
 
     def forward(self, posts: Sequence[Tokens]) -> Tensor:
         if self._stored is None:
@@ -86,8 +99,11 @@ class TransformerEncoder(Encoder):
         return self.tokenizer.pad_token_id or 0
 
     def _encode(self, posts: Sequence[Tokens]) -> Tensor:
-        ids, mask = self.padded(posts, self._padding), self.mask(posts).long()
-        return self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+        return self.states(self.padded(posts), self.mask(posts))
+
+    def states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        ids = tokens.masked_fill(~mask, self._padding)
+        return self.model(input_ids=ids, attention_mask=mask.float()).last_hidden_state
 
     @cached_property
     def _identity(self) -> str:
@@ -103,7 +119,7 @@ class TransformerEncoder(Encoder):
     def _only_rows_of(self, posts: Sequence[Tokens]) -> Generator[None]:
         whole = self.model.get_input_embeddings()
         # A subclass may scale or otherwise change what it looks up.
-        if not posts or type(whole) is not nn.Embedding:
+        if not posts or type(whole) is not nn.Embedding or not whole.weight.requires_grad:
             yield
             return
         part = PartialEmbedding(whole, {token for post in posts for token in post})
@@ -112,6 +128,20 @@ class TransformerEncoder(Encoder):
             yield
         finally:
             self.model.set_input_embeddings(part.merged())
+
+
+def freeze_all_but_top(model: Any, count: int) -> None:
+    """No gradient then passes through the lower layers, which saves two thirds of their work."""
+    depth = model.config.num_hidden_layers
+    stacks = (one for one in model.modules() if isinstance(one, nn.ModuleList))
+    layers = next((one for one in stacks if len(one) == depth), None)
+    if layers is None or count > depth:
+        raise InputError(
+            f"This encoder has {len(layers or ())} separate layers in use: "
+            "lower transformer.tuned_layers."
+        )
+    model.requires_grad_(False)
+    layers[-count:].requires_grad_(True)
 
 
 class PartialEmbedding(nn.Module):

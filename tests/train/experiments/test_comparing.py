@@ -78,7 +78,9 @@ def test_the_tables_agree_with_the_json(noisy, variant, saring):
 def test_only_what_is_missing_is_run_and_a_failure_loses_nothing(noisy, variant, monkeypatch):
     attempted = []
     attempt = trials._attempt
-    monkeypatch.setattr(trials, "_attempt", lambda *a: attempted.append(a[0]) or attempt(*a))
+    monkeypatch.setattr(
+        trials, "_attempt", lambda one, cache: attempted.append(one) or attempt(one, cache)
+    )
     before = compare(noisy, ["ngram"], release="1.0.0", splits=2).results[0]
     recipes = [variant("fails", "min_posts = 999"), "ngram"]
     recipes.append(variant("flat", "c = 1e-6\nclass_weights = false"))
@@ -97,8 +99,8 @@ def test_an_impossible_plan(noisy, plan):
 
 @pytest.mark.parametrize(("one_at_a_time", "runs"), [(False, 6), (True, 5)])
 def test_a_sweep_finds_the_best_without_the_test_posts(noisy, monkeypatch, one_at_a_time, runs):
-    def without_test(*arguments):
-        return replace(attempt(*arguments), test=[])
+    def without_test(trial, cache):
+        return replace(attempt(trial, cache), test=[])
 
     attempt = trials._attempt
     monkeypatch.setattr(trials, "_attempt", without_test)
@@ -107,3 +109,4 @@ def test_a_sweep_finds_the_best_without_the_test_posts(noisy, monkeypatch, one_a
     scores = [one.validation_macro_f1 for one in found.tried]
     assert (len(scores), scores[-1], found.best["min_posts"]) == (runs, None, 2)
     assert scores[0] == max(filter(None, scores))
+    assert found.best["characters"] == [2, 5]

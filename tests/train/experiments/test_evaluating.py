@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from saring import train
+from saring.core.labels import harmless_label
 from saring.train.experiments import evaluate
 from saring.train.experiments.evaluating import calibration_of
 
@@ -46,3 +47,34 @@ def test_a_file_by_column_with_the_words_behind_each_mistake(model, write_csv, s
         "bodoh",
     )
     assert ran.json["seen"] is None and "may have seen" in ran.err
+
+
+def test_validation_posts_count_as_seen_and_blank_labels_are_left_out(noisy, write_csv, caplog):
+    info = train.fit(noisy, "ngram", release="1.0.0")
+    assert evaluate(noisy, "ngram", split="validation").seen == info.validation.posts
+    file = write_csv("part.csv", ["text", "label"], [("bodoh", "hate"), ("baik", " ")])
+    assert evaluate(noisy, "ngram", file).scores.posts == 1
+    assert "left out 1 rows" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "labels", [("hate", "not-hate"), ("benci", "Bukan_Benci"), ("toxic", "nontoxic"), ("a", "none")]
+)
+def test_the_harmless_label_is_known_by_its_name(labels):
+    assert harmless_label(labels) == labels[1]
+
+
+def test_a_wanted_precision_in_a_recipe_or_for_one_file(noisy, saring, write, tmp_path):
+    info = train.fit(noisy, "ngram", release="1.0.0", settings={"wanted_precision": 0.6})
+    assert info.validation.labels[1].precision >= 0.6 and info.threshold != 0.5
+    train.fit(noisy, "ngram", release="1.0.0", name="plain")
+    command = ["-C", noisy.root, "train", "predict", "plain", write("posts.txt", "bodoh")]
+    command += ["--output", tmp_path / "out.csv", "--precision"]
+    cut = saring(*command, 0.6, "--json").json["cut"]
+    assert cut["threshold"] == pytest.approx(info.threshold)
+    assert (cut["precision"], cut["recall"]) == (
+        info.test.labels[1].precision,
+        info.test.labels[1].recall,
+    )
+    assert "lower --precision" in saring(*command, 1).error
+    assert "such as 0.8" in saring(*command, 80).error

@@ -6,7 +6,7 @@ import pytest
 from saring import corpus, train
 from saring.core import InputError, ProjectError
 from saring.train.data import example_of, splits_of
-from saring.train.running import _unlabelled
+from saring.train.preparing import unlabelled_texts
 
 
 def test_an_ensemble_is_a_model_like_any_other(noisy, tmp_path):
@@ -55,7 +55,7 @@ def test_near_copies_of_test_posts_are_no_unlabelled_text(noisy, write_csv):
     recipe = replace(
         recipe, cleaning=(), unlabelled=(write_csv("u.csv", ["text"], zip(texts)).as_posix(),)
     )
-    assert _unlabelled(recipe, splits) == texts[1:]
+    assert unlabelled_texts(recipe, splits) == texts[1:]
 
 
 def test_a_ruling_leaves_no_soft_label():

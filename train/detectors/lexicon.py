@@ -1,0 +1,85 @@
+"""Logistic regression on how many words of each abusive kind a post has.
+
+A corpus of a few thousand posts meets most insults once or never. Counted by kind, they share what
+is learned about the common ones.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from ...core import InputError
+from ...core.config import read_toml
+from ...core.files import write_text
+from ...core.text.cleaning import clean
+from ..data import Example
+from ..recipe import Classical, Recipe
+from .contract import WEIGHTS, Epoch, Job
+from .estimators import Arrays, Labelled, fit_estimator, probabilities_from
+
+_OURS = Path(__file__).with_name("abuse.toml")
+_WORDS = "lexicon.json"
+_METHOD = Classical("logistic", class_weights=True)
+
+Kinds = dict[str, set[str]]
+
+
+@dataclass(frozen=True)
+class LexiconDetector:
+    kinds: Kinds
+    arrays: Arrays
+    classes: int
+
+    @classmethod
+    def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
+        file = job.recipe.lexicon.file
+        kinds = _read(Path(file).expanduser() if file else _OURS)
+
+        def labelled(posts: Sequence[Example]) -> Labelled:
+            labels = np.array([post.label for post in posts])
+            return _counts([post.text for post in posts], kinds), labels
+
+        weights = np.array([post.weight for post in job.labelled], dtype=float)
+        arrays = fit_estimator(
+            _METHOD, labelled(job.labelled), labelled(job.validation), 0, weights
+        )
+        return cls(kinds, arrays, job.classes), []
+
+    def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
+        counts = _counts(texts, self.kinds)
+        return probabilities_from(_METHOD.method, self.arrays, counts, self.classes)
+
+    def save(self, folder: Path) -> None:
+        listed = {kind: sorted(words) for kind, words in self.kinds.items()}
+        write_text(folder / _WORDS, json.dumps(listed, ensure_ascii=False))
+        save_file(self.arrays, folder / WEIGHTS)
+
+    @classmethod
+    def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
+        listed = json.loads((folder / _WORDS).read_text(encoding="utf-8"))
+        kinds = {kind: set(words) for kind, words in listed.items()}
+        return cls(kinds, load_file(folder / WEIGHTS), classes)
+
+
+def _read(path: Path) -> Kinds:
+    listed = read_toml(path)
+    if not listed or not all(isinstance(words, str | list) for words in listed.values()):
+        raise InputError(f'{path.name} is no lexicon: write each kind as kind = "word word word".')
+    return {
+        kind: _words(words if isinstance(words, str) else " ".join(map(str, words)))
+        for kind, words in listed.items()
+    }
+
+
+def _words(text: str) -> set[str]:
+    return set(clean(text, ("lower-case", "letters-only", "repeats")).split())
+
+
+def _counts(texts: Sequence[str], kinds: Kinds) -> np.ndarray:
+    """Their square roots, since a second insult says less than the first."""
+    return np.sqrt([[len(post & words) for words in kinds.values()] for post in map(_words, texts)])

@@ -1,0 +1,116 @@
+"""A model's copy in ONNX, which predicts without torch."""
+
+import dataclasses
+import logging
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from ..core import InputError, Project, ProjectError
+from ..core.progress import track
+from ..corpus import open_release
+from .data import splits_of
+from .detectors import Detector
+from .detectors.classical import ClassicalDetector
+from .detectors.neural import NeuralDetector
+from .detectors.stack import StackDetector, members_of
+from .extras import require_extra
+from .keeping import free_folder, keep
+from .models import Export, Model, ModelInfo, load_model, release_of
+from .onnx.runtime import OnnxNetwork
+from .recipe import Recipe
+from .running import Run, judge
+
+log = logging.getLogger("saring")
+
+_TOLERANCE = 1e-4
+_LEAST_AGREEMENT = 0.98
+_CHUNK = 64
+
+
+def export(
+    project: Project,
+    model: str | Path,
+    *,
+    int8: bool = False,
+    name: str | None = None,
+    replace: bool = False,
+) -> ModelInfo:
+    """Keep an ONNX copy of `model` as models/NAME, by default MODEL-onnx or MODEL-int8.
+
+    It is scored anew, and compared with the original, on the validation and test posts.
+    """
+    require_extra("onnx", "Exporting")
+    original = load_model(project, model)
+    info, recipe = original.info, original.recipe
+    if info.export or info.collapsed or recipe.distil or not recipe.encoders:
+        raise InputError(f"{info.name} {_why_not(original)}")
+    if (version := release_of(project, info)) is None:
+        raise ProjectError(
+            f"An export is checked on the posts that {info.name} was tested on, and "
+            f"{info.release} is not in this project: export it where that is."
+        )
+    name = name or f"{info.name}-{'int8' if int8 else 'onnx'}"
+    folder = free_folder(project, name, replace)
+    splits = splits_of(open_release(project, version))
+    texts = [post.text for post in (*splits.validation, *splits.test)]
+    before = _probabilities(original, texts)
+    project.cache.mkdir(exist_ok=True)
+    with TemporaryDirectory(dir=project.cache, ignore_cleanup_errors=True) as scratch:
+        detector = _converted(original.detector, recipe, Path(scratch), int8)
+        after = _probabilities(dataclasses.replace(original, detector=detector), texts)
+        same = np.equal(original.labels_for(before), original.labels_for(after)).mean()
+        found = Export(info.name, int8, len(texts), float(same), float(abs(after - before).max()))
+        _check(found)
+        cut = len(splits.validation)
+        judged = (
+            judge(splits.validation, after[:cut], info.threshold, info.labels),
+            judge(splits.test, after[cut:], info.threshold, info.labels),
+        )
+        run = Run(
+            detector, info.history, *judged, info.threshold, info.calibration, None, info.seconds
+        )
+        return keep(folder, recipe, splits, run, replace=replace, export=found)
+
+
+def _why_not(model: Model) -> str:
+    if model.info.collapsed:
+        return "failed to train: export one that did not."
+    if model.recipe.detector == "ensemble":
+        return "is an ensemble: export its members, and combine those with `saring train ensemble`."
+    return "already predicts without torch: use it as it is."
+
+
+def _probabilities(model: Model, texts: list[str]) -> np.ndarray:
+    starts = track(range(0, len(texts), _CHUNK), "Scoring posts")
+    return np.vstack([model.probabilities(texts[start : start + _CHUNK]) for start in starts])
+
+
+def _converted(detector: Detector, recipe: Recipe, folder: Path, int8: bool) -> Detector:
+    from .neural.network import Network
+    from .onnx.writing import write_network
+
+    match detector:
+        case StackDetector():
+            members = enumerate(zip(detector.members, members_of(recipe), strict=True))
+            converted = [_converted(*pair, folder / str(number), int8) for number, pair in members]
+            return dataclasses.replace(detector, members=converted)
+        case NeuralDetector(Network() as network) | ClassicalDetector(Network() as network):
+            write_network(network, folder, int8=int8)
+            return dataclasses.replace(detector, network=OnnxNetwork.load(folder, recipe))
+    return detector
+
+
+def _check(found: Export) -> None:
+    if not found.int8 and not found.largest_gap <= _TOLERANCE:
+        raise InputError(
+            f"In ONNX, {found.original}'s probabilities are off by up to {found.largest_gap:.2g}, "
+            "so nothing was kept: use the model as it is."
+        )
+    if found.same_labels < _LEAST_AGREEMENT:
+        log.warning(
+            "In int8, %s changes %.1f%% of its labels: if that is too many, export without --int8.",
+            found.original,
+            100 * (1 - found.same_labels),
+        )

@@ -1,0 +1,1 @@
+"""Networks as ONNX graphs. Writing one needs torch; running one does not."""

@@ -1,0 +1,47 @@
+"""A trained model, made to flag posts at a wanted precision."""
+
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core import InputError
+from ..core.tables import ID, read_table
+from .metrics import decide, score
+from .models import PREDICTIONS, Model
+from .thresholds import LEAST_FLAGGED, flagged_class, threshold_for_precision
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A threshold that validation posts chose, and what it does for `label` on the test posts."""
+
+    threshold: float
+    label: str
+    precision: float | None
+    recall: float | None
+
+
+def at_precision(model: Model, wanted: float) -> tuple[Model, Cut]:
+    """It goes by the predictions that are saved with the model, so it needs no release."""
+    labels = model.info.labels
+    if len(labels) != 2 or not 0 < wanted <= 1:
+        raise InputError("--precision is a share such as 0.8, for a model with two labels.")
+    validation, (truth, probabilities) = (_saved(model, one) for one in ("validation", "test"))
+    threshold, reached = threshold_for_precision(*validation, labels, wanted)
+    if reached < wanted:
+        raise InputError(
+            f"On its validation posts, {model.info.name} is at best right about {reached:.1%} of "
+            f"{LEAST_FLAGGED} or more that it flags: ask for a lower --precision."
+        )
+    tested = score(truth, decide(probabilities, threshold), labels).labels[flagged_class(labels)]
+    cut = Cut(threshold, tested.label, tested.precision, tested.recall)
+    return replace(model, info=replace(model.info, threshold=threshold)), cut
+
+
+def _saved(model: Model, split: str) -> tuple[list[int], np.ndarray]:
+    labels, table = model.info.labels, read_table(model.info.folder / PREDICTIONS, ID)
+    rows = [cells for _, cells in table.all_rows() if cells["split"] == split]
+    shares = (json.loads(row["probabilities"]) for row in rows)
+    truth = [labels.index(row["true_label"]) for row in rows]
+    return truth, np.array([[one[label] for label in labels] for one in shares])
