@@ -3,13 +3,19 @@
 import json
 import os
 import platform
+import re
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from saring.core.files import write_text
 from saring.core.tables import TEXT, read_table
+
+RESULTS = Path(__file__).with_name("results")
+DOCS = Path(__file__).parents[1] / "docs"
 
 
 def data_file(name: str) -> Path:
@@ -34,5 +40,28 @@ def save(name: str, figures: dict[str, Any], *libraries: str) -> None:
     }
     text = json.dumps(result, indent=2)
     print(text)
-    path = Path(__file__).with_name("results") / f"{name}.json"
-    path.write_text(text + "\n", encoding="utf-8", newline="\n")
+    write_text(RESULTS / f"{name}.json", text + "\n")
+
+
+def saved(name: str) -> dict[str, Any]:
+    path = RESULTS / f"{name}.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+
+
+def update(name: str, key: str, found: object) -> dict[str, Any]:
+    """Change one part of a result that is made over hours, and return the whole."""
+    results = saved(name) | {key: found}
+    write_text(RESULTS / f"{name}.json", json.dumps(results, indent=1) + "\n")
+    return results
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    cells = (header, ["---"] * len(header), *([*row, *[""] * len(header)] for row in rows))
+    return "\n".join(f"| {' | '.join(map(str, row[: len(header)]))} |" for row in cells)
+
+
+def fill_page(page: str, mark: str, table: str) -> None:
+    """Put `table` between <!-- mark --> and <!-- end -->."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    slot = rf"(?s)(?<=<!-- {mark} -->\n).*?(?=<!-- end -->)"
+    write_text(DOCS / page, re.sub(slot, lambda _: f"{table}\n", text))

@@ -7,38 +7,24 @@ result is saved as soon as it is known.
 """
 
 import argparse
-import json
-import re
 from dataclasses import asdict
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from common import data_file
-from reproduction_rows import ROWS, SECTIONS, Row
+from common import data_file, fill_page, markdown, saved, update
+from corpora import SECTIONS, project_for
+from reproduction_rows import ROWS, Row
 
-from saring import corpus
 from saring.annotate import Estimate
 from saring.cli.output import show_progress
-from saring.core import Project, init_project, open_project, progress
+from saring.core import progress
 from saring.core.tables import read_table, write_table
 from saring.train.experiments import Comparison, augment, compare
 
-RESULTS = Path(__file__).with_name("results") / "reproduction.json"
-PAGE = Path(__file__).parents[1] / "docs" / "reproduction.md"
-
-
-def project_for(row: Row, work: Path) -> Project:
-    section, folder = SECTIONS[row.section], work / row.section
-    if not (folder / "releases" / "1.0.0").exists():
-        project = open_project(folder) if folder.exists() else init_project(folder)
-        corpus.fetch_corpus(project, section.corpus, file=data_file(f"labelled/{section.file}"))
-        corpus.make_release(open_project(folder), "1.0.0", as_given=section.as_given)
-    return open_project(folder)
-
 
 def run(row: Row, work: Path, jobs: int) -> Comparison:
-    project, section = project_for(row, work), SECTIONS[row.section]
+    project, section = project_for(row.section, work), SECTIONS[row.section]
     plan: dict[str, Any] = {
         "release": "1.0.0",
         "jobs": jobs,
@@ -56,31 +42,23 @@ def run(row: Row, work: Path, jobs: int) -> Comparison:
 
 
 def table(section: str, results: dict[str, Any]) -> str:
-    lines = [
-        "| Row | Detector | Runs | Macro F1 | Weighted F1 | Paper's F1 | Substitutions |",
-        "|---|---|--:|---|--:|--:|---|",
-    ]
+    lines: list[list[object]] = []
     for row in (one for one in ROWS if one.section == section):
         paper = f"{row.paper:.3f}" if row.paper else ""
         done = results.get(row.key, {}).get("results", [])
         for one in done:
-            macro, weighted = Estimate(**one["macro_f1"]), one["weighted_f1"]["value"]
-            scores = f"{macro} | {weighted:.3f}" if one["runs"] else f"{one['failures'][0]} |"
-            cells = [f"`{row.name}`", one["recipe"], str(one["runs"]), scores, paper, row.note]
-            lines.append(f"| {' | '.join(cells)} |")
+            name = f"`{row.name}`" + ("" if one["recipe"] == row.name else f": {one['recipe']}")
+            scores = _scores(one) if one["runs"] else [one["failures"][0], "", ""]
+            lines.append([name, one["runs"], *scores, paper, row.note])
         if not done:
-            lines.append(f"| `{row.name}` | | 0 of {row.runs} | not run | | {paper} | {row.note} |")
-    return "\n".join(lines)
+            lines.append([f"`{row.name}`", f"0 of {row.runs}", "not run", "", "", paper, row.note])
+    header = ["Row", "Runs", "Macro F1", "Weighted F1", "F1 on hate", "Paper's F1", "Substitutions"]
+    return markdown(header, lines)
 
 
-def write_page(results: dict[str, Any]) -> None:
-    page = re.sub(
-        r"(<!-- (\S+) -->\n).*?(<!-- end -->)",
-        lambda mark: f"{mark[1]}{table(mark[2], results)}\n{mark[3]}",
-        PAGE.read_text(encoding="utf-8"),
-        flags=re.DOTALL,
-    )
-    PAGE.write_text(page, encoding="utf-8", newline="\n")
+def _scores(result: dict[str, Any]) -> list[object]:
+    weighted, hate = result["weighted_f1"]["value"], result["labels"]["hate"]["f1"]["value"]
+    return [Estimate(**result["macro_f1"]), f"{weighted:.3f}", f"{hate:.3f}"]
 
 
 def main() -> None:
@@ -90,13 +68,15 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     progress.display.set(show_progress)
-    results = json.loads(RESULTS.read_text(encoding="utf-8")) if RESULTS.exists() else {}
     for row in ROWS:
         if any(fnmatch(row.key, pattern) for pattern in given.patterns):
             found = asdict(run(row, given.work, given.jobs))
-            results[row.key] = {key: found[key] for key in ("protocol", "results", "tests")}
-            RESULTS.write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8", newline="\n")
-            write_page(results)
+            update(
+                "reproduction",
+                row.key,
+                {key: found[key] for key in ("protocol", "results", "tests")},
+            )
+        fill_page("reproduction.md", row.section, table(row.section, saved("reproduction")))
 
 
 if __name__ == "__main__":

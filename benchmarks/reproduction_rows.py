@@ -3,21 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from saring.core.text.cleaning import DEFAULT_STEPS
-
-MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-STRICT = ["links", "stumps", "placeholders", "lower-case", "a-z-only"]
-
-
-@dataclass(frozen=True)
-class Section:
-    """`as_given` keeps every row and lets near-duplicates fall on both sides, as the papers did."""
-
-    corpus: str
-    file: str
-    as_given: bool
-    settings: dict[str, Any] = field(default_factory=dict)
-    folds: bool = False
+from corpora import MINILM
 
 
 @dataclass(frozen=True)
@@ -38,13 +24,6 @@ class Row:
     def key(self) -> str:
         return f"{self.section}/{self.name}"
 
-
-SECTIONS = {
-    "hatem-published": Section("hatem", "hatem.csv", True, {"cleaning": ["lower-case"]}),
-    "hatem-strict": Section("hatem", "hatem.csv", False, {"cleaning": STRICT}),
-    "davidson": Section("davidson", "davidson.csv", True),
-    "l-hsab": Section("l-hsab", "l-hsab.tsv", False, {"cleaning": list(DEFAULT_STEPS)}, folds=True),
-}
 
 # Table 2 of Maity et al. 2023.
 CLASSICAL = {
@@ -90,7 +69,7 @@ def of_maity(section: str, figures: dict[str, float], runs: int) -> list[Row]:
 
 
 def fine_tuned(section: str, recipe: str, paper: float, epochs: int = 3) -> Row:
-    note = f"at most {epochs} epoch{'s' * (epochs > 1)}"
+    note = f"at most {epochs} epoch{'s' * (epochs > 1)}" + ", only lower-cased" * ("caps" in recipe)
     return Row(section, recipe, [recipe], 1, paper, note, {"epochs": epochs})
 
 
@@ -103,7 +82,13 @@ ROWS = [
     fine_tuned("hatem-published", "roberta-cnn-caps", 0.7767),
     Row("davidson", "text-cnn", ["text-cnn"], 1, 0.70, "a validation split"),
     fine_tuned("davidson", "roberta", 0.29, epochs=1),
-    Row("l-hsab", "ensembles", ["ngram", "text-cnn", "fasttext-svm"], 10, note="own fastText"),
+    Row(
+        "l-hsab",
+        "ensembles",
+        ["ngram", "text-cnn", "fasttext-svm"],
+        10,
+        note="own fastText for the SVM",
+    ),
     Row("l-hsab", "baselines", ["ngram"], 10, methods=("add", "duplicate", "shuffle")),
     Row("l-hsab", "borrow", ["ngram"], 10, methods=("borrow",), mapping=EITHER),
     *of_maity("hatem-published", OTHERS, 1),

@@ -24,6 +24,7 @@ from saring.train.detectors import Job
 from saring.train.neural.batches import shuffled_batches
 from saring.train.neural.loop import Trainer
 from saring.train.neural.network import Network
+from saring.train.neural.objectives import Classifying
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BATCH = 16
@@ -42,9 +43,9 @@ def our_steps(posts: list[Example], scratch: Path) -> Iterator[None]:
     }
     job = Job(load_recipe("xlm-roberta", settings=settings), 2, posts, [], [], scratch, scratch)
     network = Network.create(job).train()
-    train = network.tokenize([post.text for post in posts])
-    with network.prepared(train, [], scratch):
-        trainer = Trainer(network, job, train, [])
+    objective = Classifying(network, job, posts)
+    with network.prepared(objective.train, [], scratch):
+        trainer = Trainer(network, objective, job.recipe, scratch)
         yield
         for epoch in range(job.recipe.training.epochs):
             for batch in shuffled_batches(trainer.lengths, BATCH, 0, epoch):

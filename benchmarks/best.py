@@ -1,0 +1,112 @@
+"""How accurate `best` and `fast` are. It fills in the tables of docs/best.md.
+
+    SARING_DATA=... python benchmarks/best.py WORK_FOLDER [PART...] [--jobs N]
+
+Finished runs stay in WORK_FOLDER, which benchmarks/ablation.py and reproduction.py can share.
+"""
+
+import argparse
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from common import data_file, fill_page, markdown, update
+from corpora import SECTIONS, malay_posts, project_for
+
+from saring import train
+from saring.annotate import Estimate
+from saring.cli.output import show_progress
+from saring.core import progress
+from saring.train.experiments import compare, evaluate
+
+STRICT, PUBLISHED = "hatem-strict", "hatem-published"
+PROTOCOLS = {
+    "strict": (STRICT, ["ngram", "best", "fast"], 10),
+    "published": (PUBLISHED, ["ngram", "best"], 10),
+    "unlabelled": (STRICT, ["ngram", "best", "fast"], 5),
+}
+MODELS = ("ngram", "best", "fast")
+
+
+def compared(part: str, work: Path, jobs: int) -> dict[str, Any]:
+    section, names, splits = PROTOCOLS[part]
+    settings = SECTIONS[section].settings
+    more = {"unlabelled": [str(malay_posts(work))]} if part == "unlabelled" else {}
+    recipes = [
+        train.load_recipe(name, settings=settings | ({} if name == "ngram" else more))
+        for name in names
+    ]
+    grouped = not SECTIONS[section].as_given
+    project = project_for(section, work)
+    found = asdict(
+        compare(project, recipes, release="1.0.0", splits=splits, grouped=grouped, jobs=jobs)
+    )
+    return {key: found[key] for key in ("protocol", "results", "tests")}
+
+
+def hate_check(work: Path) -> dict[str, Any]:
+    """The recipes as they come, on an ordinary release of HateM, then tested elsewhere."""
+    project, found = project_for(STRICT, work), {}
+    for name in MODELS:
+        if not (project.models / f"plain-{name}").exists():
+            train.fit(project, name, release="1.0.0", name=f"plain-{name}")
+        done = evaluate(
+            project,
+            f"plain-{name}",
+            data_file("labelled/sghatecheck-ms.csv"),
+            text_column="c_testcase",
+            label_column="t_gold",
+            mapping={"hateful": "hate", "non-hateful": "non-hate"},
+            by=["t_function", "p_target"],
+            mistakes=0,
+        )
+        found[name] = {key: asdict(done)[key] for key in ("scores", "by", "calibration")}
+    return found
+
+
+def accuracy_table(results: dict[str, Any]) -> str:
+    rows = []
+    for part in (one for one in PROTOCOLS if one in results):
+        tests = {one["second"]: one for one in results[part]["tests"] if one["first"] == "ngram"}
+        for one in results[part]["results"]:
+            cells = [part, f"`{one['recipe']}`", one["runs"], Estimate(**one["macro_f1"])]
+            if test := tests.get(one["recipe"]):
+                value, low, high = (-test["difference"][key] for key in ("value", "high", "low"))
+                cells += [f"{value:+.3f} [{low:+.3f}, {high:+.3f}]", f"{test['corrected_p']:.2f}"]
+            rows.append(cells)
+    return markdown(
+        ["Protocol", "Recipe", "Splits", "Macro F1", "Over `ngram`", "Corrected p"], rows
+    )
+
+
+def functions_table(found: dict[str, Any]) -> str:
+    rows = [
+        [slices[0]["value"], slices[0]["posts"], *(f"{one['accuracy']:.2f}" for one in slices)]
+        for slices in zip(*(found[name]["by"]["t_function"] for name in MODELS), strict=True)
+    ]
+    scores = [found[name]["scores"] for name in MODELS]
+    rows.append(
+        ["**All, macro F1**", scores[0]["posts"], *(f"{s['macro_f1']:.3f}" for s in scores)]
+    )
+    return markdown(["Function", "Cases", *(f"`{name}`" for name in MODELS)], rows)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("parts", nargs="*", default=[*PROTOCOLS, "sghatecheck"])
+    parser.add_argument("--jobs", type=int, default=1)
+    given = parser.parse_args()
+    progress.display.set(show_progress)
+    for part in given.parts:
+        found = (
+            compared(part, given.work, given.jobs) if part in PROTOCOLS else hate_check(given.work)
+        )
+        results = update("best", part, found)
+        fill_page("best.md", "accuracy", accuracy_table(results))
+        if "sghatecheck" in results:
+            fill_page("best.md", "sghatecheck", functions_table(results["sghatecheck"]))
+
+
+if __name__ == "__main__":
+    main()
