@@ -64,4 +64,4 @@ def fill_page(page: str, mark: str, table: str) -> None:
     """Put `table` between <!-- mark --> and <!-- end -->."""
     text = (DOCS / page).read_text(encoding="utf-8")
     slot = rf"(?s)(?<=<!-- {mark} -->\n).*?(?=<!-- end -->)"
-    write_text(DOCS / page, re.sub(slot, lambda _: f"{table}\n", text))
+    write_text(DOCS / page, re.sub(slot, lambda _: f"{table}\n", text, count=1))

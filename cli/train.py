@@ -1,7 +1,6 @@
 """`saring train`."""
 
 import os
-import shlex
 import sys
 from contextlib import redirect_stdout
 from dataclasses import astuple
@@ -112,7 +111,8 @@ def adapt(
         name=name,
         settings=pairs(settings, "--set"),
     )
-    use = shlex.quote(f"encoder={done.folder}")
+    here = Path.cwd()
+    place = done.folder.relative_to(here) if done.folder.is_relative_to(here) else done.folder
     report(
         done,
         as_json,
@@ -120,7 +120,8 @@ def adapt(
         f"leaving out {done.copies:,} that are in {done.release}.",
         f"On other posts it guesses {done.guessed_after:.1%} of hidden tokens, against "
         f"{done.guessed_before:.1%} before.",
-        f"Next: saring train fit best --release {release} --name best-{name} --set {use}",
+        f"Next: saring train fit best --release {release} --name best-{name} "
+        f'--set "encoder={place.as_posix()}"',
     )
 
 
@@ -252,9 +253,17 @@ def _scores(info: "ModelInfo") -> list[str]:
     confusion = ([label, *row] for label, row in zip(info.labels, test.confusion, strict=True))
     return [
         f"{info.name} gives {export.same_labels:.1%} of {counted(export.posts, 'post')} the same "
-        f"label as {export.original}, and no probability is off by over {export.largest_gap:.1g}."
+        f"label as {export.original}, and the largest gap is {export.largest_gap:.2g}."
         if (export := info.export)
         else f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}.",
+        *(
+            f"It also had {count:,} {kind} posts that repeat no validation or test post."
+            for kind, count in (
+                ("outside", info.outside_posts),
+                ("unlabelled", info.unlabelled_posts),
+            )
+            if count
+        ),
         f"On the test posts: macro F1 {test.macro_f1:.3f}, weighted F1 {test.weighted_f1:.3f}, "
         f"accuracy {test.accuracy:.3f}.\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",

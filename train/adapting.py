@@ -1,6 +1,7 @@
 """Teaching an encoder the project's language, from posts that nobody has labelled."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
@@ -20,6 +21,8 @@ from .extras import require_extra
 from .preparing import distinct_cleaned, texts_in
 from .recipe import Recipe, Training, Transformer
 from .running import workspace
+
+log = logging.getLogger("saring")
 
 RECORD = "adaptation.json"
 LEAST_POSTS = 50
@@ -106,10 +109,22 @@ def adapt(
             guessed_after=last.validation_macro_f1,
             seconds=sum(epoch.seconds for epoch in history),
         )
-        record = msgspec.to_builtins(done, enc_hook=str) | {"settings": recipe.values()}
+        record = msgspec.to_builtins(done, enc_hook=str) | {
+            "format": 1,
+            "settings": recipe.values(),
+        }
         del record["folder"]
         write_text(draft / RECORD, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n")
+    if done.guessed_after <= done.guessed_before:
+        log.warning("%s guesses no better than before: give it more posts or more steps.", name)
     return done
+
+
+def adapted_for(folder: Path) -> Origin | None:
+    """The release that was kept out, if `folder` is an encoder that `adapt` wrote."""
+    if not (folder / RECORD).is_file():
+        return None
+    return msgspec.convert(msgspec.json.decode((folder / RECORD).read_bytes())["release"], Origin)
 
 
 def _train(

@@ -26,13 +26,22 @@ def load_recipe(
     """A recipe by name, as FILE.toml, or as FILE.toml#VARIANT, with `settings` changed."""
     found = recipe if isinstance(recipe, Recipe) else _find(str(recipe))
     changed = override(found, settings or {})
-    before = dict(leaves(found.values()))
+    before = dict(leaves(found.all_values()))
     # The seed aside, a changed recipe is no longer quite what its description and paper say.
     after = leaves(changed.values() | {"seed": found.seed})
-    if listed := ", ".join(f"{key} = {value}" for key, value in after if before.get(key) != value):
+    if listed := ", ".join(
+        f"{key} = {without_folders(value)}" for key, value in after if before.get(key) != value
+    ):
         description = f"{changed.description} Changed: {listed}.".strip()
         return dataclasses.replace(changed, description=description)
     return changed
+
+
+def without_folders(value: Any) -> Any:
+    """A setting as it is shown to others, who need not know where a file lay."""
+    if isinstance(value, list):
+        return [without_folders(one) for one in value]
+    return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 def read_recipes(path: Path) -> dict[str, Recipe]:

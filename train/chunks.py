@@ -7,17 +7,17 @@ from threading import Thread
 
 from ..core.tables import Row
 
-_CHUNK = 512
+CHUNK = 512
 
 
 def full_chunks(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    while chunk := list(islice(rows, _CHUNK)):
+    while chunk := list(islice(rows, CHUNK)):
         yield chunk
 
 
 def live_chunks(rows: Iterator[Row]) -> Iterator[list[Row]]:
     """Whatever has arrived, so that no post of a slow stream waits for others."""
-    arrived: Queue[Row | Exception | None] = Queue(2 * _CHUNK)
+    arrived: Queue[Row | Exception | None] = Queue(2 * CHUNK)
 
     def read() -> None:
         try:
@@ -31,7 +31,7 @@ def live_chunks(rows: Iterator[Row]) -> Iterator[list[Row]]:
     chunk = []
     while isinstance(latest := arrived.get(), Row):
         chunk.append(latest)
-        if len(chunk) == _CHUNK or arrived.empty():
+        if len(chunk) == CHUNK or arrived.empty():
             yield chunk
             chunk = []
     if chunk:

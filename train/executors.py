@@ -100,7 +100,8 @@ def _cluster(address: str) -> Generator[Executor]:
             "and give the address that it prints."
         ) from None
     with client:
-        if not (threads := client.nthreads()):
+        threads: Any = client.nthreads()
+        if not threads:
             log.warning("The scheduler has no workers yet, so this waits for one.")
         elif max(threads.values()) > 1:
             log.warning("Neural runs that share a worker cannot be repeated: use --nthreads 1.")

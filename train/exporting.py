@@ -10,12 +10,13 @@ import numpy as np
 from ..core import InputError, Project, ProjectError
 from ..core.progress import track
 from ..corpus import open_release
-from .data import splits_of
+from .data import Splits, splits_of
 from .detectors import Detector
 from .detectors.classical import ClassicalDetector
 from .detectors.neural import NeuralDetector
-from .detectors.stack import StackDetector, members_of
+from .detectors.stack import StackDetector
 from .extras import require_extra
+from .hub import hub_splits
 from .keeping import free_folder, keep
 from .models import Export, Model, ModelInfo, load_model, release_of
 from .onnx.runtime import OnnxNetwork
@@ -46,14 +47,11 @@ def export(
     info, recipe = original.info, original.recipe
     if info.export or info.collapsed or recipe.distil or not recipe.encoders:
         raise InputError(f"{info.name} {_why_not(original)}")
-    if (version := release_of(project, info)) is None:
-        raise ProjectError(
-            f"An export is checked on the posts that {info.name} was tested on, and "
-            f"{info.release} is not in this project: export it where that is."
-        )
     name = name or f"{info.name}-{'int8' if int8 else 'onnx'}"
     folder = free_folder(project, name, replace)
-    splits = splits_of(open_release(project, version))
+    if folder.exists() and folder.samefile(info.folder):
+        raise InputError(f"The export would replace {info.name} itself: choose another --name.")
+    splits = _splits_of(project, info)
     texts = [post.text for post in (*splits.validation, *splits.test)]
     before = _probabilities(original, texts)
     project.cache.mkdir(exist_ok=True)
@@ -69,9 +67,31 @@ def export(
             judge(splits.test, after[cut:], info.threshold, info.labels),
         )
         run = Run(
-            detector, info.history, *judged, info.threshold, info.calibration, None, info.seconds
+            detector,
+            info.history,
+            *judged,
+            info.threshold,
+            info.calibration,
+            collapsed=None,
+            seconds=info.seconds,
+            outside_posts=info.outside_posts,
+            unlabelled_posts=info.unlabelled_posts,
         )
         return keep(folder, recipe, splits, run, replace=replace, export=found)
+
+
+def _splits_of(project: Project, info: ModelInfo) -> Splits:
+    origin = info.release
+    if version := release_of(project, info):
+        return splits_of(open_release(project, version))
+    if origin.dataset and origin.revision:
+        found = hub_splits(origin.dataset, origin.revision, text_column=None, label_column=None)
+        if found.origin.digest == origin.digest:
+            return found
+    raise ProjectError(
+        f"An export is checked on the posts that {info.name} was tested on, and {origin} is not in "
+        "this project as it was: export it from its own project, or train it again here."
+    )
 
 
 def _why_not(model: Model) -> str:
@@ -93,7 +113,7 @@ def _converted(detector: Detector, recipe: Recipe, folder: Path, int8: bool) -> 
 
     match detector:
         case StackDetector():
-            members = enumerate(zip(detector.members, members_of(recipe), strict=True))
+            members = enumerate(zip(detector.members, detector.recipes, strict=True))
             converted = [_converted(*pair, folder / str(number), int8) for number, pair in members]
             return dataclasses.replace(detector, members=converted)
         case NeuralDetector(Network() as network) | ClassicalDetector(Network() as network):

@@ -7,8 +7,9 @@ from typing import Any
 
 from ..core import InputError, Project
 from ..corpus import open_release
+from .adapting import adapted_for
 from .catalogue import load_recipe
-from .data import splits_of
+from .data import Splits, splits_of
 from .detectors import detector_for
 from .hub import hub_splits
 from .keeping import free_folder, keep
@@ -50,6 +51,7 @@ def fit(
             "Say what to train on: either --release VERSION alone (see `saring corpus list`), "
             "or --dataset NAME with its --revision and columns."
         )
+    _advise(chosen, splits)
     with run_recipe(chosen, splits, project.cache) as run:
         info = keep(folder, chosen, splits, run, replace=replace)
     if info.collapsed:
@@ -64,6 +66,22 @@ def fit(
     elif (info.validation.macro_f1 or 0) <= _one_label_f1(info.validation):
         log.warning("%s is no better on validation than always giving one label.", info.name)
     return info
+
+
+def _advise(recipe: Recipe, splits: Splits) -> None:
+    if recipe.distil and not recipe.unlabelled:
+        log.warning(
+            "A student learns more from unlabelled posts: write some with `saring collect export "
+            "posts.csv --status kept`, and add `--set unlabelled=posts.csv`."
+        )
+    for folder in recipe.files:
+        if (origin := adapted_for(folder)) and origin.digest != splits.origin.digest:
+            log.warning(
+                "%s was adapted for %s, so it may have read the test posts of %s, unlabelled.",
+                folder.name,
+                origin,
+                splits.origin,
+            )
 
 
 def _one_label_f1(scores: Scores) -> float:

@@ -86,6 +86,8 @@ def _store(
         files=digests_in(draft),
         calibration=run.calibration,
         export=export,
+        outside_posts=run.outside_posts,
+        unlabelled_posts=run.unlabelled_posts,
     )
     write_info(draft, info)
     _write_predictions(draft / PREDICTIONS, run, splits.labels)

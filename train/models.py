@@ -45,7 +45,8 @@ class ModelInfo:
     """What model.json holds, and where it lies.
 
     `collapsed` names the label if the model gave that one to every validation and test post.
-    Its scores are then None. `files` has the digest of each file that loading needs.
+    Its scores are then None. `files` has the digest of each file that loading needs. The
+    counts of outside and unlabelled posts are of those that were left to learn from.
     """
 
     name: str
@@ -65,6 +66,8 @@ class ModelInfo:
     files: dict[str, str]
     calibration: Blend | None = None
     export: Export | None = None
+    outside_posts: int = 0
+    unlabelled_posts: int = 0
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ..core import InputError
 from ..core.tables import ID, read_table
 from .metrics import decide, score
 from .models import PREDICTIONS, Model
-from .thresholds import LEAST_FLAGGED, flagged_class, threshold_for_precision
+from .thresholds import flagged_class, threshold_for_precision
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,16 @@ class Cut:
 def at_precision(model: Model, wanted: float) -> tuple[Model, Cut]:
     """It goes by the predictions that are saved with the model, so it needs no release."""
     labels = model.info.labels
-    if len(labels) != 2 or not 0 < wanted <= 1:
-        raise InputError("--precision is a share such as 0.8, for a model with two labels.")
+    if len(labels) != 2:
+        raise InputError("A threshold divides two labels only: leave out --precision.")
+    if not 0 < wanted <= 1:
+        raise InputError("--precision is a share such as 0.8, and not a percentage.")
     validation, (truth, probabilities) = (_saved(model, one) for one in ("validation", "test"))
     threshold, reached = threshold_for_precision(*validation, labels, wanted)
     if reached < wanted:
         raise InputError(
-            f"On its validation posts, {model.info.name} is at best right about {reached:.1%} of "
-            f"{LEAST_FLAGGED} or more that it flags: ask for a lower --precision."
+            f"The highest precision that {model.info.name} reaches on its validation posts is "
+            f"{reached:.3f}: ask for a lower --precision."
         )
     tested = score(truth, decide(probabilities, threshold), labels).labels[flagged_class(labels)]
     cut = Cut(threshold, tested.label, tested.precision, tested.recall)

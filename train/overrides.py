@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import os
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -36,7 +37,7 @@ def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") 
         holder[last] = _read(value, holder[last], key)
         changed.append(key)
     result = build_recipe(values, where)
-    effective = dict(leaves(result.values()))
+    effective = dict(leaves(result.values_in_effect()))
     if idle := [key for key in changed if key not in effective and key != "channels"]:
         log.warning("%s does not use %s, so that changes nothing.", recipe.name, some(idle))
     return result
@@ -84,6 +85,8 @@ def _read(value: Any, present: Any, key: str) -> Any:
     if not isinstance(value, str):
         return copy.deepcopy(value)
     if isinstance(present, list) and key != "channels":
+        if "," in value and os.path.isfile(value):  # noqa: PTH113, as Path fails on a long name
+            return [value]
         # Shells eat the quotes of ["a", "b"], so a, b will do.
         parts = [part.strip(" \"'") for part in value.strip().strip("[]").split(",")]
         return [int(part) if part.isdecimal() else part for part in parts if part]

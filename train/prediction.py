@@ -1,5 +1,6 @@
 """Labelling a file or a stream of posts, in constant memory."""
 
+import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -14,10 +15,12 @@ import numpy as np
 from ..core import InputError, Project
 from ..core.progress import task
 from ..core.tables import TEXT, Row, check_output, json_line, stream_table, write_table
-from .chunks import full_chunks, live_chunks
+from .chunks import CHUNK, full_chunks, live_chunks
 from .executors import executor_for
 from .models import Model, load_model
 from .operating import Cut, at_precision
+
+log = logging.getLogger("saring")
 
 _READ_AHEAD = 20_000
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx")
@@ -54,11 +57,11 @@ def predict(
     source = Path(file) if isinstance(file, str) else file
     target = Path(output) if isinstance(output, str) else output
     path = target if isinstance(target, Path) else None
-    if path:
-        check_output(path, source if isinstance(source, Path) else None)
     loaded, cut = load_model(project, model), None
     if precision is not None:
         loaded, cut = at_precision(loaded, precision)
+    if path:
+        check_output(path, source if isinstance(source, Path) else None)
     table = stream_table(source, TEXT.named(text_column))
     column, labels = table.column(TEXT.named(text_column)), loaded.info.labels
     added = ["label", "probabilities"]
@@ -68,23 +71,31 @@ def predict(
 
     def records() -> Iterator[dict[str, Any]]:
         nonlocal skipped
+        blank = 0
         chunks, total = _chunks(table.rows, live=not isinstance(source, Path))
         with task("Labelling posts", total) as advance:
             for rows, answers in _answers(chunks, column, loaded, scheduler):
                 given = loaded.labels_for(answers)
                 for row, label, shares in zip(rows, given, answers.tolist(), strict=True):
                     counts[label] += 1
+                    blank += not row.cells[column].strip()
                     values = (label, dict(zip(labels, shares, strict=True)), *shares)
                     own = {kept[name]: cell for name, cell in row.cells.items()}
                     yield own | dict(zip(added, values, strict=False))
                 skipped += table.report_problems()
                 advance(len(rows))
         skipped += table.report_problems()
+        if blank:
+            log.warning("%s rows have no text, so their labels mean nothing.", f"{blank:,}")
         if not any(counts.values()):
             raise InputError(f"{table.path.name} has no posts to label: check what was saved.")
 
     if isinstance(target, Path):
-        write_table(target, [*kept.values(), *added], records())
+        try:
+            write_table(target, [*kept.values(), *added], records())
+        except KeyboardInterrupt:
+            log.warning("%s was not written. `--output -` keeps each post as it goes.", target)
+            raise
     else:
         for record in records():
             target.write(json_line(record))
@@ -109,7 +120,8 @@ def _answers(
     with executor_for(scheduler=scheduler) as (executor, room):
         for rows in chunks:
             pending.append((rows, executor.submit(work, [row.cells[column] for row in rows])))
-            if len(pending) == room:
+            # After a short chunk, the next may be long in coming.
+            while len(pending) == room or (pending and len(rows) < CHUNK):
                 oldest, future = pending.popleft()
                 yield oldest, future.result()
         yield from ((rows, future.result()) for rows, future in pending)

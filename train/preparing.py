@@ -1,5 +1,6 @@
 """What a recipe learns from, cleaned. No copy of a validation or test post gets in."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -13,6 +14,8 @@ from ..core.text.suspects import suspects_among
 from .data import Example, Splits, cleaned
 from .outside import read_outside
 from .recipe import Recipe
+
+log = logging.getLogger("saring")
 
 
 def training_posts(recipe: Recipe, splits: Splits) -> list[Example]:
@@ -31,22 +34,22 @@ def outside_posts(recipe: Recipe, splits: Splits) -> list[Example]:
         replace(TEXT.named(settings.text_column or None), flag="--set outside.text_column=C"),
         replace(LABEL.named(settings.label_column or None), flag="--set outside.label_column=C"),
     )
-    mapping = dict(pair.partition("=")[::2] for pair in settings.map)
+    mapping = {old: new for old, _, new in (pair.partition("=") for pair in settings.map)}
     for path in (Path(file).expanduser() for file in settings.files):
         read = read_outside(path, splits.labels, roles, mapping, "--set outside.map=")
         if not (known := [post for post in read if len(post.classes) == 1]):
             raise InputError(
-                f"No post of {path.name} has one of the project's labels: name its label column "
-                f"with {roles[1].flag}, or give the file as `unlabelled`."
+                f"No row of {path.name} has both a text and a label: name its label column with "
+                f"{roles[1].flag}, or give the file as `unlabelled`."
             )
+        if unsure := len(read) - len(known):
+            log.warning("%s: left out %s posts that have no one label.", path.name, f"{unsure:,}")
         posts += (
-            Example("outside", splits.origin.as_released(post.text), *post.classes)
+            Example("outside", splits.origin.as_released(post.text), post.classes[0])
             for post in known
         )
-    # A first stage has nothing beside it to be weighed against.
-    weight = 1 if settings.first_epochs else settings.weight
     fresh = compress(posts, splits.unrelated([post.text for post in posts]) if posts else [])
-    return [replace(post, weight=weight) for post in cleaned(fresh, recipe.cleaning)]
+    return [replace(post, weight=settings.weight) for post in cleaned(fresh, recipe.cleaning)]
 
 
 def unlabelled_texts(recipe: Recipe, splits: Splits) -> list[str]:

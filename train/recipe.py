@@ -54,6 +54,10 @@ class Embedding:
 class Lexicon:
     file: str = ""
 
+    @property
+    def path(self) -> Path:
+        return Path(self.file or Path(__file__).with_name("detectors") / "abuse.toml").expanduser()
+
 
 @dataclass(frozen=True)
 class Channel:
@@ -175,14 +179,16 @@ class Recipe:
             raise ValueError("a classical detector cannot learn an embedding from scratch")
         if self.tune_threshold and self.wanted_precision:
             raise ValueError("tune_threshold and wanted_precision both set the threshold")
-        if self.outside.first_epochs and self.detector != "neural":
+        if self.outside.first_epochs and self.detector not in ("neural", "stack"):
             raise ValueError("only a neural detector has epochs for outside.first_epochs")
 
     @property
     def files(self) -> list[Path]:
         """What it reads from disk, if that is there: posts, vectors, and encoders' folders."""
         values = self.values()
-        named = [*values.get("unlabelled", ()), *self.outside.files, self.lexicon.file]
+        named = [*values.get("unlabelled", ()), *self.outside.files]
+        if "lexicon" in values:
+            named.append(self.lexicon.path)
         for settings in self.encoders.values():
             named += [getattr(settings, key, "") for key in ("name", "file")]
         return [path for name in named if name and (path := Path(name).expanduser()).exists()]
@@ -227,6 +233,20 @@ class Recipe:
         if self.detector == "stack" and any(map(self.is_trained, self.channels)):
             used |= {"classifier", "training"}
         return {key: value for key, value in values.items() if key in used}
+
+    @property
+    def stacked(self) -> tuple[Channel, ...]:
+        """The channels that join a stack. fastText from the training posts alone adds nothing."""
+        informed = self.unlabelled or self.fasttext.file
+        return tuple(one for one in self.channels if informed or one.encoder != "fasttext")
+
+    def values_in_effect(self) -> dict[str, Any]:
+        """As `values`, less what waits for another setting to be changed."""
+        waiting = self.detector == "stack" and self.stacked
+        values = (dataclasses.replace(self, channels=self.stacked) if waiting else self).values()
+        if self.transformer.frozen:
+            values.get("transformer", {}).pop("tuned_layers", None)
+        return values | {"channels": self.values().get("channels", [])}
 
     def is_trained(self, channel: Channel) -> bool:
         """Whether a channel has weights to learn, or only gives one fixed vector for a post."""

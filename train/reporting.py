@@ -7,6 +7,7 @@ import numpy as np
 
 from ..core.files import write_text
 from ..core.reports import data_url, literal, markdown_text, new_plot, render
+from .catalogue import without_folders
 from .models import CARD, REPORT, ModelInfo
 from .recipe import Recipe
 
@@ -14,7 +15,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_reports(folder: Path, info: ModelInfo, recipe: Recipe) -> None:
-    values = {"info": info, "recipe": recipe, "figure": _figure}
+    values = {"info": info, "recipe": recipe, "figure": _figure, "short": without_folders}
     card = render(_TEMPLATES / "card.md.jinja", **values, plain=markdown_text, quoted=json.dumps)
     write_text(folder / CARD, card)
     plots = {"confusion": _confusion(info), "curves": _curves(info)}

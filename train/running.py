@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +46,8 @@ class Run:
     calibration: Blend | None
     collapsed: str | None
     seconds: float
+    outside_posts: int = 0
+    unlabelled_posts: int = 0
 
 
 @contextmanager
@@ -65,7 +67,8 @@ def run_recipe(recipe: Recipe, splits: Splits, cache: Path) -> Generator[Run]:
         detector, history = kind.fit(job)
         # After a kill, the epochs remember the time that this process did not see.
         seconds = max(time.monotonic() - started, sum(epoch.seconds for epoch in history))
-        yield judged_run(detector, recipe, splits, history, seconds, cache)
+        run = judged_run(detector, recipe, splits, history, seconds, cache)
+        yield replace(run, outside_posts=len(outside), unlabelled_posts=len(unlabelled))
 
 
 def judged_run(

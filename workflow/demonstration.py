@@ -61,9 +61,10 @@ def demo(folder: PathLike = "saring-demo") -> Demo:
         advance(1)
 
         model = train.fit(project, "ngram", release=_VERSION)
-        output = train.predict(project, model.name, source, output=project.root / "predictions.csv")
+        output = project.root / "predictions.csv"
+        train.predict(project, model.name, source, output=output)
         advance(1)
-    return Demo(project.root, NOTICE, posts, votes, kappa, report, rows, model.test, output.output)
+    return Demo(project.root, NOTICE, posts, votes, kappa, report, rows, model.test, output)
 
 
 def _invent(rng: Random) -> dict[str, bool]:

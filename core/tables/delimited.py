@@ -17,6 +17,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
 
 DELIMITERS = ",\t;|"
 _SAMPLED = 500_000  # characters of a line that count in choosing the delimiter
+_MOST_LINES = 30_000  # in one row; past that, an open quote is taken for a stray one
 _NO_DELIMITER = "\uffff"
 # Spreadsheets run a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -114,6 +115,8 @@ class _Rewindable:
         return self
 
     def __next__(self) -> str:
+        if len(self.taken) > _MOST_LINES:
+            raise csv.Error
         line = self._returned.popleft() if self._returned else next(self._lines)
         self.taken.append(line)
         return line

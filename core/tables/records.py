@@ -19,7 +19,7 @@ def json_records(content: Content, problems: list[Problem]) -> Iterator[tuple[in
     """Yield each record with its line, or with its place in a file that is not a record a line."""
     try:
         if has_a_record_a_line(content):
-            yield from records_by_line(_lines(content), problems)
+            yield from records_by_line(_lines(content), problems, streamed=bool(content.stream))
         else:
             yield from enumerate(_whole(content), start=1)
     except RecursionError:
@@ -54,7 +54,9 @@ def has_a_record_a_line(content: Content) -> bool:
     return first.endswith("}") or whole_second
 
 
-def records_by_line(lines: Iterable[str], problems: list[Problem]) -> Iterator[tuple[int, Any]]:
+def records_by_line(
+    lines: Iterable[str], problems: list[Problem], *, streamed: bool
+) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, start=1):
         # Files that were joined keep their byte-order marks, and may lack a line end between them.
         line = line.strip().removeprefix("\ufeff")
@@ -69,6 +71,10 @@ def records_by_line(lines: Iterable[str], problems: list[Problem]) -> Iterator[t
                 yield number, record
         except ValueError:
             problems.append(Problem(number, "broken JSON"))
+        except RecursionError:
+            if not streamed:
+                raise
+            problems.append(Problem(number, "nested too deep"))
 
 
 def _whole(content: Content) -> Iterator[Any]:

@@ -2,12 +2,12 @@
 
 import gzip
 import json
+import logging
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,9 +30,13 @@ from .records import has_a_record_a_line, records_by_line
 from .structured import row_of
 from .table import Problem, Row, Table
 
+log = logging.getLogger("saring")
+
 _PIPE = Path("standard input")
 # The format and the encoding are judged on this many bytes.
 _START = 1 << 22
+# Records in which to find the text, before a pipe is given up.
+_PATIENCE = 100
 
 
 def stream_table(source: Path | BinaryIO, key: Role) -> Table:
@@ -79,18 +83,21 @@ def _piped(source: BinaryIO, key: Role) -> Table:
         )
     lines = chain(["\n"] * blank, [first], rest)
     problems: list[Problem] = []
-    if re.match(r'\s*\{\s*"', first):
+    # Whoever joins a live stream may get the tail of a record first.
+    if re.match(r'\s*\{\s*"', first) or re.search(r'["\d\]}el]\}\s*$', first):
         return _json_lines(lines, key, problems)
-    if key.candidates(re.split(f"[{DELIMITERS}]", first)):
+    if key.candidates(re.split(f"[{DELIMITERS}]", first)) or key.chosen not in (None, "text"):
         grid = delimited_rows(lines, key, problems)
-        columns = column_names(next(grid)[1])
+        columns = column_names(next(grid, (0, []))[1])
         return Table(_PIPE, columns, rows_under(columns, grid, problems, _PIPE), problems)
+    if re.fullmatch(rf'[\w"]+([{DELIMITERS}][\w"]+)+\s*', first):
+        log.warning("Each line is taken as a post: if the first is a header, give %s.", key.flag)
     return table_of_lines(_PIPE, lines)
 
 
 def _json_lines(lines: Iterator[str], key: Role, problems: list[Problem]) -> Table:
     """The columns are the keys of the first record that has the `key`."""
-    records = records_by_line(lines, problems)
+    records = records_by_line(lines, problems, streamed=True)
 
     def usable(number: int, record: object) -> bool:
         if isinstance(record, dict) and key.candidates(list(record)):
@@ -98,11 +105,9 @@ def _json_lines(lines: Iterator[str], key: Role, problems: list[Problem]) -> Tab
         problems.append(Problem(number, f"no {key.word}"))
         return False
 
-    objects = (pair for pair in records if usable(*pair))
-    with suppress(StopIteration):
-        first = next(objects)
-        columns = list(first[1])
-        rows = (row_of(number, record, columns) for number, record in chain([first], objects))
+    for first in (pair for pair in islice(records, _PATIENCE) if usable(*pair)):
+        columns, later = list(first[1]), (pair for pair in records if usable(*pair))
+        rows = (row_of(number, record, columns) for number, record in chain([first], later))
         return Table(_PIPE, columns, rows, problems)
     raise InputError(
         f"No JSON line of standard input has a {key.word}: name its key with {key.flag}."

@@ -66,6 +66,7 @@ def test_memory_does_not_grow_with_the_file(ending, tmp_path, monkeypatch):
     ("piped", "skipped"),
     [
         (b"satu, dua\n\ntiga", []),
+        (b'xt": "a"}\n{"text": "satu, dua"}\n' + b"[" * 9999 + b'\n{"text": "tiga"}', [1, 3]),
         (b'\xef\xbb\xbfid,Text\r\n1,"satu, dua"\r\n2,a,b\r\n3,tiga\r\n', [3]),
         (b"\nteks\tid\nsatu, dua\t1\n\xff\t2\ntiga\t3\n", [4]),
         (b'{"limit": 1}\n{"text": "satu, dua"}\n{"te\n[1]\n{"id": 2, "text": "tiga"}\n', [1, 3, 4]),
@@ -94,6 +95,21 @@ def test_a_written_table_reads_alike_from_a_pipe(tmp_path_factory, posts):
         path = tmp_path_factory.mktemp("piped") / f"posts.{ending}"
         write_table(path, ["id", "text"], ({"id": "1", "text": post} for post in posts))
         assert texts(stream_table(io.BytesIO(path.read_bytes()), TEXT)) == texts(read_table(path))
+
+
+def test_a_quote_that_is_never_closed_does_not_hold_back_the_rest():
+    piped = io.BytesIO(b'id,text\n1,"satu\n' + b"2,dua\n" * 200_000)
+    table = stream_table(piped, TEXT)
+    assert next(table.rows).cells["text"] == "dua"
+    assert piped.tell() < 300_000
+
+
+def test_a_header_that_names_no_text_column_is_pointed_out(caplog):
+    piped = b"id,body_ms\n1,dua\n"
+    assert texts(stream_table(io.BytesIO(piped), TEXT)) == ["id,body_ms", "1,dua"]
+    assert "--text-column" in caplog.text
+    with pytest.raises(InputError, match="did you mean 'body_ms'"):
+        stream_table(io.BytesIO(piped), TEXT.named("body")).column(TEXT.named("body"))
 
 
 def test_a_parquet_column_may_show_its_type_late(tmp_path):

@@ -5,7 +5,7 @@ import pytest
 
 from saring import collect, train
 from saring.core import InputError
-from saring.corpus import open_release
+from saring.corpus import make_release, open_release
 from saring.train.recipe import Transformer
 
 PAIRS = ["kereta rumah", "sekolah hujan", "pasar kucing", "jalan buku", "kopi bola"]
@@ -48,11 +48,43 @@ def test_no_post_of_the_release_is_read(released, tiny, posts, saring, monkeypat
     assert "already an encoder" in saring(*command, "--unlabelled", posts).error
 
 
-def test_by_default_it_reads_the_projects_kept_posts(project, write):
-    posts = ["saya suka makan nasi lemak pagi ni", "this one is plainly written in English"]
-    collect.import_posts(project, [write("posts.txt", "\n".join(posts))])
-    collect.filter_posts(project)
-    assert collect.kept_texts(project) == posts[:1]
+def test_by_default_it_reads_the_projects_kept_posts(released, tiny, write, invent):
+    english = "this one is plainly written in English"
+    collect.import_posts(released, [write("posts.txt", "\n".join([*invent(80), english]))])
+    kept = collect.filter_posts(released).kept
+    done = train.adapt(released, tiny("bert"), release="1.0.0")
+    assert kept <= 80 and done.posts == kept - kept // 10
+
+
+def test_an_interrupted_adaptation_ends_as_it_would_have(released, tiny, posts, monkeypatch):
+    from saring.train.neural import loop
+
+    def adapt(name):
+        return train.adapt(released, tiny("bert"), release="1.0.0", unlabelled=[posts], name=name)
+
+    whole, step, steps = adapt("whole"), loop.Trainer.step, []
+
+    def mortal(trainer, batch):
+        steps.append(batch)
+        if len(steps) == 3:
+            raise KeyboardInterrupt
+        step(trainer, batch)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop.Trainer, "step", mortal)
+    with pytest.raises(KeyboardInterrupt):
+        adapt("resumed")
+    assert (adapt("resumed").loss_after, len(steps)) == (whole.loss_after, 6)
+
+
+def test_another_release_is_warned_of_and_xlnet_is_refused(released, tiny, posts, caplog):
+    with pytest.raises(InputError, match="cannot be adapted"):
+        train.adapt(released, tiny("xlnet"), release="1.0.0", unlabelled=[posts])
+    done = train.adapt(released, tiny("bert"), release="1.0.0", unlabelled=[posts])
+    make_release(released, "2.0.0", as_given=True, resplit=True)
+    info = train.fit(released, "xlnet-svm", release="2.0.0", settings={"encoder": done.folder})
+    assert "may have read the test posts of release 2.0.0" in caplog.text
+    assert released.root.name not in (info.folder / "README.md").read_text(encoding="utf-8")
 
 
 def test_only_the_upper_layers_move(run, toy_splits, tiny, torch):

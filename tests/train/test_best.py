@@ -14,6 +14,7 @@ from saring.train.data import Example
 from saring.train.detectors.ngram import NgramDetector
 from saring.train.experiments import evaluate
 from saring.train.preparing import outside_posts, training_posts
+from saring.train.voting import combine
 
 ELSEWHERE = ["zorbak kereta merah", "zorbak rumah biru", "molek kereta hijau", "molek rumah kuning"]
 
@@ -59,6 +60,15 @@ def test_a_first_stage_teaches_what_the_release_does_not(run, toy_splits, outsid
     assert hate(done, "zorbak") > hate(done, "molek") + 0.3
     with pytest.raises(InputError, match="only a neural detector"):
         run("ngram", toy_splits(), **outside, first_epochs=1)
+
+
+def test_the_model_says_what_else_it_had(released, outside, write, saring):
+    file = write("other, 2019.csv", outside["outside"].read_text(encoding="utf-8") + "\nkosong,")
+    settings = [f"--set={key}={value}" for key, value in (outside | {"outside": file}).items()]
+    done = saring("-C", released.root, "train", "fit", "ngram", "--release", "1.0.0", *settings)
+    assert "also had 4 outside posts" in done.out and "left out 1 posts" in done.err
+    card = (released.models / "ngram" / "README.md").read_text(encoding="utf-8")
+    assert "| other, 2019.csv" in card and file.parent.name not in card and "epochs" not in card
 
 
 def test_no_outside_post_repeats_a_test_post(toy_splits, outside):
@@ -162,3 +172,15 @@ def test_models_can_be_stacked(released, saring):
     odds = np.exp(np.dot(blend["weights"], logs) + blend["bias"])
     found = train.load_model(None, done.json["folder"]).probabilities(["bodoh"])[0]
     assert found == pytest.approx(odds / odds.sum())
+
+
+def test_an_ensemble_keeps_its_members_thresholds():
+    answers = np.array([[0.7, 0.3], [0.62, 0.38], [0.58, 0.42]])
+    assert combine([answers] * 2, [0.4] * 2, "mean", [1, 1]).argmax(axis=1).tolist() == [0, 0, 1]
+
+
+def test_a_setting_that_best_has_no_use_for_is_pointed_out(caplog):
+    train.load_recipe("best", settings={"unlabelled": "a.csv", "robust_q": 0.7, "trim": False})
+    assert not caplog.messages
+    train.load_recipe("best", settings={"robust_q": 0.7, "tuned_layers": 2})
+    assert "not use training.robust_q, transformer.tuned_layers" in caplog.text

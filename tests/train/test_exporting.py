@@ -6,6 +6,7 @@ import pytest
 
 from saring import train
 from saring.core import InputError, ProjectError, init_project
+from saring.train.onnx.runtime import OnnxNetwork
 
 pytestmark = pytest.mark.slow
 
@@ -75,3 +76,16 @@ def test_a_stack_keeps_its_calibration(released, tiny, tmp_path):
     assert exported.info.threshold == original.info.threshold
     with pytest.raises(ProjectError, match="not in this project"):
         train.export(init_project(tmp_path / "other"), original.info.folder)
+
+
+def test_a_copy_that_differs_is_refused_or_warned_of(released, torch, monkeypatch, caplog):
+    train.fit(released, "text-cnn", release="1.0.0", settings={"dimensions": 8, "lr": 0.01})
+    with pytest.raises(InputError, match="would replace text-cnn itself"):
+        train.export(released, "text-cnn", int8=True, name="text-cnn", replace=True)
+    read = OnnxNetwork.read
+    monkeypatch.setattr(OnnxNetwork, "read", lambda *arguments: -read(*arguments))
+    with pytest.raises(InputError, match="nothing was kept"):
+        train.export(released, "text-cnn")
+    assert [info.name for info in train.list_models(released)] == ["text-cnn"]
+    assert train.export(released, "text-cnn", int8=True).export.same_labels == 0
+    assert "changes 100.0% of its labels" in caplog.text

@@ -122,6 +122,11 @@ def test_the_robust_loss_is_bounded_and_meets_cross_entropy():
     assert losses(logits, wrong, ones, q=1e-6).item() == pytest.approx(50, rel=1e-3)
 
 
+def test_a_recipe_can_ask_for_the_robust_loss(toy_splits, run):
+    first = run("text-cnn", toy_splits(), robust_q=1, lr=1e-9, **SMALL).history[0]
+    assert first.train_loss == pytest.approx(0.5, abs=0.03)
+
+
 def test_smoothing_caps_how_sure_a_network_gets(toy_splits, run):
     settings = SMALL | {"epochs": 25, "lr": 0.02, "dropout": 0, "keep": "last"}
     plain, smoothed = (

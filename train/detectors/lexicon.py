@@ -22,7 +22,6 @@ from ..recipe import Classical, Recipe
 from .contract import WEIGHTS, Epoch, Job
 from .estimators import Arrays, Labelled, fit_estimator, probabilities_from
 
-_OURS = Path(__file__).with_name("abuse.toml")
 _WORDS = "lexicon.json"
 _METHOD = Classical("logistic", class_weights=True)
 
@@ -37,8 +36,7 @@ class LexiconDetector:
 
     @classmethod
     def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
-        file = job.recipe.lexicon.file
-        kinds = _read(Path(file).expanduser() if file else _OURS)
+        kinds = _read(job.recipe.lexicon.path)
 
         def labelled(posts: Sequence[Example]) -> Labelled:
             labels = np.array([post.label for post in posts])

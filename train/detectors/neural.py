@@ -35,9 +35,9 @@ class NeuralDetector:
         if not (job.outside and (epochs := job.recipe.outside.first_epochs)):
             return cls(network), train(job.labelled, job.recipe, job.checkpoint)
         first = replace(job.recipe.training, epochs=epochs, keep="last", patience=0)
-        train(
-            job.outside, replace(job.recipe, training=first), job.checkpoint.with_suffix(".first")
-        )
+        # A first stage has nothing beside it to be weighed against.
+        outside = [replace(post, weight=1) for post in job.outside]
+        train(outside, replace(job.recipe, training=first), job.checkpoint.with_suffix(".first"))
         return cls(network), train(job.train, job.recipe, job.checkpoint)
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:

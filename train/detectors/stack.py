@@ -7,53 +7,65 @@ from typing import Self
 
 import numpy as np
 
+from ...core.files import write_text
 from ..blending import Blend, fit_stack
+from ..catalogue import read_recipes
 from ..recipe import Recipe
 from . import kind_of
 from .contract import Detector, Epoch, Job
 
+_RECIPE = "recipe.toml"
+
 
 @dataclass(frozen=True)
 class StackDetector:
+    recipes: Sequence[Recipe]
     members: Sequence[Detector]
     blend: Blend
 
     @classmethod
     def fit(cls, job: Job) -> tuple[Self, list[Epoch]]:
-        members = []
-        for number, recipe in enumerate(members_of(job.recipe)):
-            own = replace(
-                job, recipe=recipe, checkpoint=job.checkpoint.with_stem(f"member-{number}")
+        recipes, members = _members_of(job.recipe), []
+        for number, recipe in enumerate(recipes):
+            checkpoint = job.checkpoint.with_stem(f"member-{number}")
+            members.append(
+                kind_of(recipe).fit(replace(job, recipe=recipe, checkpoint=checkpoint))[0]
             )
-            members.append(kind_of(recipe).fit(own)[0])
-        texts = [post.text for post in job.validation]
+        texts, truth = (
+            [post.text for post in job.validation],
+            [post.label for post in job.validation],
+        )
         answers = [member.probabilities(texts, job.cache) for member in members]
-        return cls(members, fit_stack(answers, [post.label for post in job.validation])), []
+        return cls(recipes, members, fit_stack(answers, truth)), []
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
         return self.blend.of([member.probabilities(texts, cache) for member in self.members])
 
     def save(self, folder: Path) -> None:
-        for number, member in enumerate(self.members):
-            (folder / f"member-{number}").mkdir()
+        for number, (recipe, member) in enumerate(zip(self.recipes, self.members, strict=True)):
+            write_text(folder / f"member-{number}" / _RECIPE, recipe.toml())
             member.save(folder / f"member-{number}")
         self.blend.save(folder)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
-        members = [
-            kind_of(one).load(folder / f"member-{number}", one, classes)
-            for number, one in enumerate(members_of(recipe))
-        ]
-        return cls(members, Blend.load(folder))
+        blend = Blend.load(folder)
+        places = [folder / f"member-{number}" for number in range(len(blend.weights))]
+        recipes = [read_recipes(place / _RECIPE)[""] for place in places]
+        pairs = zip(recipes, places, strict=True)
+        return cls(recipes, [kind_of(one).load(place, one, classes) for one, place in pairs], blend)
 
 
-def members_of(recipe: Recipe) -> list[Recipe]:
+def _members_of(recipe: Recipe) -> list[Recipe]:
     """The n-gram and lexicon detectors, then one for each channel."""
-    members = [replace(recipe, detector="ngram"), replace(recipe, detector="lexicon")]
-    for channel in recipe.channels:
-        # Vectors from the training posts alone know nothing that the n-grams do not.
-        if channel.encoder != "fasttext" or recipe.unlabelled or recipe.fasttext.file:
-            kind = "neural" if recipe.is_trained(channel) else "classical"
-            members.append(replace(recipe, detector=kind, channels=(channel,)))
-    return members
+    unstaged = replace(recipe, outside=replace(recipe.outside, first_epochs=0))
+    return [
+        replace(unstaged, detector="ngram"),
+        replace(unstaged, detector="lexicon"),
+        *(
+            replace(recipe, detector="neural", channels=(channel,))
+            if recipe.is_trained(channel)
+            else replace(unstaged, detector="classical", channels=(channel,))
+            for channel in recipe.stacked
+        ),
+    ]

@@ -9,7 +9,7 @@ from typing import Any
 from ...core import InputError, Project
 from ...core.files import check_name
 from ...corpus import open_release
-from ..catalogue import load_recipe
+from ..catalogue import load_recipe, without_folders
 from ..data import Origin
 from ..detectors import detector_for
 from ..recipe import Recipe
@@ -85,7 +85,9 @@ def compare(
 
 
 def changes(settings: Mapping[str, Any] | None) -> list[str]:
-    listed = ", ".join(f"{key} = {value}" for key, value in (settings or {}).items())
+    listed = ", ".join(
+        f"{key} = {without_folders(value)}" for key, value in (settings or {}).items()
+    )
     return [f"Changed in every recipe: {listed}."] if listed else []
 
 

@@ -20,7 +20,13 @@ def load_pretrained(
 
     With `masked_words` it has a head that guesses hidden words: its own, or else a new one.
     """
-    from transformers import AutoConfig, AutoModel, AutoModelForMaskedLM, AutoTokenizer
+    from transformers import (
+        MODEL_FOR_MASKED_LM_MAPPING,
+        AutoConfig,
+        AutoModel,
+        AutoModelForMaskedLM,
+        AutoTokenizer,
+    )
 
     from .trimming import trim
 
@@ -32,6 +38,11 @@ def load_pretrained(
         with quiet(), task(f"Loading {folder.name}"):
             config = AutoConfig.from_pretrained(name, **where)
             _fit_config(config, settings)
+            if masked_words and type(config) not in MODEL_FOR_MASKED_LM_MAPPING:
+                raise InputError(
+                    f"{settings.name} did not learn by guessing hidden words, so it cannot be "
+                    "adapted: choose an encoder of the BERT or RoBERTa families."
+                )
             tokenizer = AutoTokenizer.from_pretrained(name, **where)
             kind = AutoModelForMaskedLM if masked_words else AutoModel
             model, loading = kind.from_pretrained(
