@@ -3,19 +3,16 @@
 SARING_DATA=... python benchmarks/ablation.py WORK_FOLDER [PATTERN...] [--jobs N]
 """
 
-import argparse
 from dataclasses import asdict, dataclass, field, replace
-from fnmatch import fnmatch
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from common import fill_page, markdown, saved, update
+from common import arguments, fill_page, markdown, saved, update
 from corpora import MINILM, SECTIONS, indonesian, malay_posts, project_for
 
 from saring import corpus, train
-from saring.cli.output import show_progress
-from saring.core import Project, progress
+from saring.core import Project
 from saring.train.experiments.resampling import resamples
 from saring.train.experiments.results import scores_of
 from saring.train.experiments.statistics import mean_of
@@ -109,19 +106,14 @@ def table(keys: list[str], results: dict[str, Any]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("patterns", nargs="*", default=["*"])
-    parser.add_argument("--jobs", type=int, default=1)
-    given = parser.parse_args()
-    progress.display.set(show_progress)
-    project, tried = project_for("hatem-strict", given.work), changes(given.work)
+    work, wanted, jobs = arguments(__doc__)
+    project, tried = project_for("hatem-strict", work), changes(work)
     for key, change in tried.items():
-        if any(fnmatch(key, pattern) for pattern in given.patterns):
+        if wanted(key):
             if key == "frozen/adapted":
-                adapt(project, given.work)
+                adapt(project, work)
             base = BASES[key.split("/")[0]]
-            before, after = (on_validation(project, base, one, given.jobs) for one in ({}, change))
+            before, after = (on_validation(project, base, one, jobs) for one in ({}, change))
             update("ablation", key, {"before": before, "after": after})
         fill_page("best.md", "ablation", table(list(tried), saved("ablation")))
 

@@ -1,22 +1,22 @@
 """How accurate `best` and `fast` are. It fills in the tables of docs/best.md.
 
-    SARING_DATA=... python benchmarks/best.py WORK_FOLDER [PART...] [--jobs N]
+    SARING_DATA=... python benchmarks/best.py WORK_FOLDER [PATTERN...] [--jobs N]
 
 Finished runs stay in WORK_FOLDER, which benchmarks/ablation.py and reproduction.py can share.
 """
 
-import argparse
 from dataclasses import asdict
 from pathlib import Path
+from random import Random
 from typing import Any
 
-from common import data_file, fill_page, markdown, update
+from common import arguments, data_file, fill_page, markdown, update
 from corpora import SECTIONS, malay_posts, project_for
 
 from saring import train
 from saring.annotate import Estimate
-from saring.cli.output import show_progress
-from saring.core import progress
+from saring.core import Project
+from saring.core.tables import read_table, write_table
 from saring.train.experiments import compare, evaluate
 
 STRICT, PUBLISHED = "hatem-strict", "hatem-published"
@@ -44,12 +44,36 @@ def compared(part: str, work: Path, jobs: int) -> dict[str, Any]:
     return {key: found[key] for key in ("protocol", "results", "tests")}
 
 
-def hate_check(work: Path) -> dict[str, Any]:
-    """The recipes as they come, on an ordinary release of HateM, then tested elsewhere."""
-    project, found = project_for(STRICT, work), {}
+def plain_models(work: Path) -> Project:
+    """The recipes as they come, trained on an ordinary release of HateM."""
+    project = project_for(STRICT, work)
     for name in MODELS:
         if not (project.models / f"plain-{name}").exists():
             train.fit(project, name, release="1.0.0", name=f"plain-{name}")
+    return project
+
+
+def on_indonesian(work: Path) -> dict[str, Any]:
+    """Abusive posts count as hate, as they do in HateM."""
+    project, sample = plain_models(work), work / "indonesian-sample.csv"
+    rows = read_table(data_file("labelled/indonesian-hate.csv")).all_rows()
+    posts = (
+        {
+            "text": one["Tweet"],
+            "label": "hate" if "1" in (one["HS"], one["Abusive"]) else "non-hate",
+        }
+        for _, one in Random(1).sample(rows, 1500)
+    )
+    write_table(sample, ["text", "label"], posts)
+    return {
+        name: asdict(evaluate(project, f"plain-{name}", sample, mistakes=0).scores)
+        for name in MODELS
+    }
+
+
+def on_hate_check(work: Path) -> dict[str, Any]:
+    project, found = plain_models(work), {}
+    for name in MODELS:
         done = evaluate(
             project,
             f"plain-{name}",
@@ -62,6 +86,9 @@ def hate_check(work: Path) -> dict[str, Any]:
         )
         found[name] = {key: asdict(done)[key] for key in ("scores", "by", "calibration")}
     return found
+
+
+ELSEWHERE = {"sghatecheck": on_hate_check, "indonesian": on_indonesian}
 
 
 def accuracy_table(results: dict[str, Any]) -> str:
@@ -92,16 +119,9 @@ def functions_table(found: dict[str, Any]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("parts", nargs="*", default=[*PROTOCOLS, "sghatecheck"])
-    parser.add_argument("--jobs", type=int, default=1)
-    given = parser.parse_args()
-    progress.display.set(show_progress)
-    for part in given.parts:
-        found = (
-            compared(part, given.work, given.jobs) if part in PROTOCOLS else hate_check(given.work)
-        )
+    work, wanted, jobs = arguments(__doc__)
+    for part in filter(wanted, [*PROTOCOLS, *ELSEWHERE]):
+        found = compared(part, work, jobs) if part in PROTOCOLS else ELSEWHERE[part](work)
         results = update("best", part, found)
         fill_page("best.md", "accuracy", accuracy_table(results))
         if "sghatecheck" in results:

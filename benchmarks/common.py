@@ -1,21 +1,36 @@
 """What the benchmarks share: the real data, and the way results are kept."""
 
+import argparse
 import json
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from saring.cli.output import show_progress
+from saring.core import progress
 from saring.core.files import write_text
 from saring.core.tables import TEXT, read_table
 
 RESULTS = Path(__file__).with_name("results")
 DOCS = Path(__file__).parents[1] / "docs"
+
+
+def arguments(description: str | None) -> tuple[Path, Callable[[str], bool], int]:
+    """The work folder, whether a part is asked for, and the number of processes."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("patterns", nargs="*", default=["*"])
+    parser.add_argument("--jobs", type=int, default=1)
+    given = parser.parse_args()
+    progress.display.set(show_progress)
+    return given.work, lambda key: any(fnmatch(key, one) for one in given.patterns), given.jobs
 
 
 def data_file(name: str) -> Path:

@@ -17,8 +17,9 @@ from pathlib import Path
 from random import Random
 
 import transformers
+from best import plain_models
 from common import save
-from corpora import malay_posts, project_for
+from corpora import malay_posts
 
 from saring import train
 from saring.cli.output import show_progress
@@ -35,13 +36,9 @@ FAST_POSTS = 5000
 
 def main(work: Path) -> None:
     progress.display.set(show_progress)
-    project = project_for("hatem-strict", work)
-    for name, recipe, settings in (
-        ("base", "xlm-roberta", BASE),
-        *((f"plain-{one}", one, {}) for one in ("best", "fast")),
-    ):
-        if not (project.models / name).exists():
-            train.fit(project, recipe, release="1.0.0", name=name, settings=settings)
+    project = plain_models(work)
+    if not (project.models / "base").exists():
+        train.fit(project, "xlm-roberta", release="1.0.0", name="base", settings=BASE)
     for int8, name in ((False, "base-onnx"), (True, "base-int8")):
         if not (project.models / name).exists():
             train.export(project, "base", int8=int8)

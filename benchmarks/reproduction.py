@@ -6,19 +6,15 @@ A pattern such as "hatem-*/ngram" chooses rows. Finished runs stay in WORK_FOLDE
 result is saved as soon as it is known.
 """
 
-import argparse
 from dataclasses import asdict
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
-from common import data_file, fill_page, markdown, saved, update
+from common import arguments, data_file, fill_page, markdown, saved, update
 from corpora import SECTIONS, project_for
 from reproduction_rows import ROWS, Row
 
 from saring.annotate import Estimate
-from saring.cli.output import show_progress
-from saring.core import progress
 from saring.core.tables import read_table, write_table
 from saring.train.experiments import Comparison, augment, compare
 
@@ -62,15 +58,10 @@ def _scores(result: dict[str, Any]) -> list[object]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=Path)
-    parser.add_argument("patterns", nargs="*", default=["*"])
-    parser.add_argument("--jobs", type=int, default=1)
-    given = parser.parse_args()
-    progress.display.set(show_progress)
+    work, wanted, jobs = arguments(__doc__)
     for row in ROWS:
-        if any(fnmatch(row.key, pattern) for pattern in given.patterns):
-            found = asdict(run(row, given.work, given.jobs))
+        if wanted(row.key):
+            found = asdict(run(row, work, jobs))
             update(
                 "reproduction",
                 row.key,

@@ -19,8 +19,9 @@ from .data import Origin, are_copies, fingerprint
 from .detectors import Epoch
 from .extras import require_extra
 from .preparing import distinct_cleaned, texts_in
-from .recipe import Recipe, Training, Transformer
+from .recipe import Recipe
 from .running import workspace
+from .sections import Training, Transformer
 
 log = logging.getLogger("saring")
 

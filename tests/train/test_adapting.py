@@ -6,7 +6,7 @@ import pytest
 from saring import collect, train
 from saring.core import InputError
 from saring.corpus import make_release, open_release
-from saring.train.recipe import Transformer
+from saring.train.sections import Transformer
 
 PAIRS = ["kereta rumah", "sekolah hujan", "pasar kucing", "jalan buku", "kopi bola"]
 QUICK = {"epochs": 6, "lr": 0.005, "batch_size": 16}

@@ -13,7 +13,7 @@ from saring.train.neural.embedding import EmbeddingEncoder  # noqa: E402
 from saring.train.neural.fasttext import FastTextEncoder  # noqa: E402
 from saring.train.neural.heads import make_head  # noqa: E402
 from saring.train.neural.transformer import TransformerEncoder  # noqa: E402
-from saring.train.recipe import Channel, Embedding, FastText, Transformer  # noqa: E402
+from saring.train.sections import Channel, Embedding, FastText, Transformer  # noqa: E402
 
 TEXTS = ["kopi", "kereta bodoh rumah hujan pasar", "buku sedap"]
 

@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from saring.train.detectors.estimators import fit_estimator, probabilities_from
-from saring.train.recipe import Classical
+from saring.train.sections import Classical
 
 PEERS = {
     "naive-bayes": GaussianNB(),

@@ -15,8 +15,8 @@ from saring.train.detectors import Epoch  # noqa: E402
 from saring.train.neural import batches, hardware, loop  # noqa: E402
 from saring.train.neural.losses import class_weights, losses, targets_of  # noqa: E402
 from saring.train.neural.schedule import Position, Schedule  # noqa: E402
-from saring.train.recipe import Training  # noqa: E402
 from saring.train.running import run_recipe  # noqa: E402
+from saring.train.sections import Training  # noqa: E402
 
 SMALL = {"filters": 4, "dimensions": 8, "batch_size": 8, "epochs": 3}
 

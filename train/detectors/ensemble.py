@@ -11,7 +11,8 @@ import numpy as np
 from ...core import InputError
 from ..blending import Blend
 from ..models import PREDICTIONS, Model, load_model
-from ..recipe import Ensemble, Recipe
+from ..recipe import Recipe
+from ..sections import Ensemble
 from ..voting import combine
 from .contract import Epoch, Job
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from ...core.progress import task
-from ..recipe import Classical
+from ..sections import Classical
 
 Arrays = dict[str, np.ndarray]
 Labelled = tuple[np.ndarray, np.ndarray]

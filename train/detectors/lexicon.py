@@ -18,7 +18,8 @@ from ...core.config import read_toml
 from ...core.files import write_text
 from ...core.text.cleaning import clean
 from ..data import Example
-from ..recipe import Classical, Recipe
+from ..recipe import Recipe
+from ..sections import Classical
 from .contract import WEIGHTS, Epoch, Job
 from .estimators import Arrays, Labelled, fit_estimator, probabilities_from
 

@@ -7,7 +7,7 @@ from typing import Self
 from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
-from ..recipe import Embedding
+from ..sections import Embedding
 from ..vocabularies import Tokens, Words
 from .encoder import Encoder, commonest_words
 

@@ -23,7 +23,7 @@ from ...core import InputError
 from ...core.files import aside
 from ...core.progress import task
 from ..data import fingerprint
-from ..recipe import FastText
+from ..sections import FastText
 from ..vocabularies import Subwords, Tokens, subwords_of
 from .encoder import Encoder, commonest_words
 

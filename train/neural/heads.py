@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from ..recipe import Channel
+from ..sections import Channel
 
 
 class Head(nn.Module):

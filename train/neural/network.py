@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from ...core.progress import Advance, task
 from ..detectors.contract import WEIGHTS, Job
-from ..recipe import Embedding, FastText, Recipe, Transformer
+from ..recipe import Recipe
+from ..sections import Embedding, FastText, Transformer
 from ..vocabularies import Tokens
 from .batches import by_length
 from .embedding import EmbeddingEncoder

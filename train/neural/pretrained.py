@@ -10,7 +10,7 @@ import torch
 from ...core import InputError, SaringError, ServerError
 from ...core.errors import some
 from ...core.progress import task
-from ..recipe import Transformer
+from ..sections import Transformer
 
 
 def load_pretrained(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..detectors.contract import Epoch
-from ..recipe import Training
+from ..sections import Training
 
 
 @dataclass

@@ -14,7 +14,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from ...core import InputError
-from ..recipe import Transformer
+from ..sections import Transformer
 from ..vocabularies import Pieces, Tokens, starts_of
 from .encoder import Encoder
 from .pretrained import load_pretrained, quiet

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..neural.batches import by_length
-from ..recipe import Embedding, FastText, Recipe, Transformer
+from ..recipe import Recipe
+from ..sections import Embedding, FastText, Transformer
 from ..vocabularies import Pieces, Subwords, Tokens, Vocabulary, Words
 
 GRAPH = "network.onnx"

@@ -1,0 +1,63 @@
+"""`saring train predict`."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from dataclasses import astuple
+from typing import Annotated
+
+import typer
+
+from ..core import InputError
+from .options import Json, Scheduler, TextColumn, project_for_model
+from .output import command_group, counted, report, table
+
+app = command_group("")
+
+
+@app.command()
+def predict(
+    context: typer.Context,
+    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    file: Annotated[
+        str, typer.Argument(help="A table of posts, a text file of one a line, or - for a pipe.")
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file, or - for a pipe."
+        ),
+    ],
+    text_column: TextColumn = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="P", help="The share of flagged posts to get right.")
+    ] = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Label the posts of a file or a stream. A model's folder needs no project."""
+    from .. import train
+
+    if as_json and output == "-":
+        raise InputError("--json and --output - both want standard output: leave out one.")
+    done = train.predict(
+        project_for_model(context, model),
+        model,
+        # Not sys.stdin, which Python could not close while a thread waits on it.
+        os.fdopen(0, "rb", closefd=False) if file == "-" else file,
+        output=sys.stdout if output == "-" else output,
+        text_column=text_column,
+        precision=precision,
+        scheduler=scheduler,
+    )
+    with redirect_stdout(sys.stdout if done.output else sys.stderr):
+        report(
+            done,
+            as_json,
+            f"Labelled {counted(done.rows, 'post')}{f' in {done.output}' if done.output else ''}.",
+            f"Skipped {counted(done.skipped, 'row')}." if done.skipped else None,
+            table(["Label", "Posts"], done.labels.items()),
+            done.cut
+            and "\nAt this threshold, on the model's test posts:\n"
+            + table(["Threshold", "Label", "Precision", "Recall"], [astuple(done.cut)]),
+        )
