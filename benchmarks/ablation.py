@@ -37,7 +37,7 @@ BASES = {
     "tuned": Base(
         "xlm-roberta",
         1,
-        {"encoder": MINILM, "head": "mean", "epochs": 2, "warm_up": 0.1, "decay": "linear"}
+        {"encoder": MINILM, "head": "mean", "epochs": 1, "warm_up": 0.1, "decay": "linear"}
         | {"class_weights": True, "trim": True, "tuned_layers": 3},
     ),
 }

@@ -28,8 +28,8 @@ from saring.train.preparing import texts_in
 
 ENCODER = "FacebookAI/xlm-roberta-base"
 BASE = {"tuned_layers": 2, "epochs": 1, "head": "mean", "class_weights": True, "warm_up": 0.1}
-BATCH_SIZES = (4, 8, 32)
-TURNS, POSTS = 3, 96
+BATCH_SIZES = (4, 8, 16)
+TURNS, POSTS = 3, 64
 # `fast` gets more posts in a turn, or it would be over before the clock could tell.
 FAST_POSTS = 5000
 
@@ -75,7 +75,7 @@ def main(work: Path) -> None:
     for name, info in ((name, model.info) for name, model in models.items()):
         megabytes = sum((info.folder / file).stat().st_size for file in info.files) / 1e6
         figures[name] |= {"megabytes": round(megabytes), "test_macro_f1": info.test.macro_f1}
-        figures[name] |= asdict(info.export) if info.export else {}
+        figures[name] |= {"export": asdict(info.export)} if info.export else {}
     save("predict-speed", figures, "torch", "transformers", "onnxruntime")
 
 

@@ -124,7 +124,7 @@ def adapt(
 def export(
     context: typer.Context,
     model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
-    int8: Annotated[bool, typer.Option("--int8", help="Faster, and nearly the same.")] = False,
+    int8: Annotated[bool, typer.Option("--int8", help="A quarter of the size.")] = False,
     name: Annotated[str | None, typer.Option(help="Default: MODEL-onnx or MODEL-int8.")] = None,
     replace: Replace = False,
     as_json: Json = False,

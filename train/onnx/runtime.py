@@ -30,10 +30,7 @@ class OnnxNetwork:
     def load(cls, folder: Path, recipe: Recipe) -> Self:
         import onnxruntime
 
-        options = onnxruntime.SessionOptions()
-        # Without this, 8-bit sums overflow on processors that lack VNNI.
-        options.add_session_config_entry("session.x64quantprecision", "1")
-        session = onnxruntime.InferenceSession(folder / GRAPH, options, ["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(folder / GRAPH, providers=["CPUExecutionProvider"])
         vocabularies = [
             _VOCABULARIES[type(settings)].load(folder / f"encoder-{number}")
             for number, settings in enumerate(recipe.encoders.values())

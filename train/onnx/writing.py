@@ -15,6 +15,7 @@ from ...core import InputError
 from ...core.progress import task
 from ..neural.heads import BiGru
 from ..neural.network import Network
+from .int8 import shrink
 from .runtime import GRAPH, inputs_of
 
 # Unequal, and longer than one token, so that no size is taken for a constant.
@@ -65,16 +66,10 @@ def write_network(network: Network, folder: Path, *, int8: bool) -> None:
         for node in program.model.graph.all_nodes():
             node.metadata_props.clear()
         if int8:
-            _quantise(program.model_proto, folder / GRAPH)
+            shrink(graph := program.model_proto)
+            (folder / GRAPH).write_bytes(graph.SerializeToString())
         else:
             program.save(folder / GRAPH)
-
-
-def _quantise(model: Any, path: Path) -> None:
-    from onnxruntime.quantization import quantize_dynamic
-
-    del model.graph.value_info[:]
-    quantize_dynamic(model, path, op_types_to_quantize=["MatMul"], per_channel=True)
 
 
 @torch.no_grad()
@@ -105,7 +100,7 @@ def _onnx_gru(
 
 @contextmanager
 def _quiet() -> Generator[None]:
-    """Without the exporter's and the quantiser's notes to their own developers."""
+    """Without the exporter's notes to its own developers."""
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
