@@ -20,7 +20,7 @@ from .cases import Case, cases_in_file, cases_in_release
 log = logging.getLogger("saring")
 
 _BINS = 10
-_BATCH = 2048
+_BATCH = 256
 _WORDS_TRIED, _WORDS_SHOWN = 100, 3
 
 
