@@ -19,7 +19,7 @@ from saring.train.experiments.statistics import mean_of
 from saring.train.experiments.trials import Outcome, Trial, carry_out
 
 STRICT = SECTIONS["hatem-strict"].settings
-ADAPTING = {"trim": True, "max_steps": 150}
+ADAPTING = {"trim": True, "max_steps": 100}
 
 
 @dataclass(frozen=True)
