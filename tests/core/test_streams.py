@@ -79,7 +79,7 @@ def test_a_pipe(piped, skipped):
 
 
 @pytest.mark.parametrize(
-    "piped", [b"PK\x03\x04", gzip.compress(b"a"), b'["a"]', "a".encode("utf-16")]
+    "piped", [b"PK\x03\x04", gzip.compress(b"a", mtime=0), b'["a"]', "a".encode("utf-16")]
 )
 def test_a_pipe_of_another_kind_is_refused(piped):
     with pytest.raises(InputError, match="by its path"):
