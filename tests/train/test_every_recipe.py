@@ -26,6 +26,8 @@ def shrunk(recipe, tiny):
         settings |= {"patience": 0, "plateau_patience": 0}
     if recipe.detector == "classical":
         settings |= {"classical.c": 1000, "trees": 20}
+    if recipe.detector == "stack":
+        settings |= {"layers": 2, "channels.1.encoder": tiny("bert")}
     return load_recipe(recipe, settings=settings)
 
 
