@@ -51,7 +51,8 @@ def test_overfits_and_predicts_the_same_when_loaded(name, tiny, toy_splits, tmp_
     loaded = type(run.detector).load(tmp_path, load_recipe(tmp_path / "recipe.toml"), 2)
     texts = [post.text for post in run.test.posts]
     together = loaded.probabilities(texts + AWKWARD)
-    assert np.allclose(together[: len(texts)], run.test.probabilities, atol=1e-5)
+    shown = run.calibration.of([together]) if run.calibration else together
+    assert np.allclose(shown[: len(texts)], run.test.probabilities, atol=1e-5)
     assert np.allclose(together.sum(axis=1), 1)
     alone = np.vstack([loaded.probabilities([text]) for text in texts[:3] + AWKWARD])
     assert np.allclose(alone, together[[0, 1, 2, *range(-len(AWKWARD), 0)]], atol=1e-5)
