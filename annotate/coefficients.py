@@ -34,8 +34,8 @@ class Estimate:
     def __str__(self) -> str:
         if self.value is None:
             return f"undefined ({self.reason})"
-        interval = "" if self.low is None else f" [{self.low:.3f}, {self.high:.3f}]"
-        return f"{self.value:.3f}{interval}"
+        interval = "" if self.low is None else f" [{self.low:z.3f}, {self.high:z.3f}]"
+        return f"{self.value:z.3f}{interval}"
 
 
 @dataclass(frozen=True)

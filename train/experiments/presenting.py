@@ -12,6 +12,7 @@ from ...annotate import Estimate
 from ...core.files import write_text
 from ...core.reports import data_url, literal, new_plot, render
 from ...core.tables import write_table
+from .latex import latex_table
 from .results import Result
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ METHOD = (
     "Brackets are 95% intervals, and tests are paired t-tests, both corrected for overlapping "
     "splits (Nadeau and Bengio 2003). P-values are then corrected for their number (Holm)."
 )
-_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 
 Grid = list[list[str]]
 
@@ -39,7 +39,7 @@ def write_comparison(comparison: "Comparison") -> None:
     _write_record(folder / "comparison.json", json.dumps(record, indent=1) + "\n")
     write_text(folder / "table.md", "\n\n".join([*map(_markdown, grids), caption]) + "\n")
     tables = zip(grids, (caption, "Paired tests."), ("scores", "tests"), strict=False)
-    write_text(folder / "table.tex", "\n".join(_latex(*one) for one in tables))
+    write_text(folder / "table.tex", "\n".join(latex_table(*one) for one in tables))
     records = [_record(result) for result in (*comparison.results, comparison.baseline)]
     write_table(folder / "table.csv", list(records[0]), records)
     columns = ["first", "second", "value", "low", "high", "p", "corrected_p"]
@@ -111,30 +111,6 @@ def _record(result: Result) -> dict[str, object]:
 def _markdown(grid: Grid) -> str:
     header, *rows = ([re.sub(r"[\\`*_<>|]", r"\\\g<0>", cell) for cell in row] for row in grid)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def _latex(grid: Grid, caption: str, label: str) -> str:
-    def text(cell: str) -> str:
-        return re.sub(r"[\\~^&%$#_{}]", lambda mark: _LATEX.get(mark[0], "\\" + mark[0]), cell)
-
-    header, *rows = (" & ".join(map(text, row)) + r" \\" for row in grid)
-    wide = len(grid[0]) > 5
-    lines = [
-        r"\begin{table*}",
-        rf"\caption{{{text(caption)}}}",
-        rf"\label{{tab:{label}}}",
-        r"\centering",
-        *([r"\resizebox{\textwidth}{!}{% needs \usepackage{graphicx}"] if wide else []),
-        rf"\begin{{tabular}}{{{'l' * len(grid[0])}}}",
-        r"\hline",
-        header,
-        r"\hline",
-        *rows,
-        r"\hline",
-        r"\end{tabular}" + "}" * wide,
-        r"\end{table*}",
-    ]
-    return "\n".join(lines) + "\n"
 
 
 def _plot(comparison: "Comparison") -> str:
