@@ -140,6 +140,7 @@ def sweep(
     ] = False,
     seeds: Annotated[int, typer.Option(metavar="N", help="Runs to average for each.")] = 1,
     settings: Settings = None,
+    output: Annotated[Path | None, typer.Option(help="For the ranking, as a table.")] = None,
     jobs: Jobs = 1,
     scheduler: Scheduler = None,
     as_json: Json = False,
@@ -161,6 +162,7 @@ def sweep(
         one_at_a_time=one_at_a_time,
         seeds=seeds,
         settings=fixed,
+        output=output,
         jobs=jobs,
         scheduler=scheduler,
     )

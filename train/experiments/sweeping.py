@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from ...core import InputError, Project
+from ...core.tables import check_output, write_table
 from ...corpus import open_release
 from ..catalogue import load_recipe
 from ..data import splits_of
@@ -53,16 +54,22 @@ def sweep(
     one_at_a_time: bool = False,
     seeds: int = 1,
     settings: Mapping[str, Any] | None = None,
+    output: str | Path | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> Sweep:
-    """Try every combination of `choices`; or, `one_at_a_time`, each key with the best so far."""
+    """Try every combination of `choices`; or, `one_at_a_time`, each key with the best so far.
+
+    `output` gets the ranking as a table.
+    """
     base = load_recipe(recipe, settings=settings)
     sizes = [len(values) for values in choices.values()]
     runs = seeds * (sum(sizes) if one_at_a_time else prod(sizes))
     if not (sizes and all(sizes) and 1 <= runs <= MOST_RUNS):
         raise InputError(f"A sweep takes 1 to {MOST_RUNS:,} runs: give values as --try KEY=A,B,C.")
     choices = {key: [_parsed(base, key, one) for one in values] for key, values in choices.items()}
+    if output:
+        check_output(Path(output), None)
     splits = splits_of(open_release(project, release))
 
     def judged(changes: list[dict[str, Any]]) -> list[Tried]:
@@ -88,6 +95,8 @@ def sweep(
     else:
         tried = judged([dict(zip(choices, one, strict=True)) for one in product(*choices.values())])
     best, *_ = tried = _ranked(tried)
+    if output:
+        _write(Path(output), tried, {key: value_of(base, key, key) for key in choices})
     posts = len(splits.validation)
     return Sweep(
         base.name, None if best.failures else best.settings, tried, posts, 0.5 / posts**0.5
@@ -99,6 +108,16 @@ def _parsed(base: Recipe, key: str, typed: Any) -> Any:
     where = f"--try {key}={typed}"
     detector_for(changed := override(base, {key: typed}, where))
     return value_of(changed, key, where)
+
+
+def _write(path: Path, tried: list[Tried], unchanged: dict[str, Any]) -> None:
+    rows = (
+        unchanged
+        | one.settings
+        | {"validation_macro_f1": one.validation_macro_f1, "failure": next(iter(one.failures), "")}
+        for one in tried
+    )
+    write_table(path, [*unchanged, "validation_macro_f1", "failure"], rows)
 
 
 def _ranked(tried: list[Tried]) -> list[Tried]:

@@ -110,3 +110,15 @@ def test_a_sweep_finds_the_best_without_the_test_posts(noisy, monkeypatch, one_a
     assert (len(scores), scores[-1], found.best["min_posts"]) == (runs, None, 2)
     assert scores[0] == max(filter(None, scores))
     assert found.best["characters"] in ([9, 9], [2, 5], [8, 8])
+
+
+def test_a_saved_sweep_names_every_value_of_every_run(noisy, saring, tmp_path):
+    tries = ["--try", "min_posts=999,3", "--try", "c=7", "--one-at-a-time"]
+    output = tmp_path / "ranking.csv"
+    command = ["sweep", "ngram", "--release", "1.0.0", "--set", "c=2", *tries, "--output", output]
+    tried = saring("-C", noisy.root, "train", *command, "--json").json["tried"]
+    with output.open(encoding="utf-8-sig", newline="") as file:
+        best, second, failed = csv.DictReader(file)
+    assert {(one["min_posts"], float(one["c"])) for one in (best, second)} == {("3", 2), ("3", 7)}
+    assert float(best["validation_macro_f1"]) == tried[0]["validation_macro_f1"]
+    assert (failed["validation_macro_f1"], failed["failure"]) == ("", tried[2]["failures"][0])
