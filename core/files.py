@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+import msgspec
+
 from .errors import InputError
 
 _NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
@@ -38,6 +40,10 @@ def remove(path: Path) -> None:
 def write_text(target: Path, text: str) -> None:
     with aside(target) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(target: Path, record: object) -> None:
+    write_text(target, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n")
 
 
 def sha256_of(path: Path) -> str:

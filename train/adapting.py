@@ -12,7 +12,7 @@ import msgspec
 
 from ..collect import kept_texts
 from ..core import InputError, Project, ProjectError
-from ..core.files import aside, check_name, write_text
+from ..core.files import aside, check_name, write_json
 from ..corpus import open_release
 from .catalogue import load_recipe
 from .data import Origin, are_copies, fingerprint
@@ -115,7 +115,7 @@ def adapt(
             "settings": recipe.values(),
         }
         del record["folder"]
-        write_text(draft / RECORD, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n")
+        write_json(draft / RECORD, record)
     if done.guessed_after <= done.guessed_before:
         log.warning("%s guesses no better than before: give it more posts or more steps.", name)
     return done

@@ -13,6 +13,8 @@ import msgspec
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from ..core.weighting import balanced
+
 # A few hundred validation posts cannot rank members well, so the weights are drawn toward their
 # mean, as by a normal prior with this deviation.
 _SPREAD = 0.05
@@ -39,9 +41,7 @@ class Blend:
 
 def fit_stack(probabilities: Sequence[np.ndarray], truth: Sequence[int]) -> Blend:
     """Each class counts alike, as it does in macro F1."""
-    counts = np.bincount(truth)
-    shares = len(truth) / (np.count_nonzero(counts) * counts[truth])
-    return _fit(probabilities, truth, shares, biased=True)
+    return _fit(probabilities, truth, balanced(truth, np.ones(len(truth))), biased=True)
 
 
 def fit_calibration(probabilities: np.ndarray, truth: Sequence[int]) -> Blend:

@@ -29,12 +29,14 @@ def load_recipe(
     before = dict(leaves(found.all_values()))
     # The seed aside, a changed recipe is no longer quite what its description and paper say.
     after = leaves(changed.values() | {"seed": found.seed})
-    if listed := ", ".join(
-        f"{key} = {without_folders(value)}" for key, value in after if before.get(key) != value
-    ):
+    if listed := in_words({key: value for key, value in after if before.get(key) != value}):
         description = f"{changed.description} Changed: {listed}.".strip()
         return dataclasses.replace(changed, description=description)
     return changed
+
+
+def in_words(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {without_folders(value)}" for key, value in settings.items())
 
 
 def without_folders(value: Any) -> Any:

@@ -9,7 +9,8 @@ from ..core import Project, ProjectError
 from ..core.files import UNFINISHED, aside, check_name, remove, write_text
 from ..core.tables import write_table
 from .data import Splits
-from .models import PREDICTIONS, RECIPE, RECORD, Export, ModelInfo, digests_in, write_info
+from .detectors.contract import RECIPE
+from .models import PREDICTIONS, RECORD, Export, ModelInfo, digests_in, write_info
 from .recipe import Recipe
 from .reporting import write_reports
 from .running import Run

@@ -10,20 +10,20 @@ import numpy as np
 
 from ..core import InputError, Project
 from ..core.errors import some, suggest
-from ..core.files import UNFINISHED, sha256_of, write_text
+from ..core.files import UNFINISHED, sha256_of, write_json
 from ..core.text.cleaning import clean
 from ..corpus import list_releases
 from .blending import Blend
 from .catalogue import read_recipes
 from .data import Origin
 from .detectors import Detector, Epoch, kind_of
+from .detectors.contract import RECIPE
 from .metrics import Scores, decide
 from .recipe import Recipe
 
 log = logging.getLogger("saring")
 FORMAT = 1
 RECORD = "model.json"
-RECIPE = "recipe.toml"
 PREDICTIONS = "predictions.parquet"
 CARD = "README.md"
 REPORT = "report.html"
@@ -140,7 +140,7 @@ def write_info(folder: Path, info: ModelInfo) -> None:
     """The name and place are left out, so that the folder can be moved and renamed."""
     record = {"format": FORMAT, **msgspec.to_builtins(info, enc_hook=str)}
     del record["name"], record["folder"]
-    write_text(folder / RECORD, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n")
+    write_json(folder / RECORD, record)
 
 
 def digests_in(folder: Path) -> dict[str, str]:

@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from ..progress import track
+from ..weighting import balanced
 from .cleaning import clean
 
 Length = Annotated[int, Meta(ge=1, le=10)]
@@ -133,7 +134,7 @@ def _learn(
         posts, labels = targets.nonzero()
         shares = targets[posts, labels]
         if settings.class_weights:
-            shares = shares * totals.sum() / (len(present) * totals[labels])
+            shares = balanced(labels, shares)
         fitted = LogisticRegression(C=settings.c, solver="newton-cg")
         fitted.fit(features[posts], labels, shares)
         # With two classes there is one row of weights: the second class against the first.

@@ -10,6 +10,7 @@ import numpy as np
 from ..data import Example
 from ..recipe import Recipe
 
+RECIPE = "recipe.toml"
 WEIGHTS = "weights.safetensors"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from ...core.progress import task
+from ...core.weighting import balanced
 from ..sections import Classical
 
 Arrays = dict[str, np.ndarray]
@@ -31,8 +32,7 @@ def fit_estimator(
     features, labels = train
     own = np.ones(len(labels)) if weights is None else weights
     if settings.class_weights:
-        totals = np.bincount(labels, own)
-        own = own * totals.sum() / (np.count_nonzero(totals) * totals[labels])
+        own = balanced(labels, own)
     # A forest draws its samples differently once it is given weights, even equal ones.
     weights = None if (own == 1).all() else own
     with task(f"Fitting the {settings.method}"):

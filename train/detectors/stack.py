@@ -12,9 +12,7 @@ from ..blending import Blend, fit_stack
 from ..catalogue import read_recipes
 from ..recipe import Recipe
 from . import kind_of
-from .contract import Detector, Epoch, Job
-
-_RECIPE = "recipe.toml"
+from .contract import RECIPE, Detector, Epoch, Job
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class StackDetector:
 
     def save(self, folder: Path) -> None:
         for number, (recipe, member) in enumerate(zip(self.recipes, self.members, strict=True)):
-            write_text(folder / f"member-{number}" / _RECIPE, recipe.toml())
+            write_text(folder / f"member-{number}" / RECIPE, recipe.toml())
             member.save(folder / f"member-{number}")
         self.blend.save(folder)
 
@@ -51,7 +49,7 @@ class StackDetector:
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
         blend = Blend.load(folder)
         places = [folder / f"member-{number}" for number in range(len(blend.weights))]
-        recipes = [read_recipes(place / _RECIPE)[""] for place in places]
+        recipes = [read_recipes(place / RECIPE)[""] for place in places]
         pairs = zip(recipes, places, strict=True)
         return cls(recipes, [kind_of(one).load(place, one, classes) for one, place in pairs], blend)
 

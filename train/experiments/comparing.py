@@ -9,7 +9,7 @@ from typing import Any
 from ...core import InputError, Project
 from ...core.files import check_name
 from ...corpus import open_release
-from ..catalogue import load_recipe, without_folders
+from ..catalogue import in_words, load_recipe
 from ..data import Origin
 from ..detectors import detector_for
 from ..recipe import Recipe
@@ -85,10 +85,7 @@ def compare(
 
 
 def changes(settings: Mapping[str, Any] | None) -> list[str]:
-    listed = ", ".join(
-        f"{key} = {without_folders(value)}" for key, value in (settings or {}).items()
-    )
-    return [f"Changed in every recipe: {listed}."] if listed else []
+    return [f"Changed in every recipe: {in_words(settings)}."] if settings else []
 
 
 def compare_entries(
@@ -114,6 +111,7 @@ def compare_entries(
             "weighted mean": combined(outcomes, parts, "mean"),
         }
     results = [result_of(name, given, parts) for name, given in outcomes.items()]
+    augmented = {name for name, (_, augmentation) in entries.items() if augmentation}
     kind = "stratified folds" if plan.folds else "stratified random 80/10/10 splits"
     copies = "kept together" if plan.grouped else "not kept together"
     comparison = Comparison(
@@ -121,22 +119,23 @@ def compare_entries(
         f"{len(parts)} {kind}, with near-duplicates {copies}",
         results,
         result_of("majority class", list(map(majority_class, parts)), parts),
-        paired_tests(results, parts, against_first=any(way for _, way in entries.values())),
+        paired_tests(results, parts, against_first=bool(augmented)),
         project.experiments / plan.name,
         splits=None if plan.folds else len(parts),
         folds=plan.folds,
         grouped=plan.grouped,
-        notes=[*notes, *(note for result in results for note in _notes_on(result))],
+        notes=[*notes, *_notes_on(results, augmented)],
     )
     write_comparison(comparison)
     return comparison
 
 
-def _notes_on(result: Result) -> Iterator[str]:
-    if result.added is not None and result.recipe.startswith("+"):
-        yield f"{result.recipe} added {result.added:,.0f} posts to a run."
-    if result.failures:
-        yield (
-            f"{len(result.failures)} of {len(result.by_run)} runs of {result.recipe} failed, "
-            f"and its figures leave them out: {result.failures[0]}"
-        )
+def _notes_on(results: list[Result], augmented: set[str]) -> Iterator[str]:
+    for result in results:
+        if result.runs and result.recipe in augmented:
+            yield f"{result.recipe} added {result.added:,.0f} posts to a run."
+        if result.failures:
+            yield (
+                f"{len(result.failures)} of {len(result.by_run)} runs of {result.recipe} failed, "
+                f"and its figures leave them out: {result.failures[0]}"
+            )
