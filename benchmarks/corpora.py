@@ -24,6 +24,23 @@ class Section:
     settings: dict[str, Any] = field(default_factory=dict)
     folds: bool = False
 
+    def commands(self) -> list[str]:
+        """What a user types for the same release and protocol."""
+        return [
+            f"saring corpus fetch {self.corpus}",
+            "saring corpus release 1.0.0" + " --as-given" * self.as_given,
+            "saring train COMMAND --release 1.0.0"
+            + " --ungrouped" * self.as_given
+            + as_flags(self.settings),
+        ]
+
+
+def as_flags(settings: dict[str, Any]) -> str:
+    def typed(value: Any) -> str:
+        return ",".join(value) if isinstance(value, list) else str(value).replace(MINILM, "MINILM")
+
+    return "".join(f" --set {key}={typed(value)}" for key, value in settings.items())
+
 
 SECTIONS = {
     "hatem-published": Section("hatem", "hatem.csv", True, {"cleaning": ["lower-case"]}),

@@ -6,6 +6,7 @@ A pattern such as "hatem-*/ngram" chooses rows. Finished runs stay in WORK_FOLDE
 result is saved as soon as it is known.
 """
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -37,19 +38,24 @@ def run(row: Row, work: Path, jobs: int) -> Comparison:
     return augment(project, row.recipes[0], **options, **plan)
 
 
-def table(section: str, results: dict[str, Any]) -> str:
-    lines: list[list[object]] = []
-    for row in (one for one in ROWS if one.section == section):
-        paper = f"{row.paper:.3f}" if row.paper else ""
-        done = results.get(row.key, {}).get("results", [])
-        for one in done:
-            name = f"`{row.name}`" + ("" if one["recipe"] == row.name else f": {one['recipe']}")
-            scores = _scores(one) if one["runs"] else [one["failures"][0], "", ""]
-            lines.append([name, one["runs"], *scores, paper, row.note])
-        if not done:
-            lines.append([f"`{row.name}`", f"0 of {row.runs}", "not run", "", "", paper, row.note])
-    header = ["Row", "Runs", "Macro F1", "Weighted F1", "F1 on hate", "Paper's F1", "Substitutions"]
-    return markdown(header, lines)
+def table(name: str, results: dict[str, Any]) -> str:
+    section = SECTIONS[name]
+    lines = [line for row in ROWS if row.section == name for line in _lines(row, results)]
+    scores = ["Macro F1", "Weighted F1", "F1 on hate", "Paper's F1"]
+    header = ["Row", "Runs", *scores, "Substitutions", "`COMMAND`"]
+    return "\n".join(["```", *section.commands(), "```", "", markdown(header, lines)])
+
+
+def _lines(row: Row, results: dict[str, Any]) -> Iterator[list[object]]:
+    paper, command = f"{row.paper:.3f}" if row.paper else "", f"`{row.command()}`"
+    done = results.get(row.key, {}).get("results", [])
+    if not done:
+        yield [f"`{row.name}`", f"0 of {row.runs}", "not run", "", "", paper, row.note, command]
+    for place, one in enumerate(done):
+        name = f"`{row.name}`" + ("" if one["recipe"] == row.name else f": {one['recipe']}")
+        scores = _scores(one) if one["runs"] else [one["failures"][0], "", ""]
+        runs = f"{one['runs']} of {row.runs}" if one["failures"] else row.runs
+        yield [name, runs, *scores, paper, row.note, "the same" if place else command]
 
 
 def _scores(result: dict[str, Any]) -> list[object]:

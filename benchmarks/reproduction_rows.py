@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from corpora import MINILM
+from corpora import MINILM, SECTIONS, as_flags
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,19 @@ class Row:
     @property
     def key(self) -> str:
         return f"{self.section}/{self.name}"
+
+    def command(self) -> str:
+        """What a user types after `saring train`, as a cell of a Markdown table."""
+        words = [
+            "augment" if self.methods else "compare",
+            *self.recipes,
+            f"--{'folds' if SECTIONS[self.section].folds else 'splits'} {self.runs}",
+            *["--ensembles"] * (len(self.recipes) > 1),
+            *["--outside t-hsab.csv"] * bool(self.methods),
+            *(f"--method {method}" for method in self.methods),
+            *(f'--map "{old}={new}"'.replace("|", r"\|") for old, new in self.mapping.items()),
+        ]
+        return " ".join(words) + as_flags(self.settings)
 
 
 # Table 2 of Maity et al. 2023.
