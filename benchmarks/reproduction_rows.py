@@ -105,6 +105,6 @@ ROWS = [
     Row("l-hsab", "baselines", ["ngram"], 10, methods=("add", "duplicate", "shuffle")),
     Row("l-hsab", "borrow", ["ngram"], 10, methods=("borrow",), mapping=EITHER),
     *of_maity("hatem-published", OTHERS, 1),
-    fine_tuned("hatem-published", "xlm-roberta", 0.6737),
-    fine_tuned("hatem-published", "bert-cnn-caps", 0.7712),
+    fine_tuned("hatem-published", "xlm-roberta", 0.6737, epochs=1),
+    fine_tuned("hatem-published", "bert-cnn-caps", 0.7712, epochs=2),
 ]
