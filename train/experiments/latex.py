@@ -3,36 +3,41 @@
 import re
 from collections.abc import Iterator
 
-_NAMED = {
-    "\\": "textbackslash",
-    "~": "textasciitilde",
-    "^": "textasciicircum",
-    "<": "textless",
-    ">": "textgreater",
-    "|": "textbar",
-}
+_ESCAPES = str.maketrans(
+    {mark: "\\" + mark for mark in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r'\texttt{"}',
+        "`": "{}`",
+    }
+)
 _BEFORE_INTERVAL = re.compile(r"(?<=\.\d{3}) (?=\[[^\]]*\]$)")
-_MOST_UNSCALED_COLUMNS = 5
+_MOST_ONE_LINE_COLUMNS = 5
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{"
 
 
 def latex_table(grid: list[list[str]], caption: str, label: str) -> str:
     header, *rows = grid
-    wide = len(header) > _MOST_UNSCALED_COLUMNS
-    if wide:
+    if len(header) > _MOST_ONE_LINE_COLUMNS:
         rows = [line for row in rows for line in _with_intervals_below(row)]
     lines = [
         r"\begin{table*}",
         rf"\caption{{{_escaped(caption)}}}",
         rf"\label{{tab:{label}}}",
         r"\centering",
-        *([r"\resizebox{\textwidth}{!}{% needs \usepackage{graphicx}"] if wide else []),
+        _SHRINK_TO_FIT + r"% needs \usepackage{graphicx}",
         rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}",
         r"\hline",
         _line(header),
         r"\hline",
         *map(_line, rows),
         r"\hline",
-        r"\end{tabular}" + "}" * wide,
+        r"\end{tabular}}",
         r"\end{table*}",
     ]
     return "\n".join(lines) + "\n"
@@ -52,9 +57,6 @@ def _line(row: list[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    text = re.sub(
-        r"[\\~^<>|&%$#_{}]",
-        lambda mark: rf"\{_NAMED[mark[0]]}{{}}" if mark[0] in _NAMED else "\\" + mark[0],
-        " ".join(text.split()),
-    )
-    return re.sub(r"(?<![\w.])-(?=\d)", "$-$", text)
+    text = " ".join(text.split()).translate(_ESCAPES)
+    # Two hyphens would join into a dash, and one before a number is a minus.
+    return re.sub(r"(?<![\w.}])-(?=\d)", "$-$", re.sub("-(?=-)", "-{}", text))

@@ -6,6 +6,7 @@ import pytest
 from saring.train.experiments.latex import latex_table
 
 NAMES = ["plain", "[a] <b> | c", "*d & 5% $6 #7 {e}", r"\input{f}", "two\n\nlines"]
+NAMES += ['--set "g"', "a-very-" * 12 + "long-name"]
 GRID = [["Recipe", *"ABCDE"], *([name, *["0.500 [-0.100, 0.900]"] * 5] for name in NAMES)]
 
 
@@ -15,7 +16,7 @@ def test_a_wide_table_has_its_intervals_below_their_figures():
     assert lines[at + 1] == " & [$-$0.100, 0.900]" * 5 + r" \\"
 
 
-@pytest.mark.parametrize("columns", [2, 6])
+@pytest.mark.parametrize("columns", [4, 6])
 @pytest.mark.skipif(not all(map(shutil.which, ("pdflatex", "pdftotext"))), reason="needs LaTeX")
 def test_it_compiles_and_names_stay_text(tmp_path, columns):
     table = latex_table([row[:columns] for row in GRID], "95% of <all>", "scores")
