@@ -166,13 +166,18 @@ def sweep(
         jobs=jobs,
         scheduler=scheduler,
     )
-    rows = [(*map(one.settings.get, choices), one.validation_macro_f1) for one in done.tried]
+    # As text, since a table would round a learning rate to 0.000.
+    rows = [
+        (*(str(one.settings.get(key, "unchanged")) for key in choices), one.validation_macro_f1)
+        for one in done.tried
+    ]
     best = (shlex.quote(f"{key}={value}") for key, value in (fixed | (done.best or {})).items())
     fit = f"saring train fit {recipe} --release {release}{''.join(f' --set {one}' for one in best)}"
     shown = table([*choices, "Validation macro F1"], rows)
     posts = counted(done.validation_posts, "post")
     caution = f"On {posts}, a gap under about {done.noise:.2f} may be chance."
-    report(done, as_json, shown, caution, f"Next: {fit}" if done.best else "Every run failed.")
+    ending = f"Next: {fit}" if done.best else "Every run failed."
+    report(done, as_json, shown, caution, output and f"Ranking: {output}", ending)
     raise typer.Exit(done.best is None)
 
 

@@ -122,3 +122,19 @@ def test_a_saved_sweep_names_every_value_of_every_run(noisy, saring, tmp_path):
     assert {(one["min_posts"], float(one["c"])) for one in (best, second)} == {("3", 2), ("3", 7)}
     assert float(best["validation_macro_f1"]) == tried[0]["validation_macro_f1"]
     assert (failed["validation_macro_f1"], failed["failure"]) == ("", tried[2]["failures"][0])
+
+
+def test_a_sweep_does_not_save_over_its_own_posts(noisy, write):
+    posts = write("posts.csv", "text,label\nkau bodoh,hate\n")
+    options = {"settings": {"outside.files": [str(posts)]}, "output": posts}
+    with pytest.raises(InputError, match=r"replace posts\.csv itself"):
+        sweep(noisy, "ngram", {"c": [1]}, release="1.0.0", **options)
+
+
+def test_a_difference_that_rounds_to_zero_has_no_sign():
+    assert str(mean_of([-0.0001, -0.0002], 0, lowest=-1)) == "0.000 [-0.001, 0.000]"
+
+
+def test_a_sweep_shows_small_values_whole(noisy, saring):
+    command = ["sweep", "ngram", "--release", "1.0.0", "--try", "c=0.0004,1"]
+    assert "\n0.0004 " in saring("-C", noisy.root, "train", *command).out
