@@ -54,7 +54,7 @@ def _lines(row: Row, results: dict[str, Any]) -> Iterator[list[object]]:
     for place, one in enumerate(done):
         name = f"`{row.name}`" + ("" if one["recipe"] == row.name else f": {one['recipe']}")
         scores = _scores(one) if one["runs"] else [one["failures"][0], "", ""]
-        runs = f"{one['runs']} of {row.runs}" if one["failures"] else row.runs
+        runs = one["runs"] if one["runs"] == row.runs else f"{one['runs']} of {row.runs}"
         yield [name, runs, *scores, paper, row.note, "the same" if place else command]
 
 

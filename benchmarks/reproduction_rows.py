@@ -82,12 +82,17 @@ def of_maity(section: str, figures: dict[str, float], runs: int) -> list[Row]:
 
 
 def fine_tuned(section: str, recipe: str, paper: float, epochs: int = 3) -> Row:
-    note = f"at most {epochs} epoch{'s' * (epochs > 1)}" + ", only lower-cased" * ("caps" in recipe)
-    return Row(section, recipe, [recipe], 1, paper, note, {"epochs": epochs})
+    notes = [
+        f"at most {epochs} epoch{'s' * (epochs > 1)}",
+        *["only lower-cased"] * ("caps" in recipe),
+        *["a validation split"] * (section == "davidson"),
+    ]
+    return Row(section, recipe, [recipe], 1, paper, ", ".join(notes), {"epochs": epochs})
 
 
 HATEM = ("hatem-published", "hatem-strict")
 EITHER = dict.fromkeys(("abusive", "hate"), "abusive|hate")
+NO_NORMAL = {"normal": ""}
 ROWS = [
     *(Row(one, recipe, [recipe], 10) for recipe in ("ngram", "text-cnn") for one in HATEM),
     *(row for one in HATEM for row in of_maity(one, CLASSICAL, 10)),
@@ -103,8 +108,18 @@ ROWS = [
         note="own fastText for the SVM",
     ),
     Row("l-hsab", "baselines", ["ngram"], 10, methods=("add", "duplicate", "shuffle")),
-    Row("l-hsab", "borrow", ["ngram"], 10, methods=("borrow",), mapping=EITHER),
+    Row("l-hsab", "borrow-hate", ["ngram"], 10, methods=("borrow",), mapping=EITHER | NO_NORMAL),
+    Row(
+        "l-hsab",
+        "borrow",
+        ["ngram"],
+        10,
+        note="normal posts too",
+        methods=("borrow",),
+        mapping=EITHER,
+    ),
     *of_maity("hatem-published", OTHERS, 1),
     fine_tuned("hatem-published", "xlm-roberta", 0.6737, epochs=1),
     fine_tuned("hatem-published", "bert-cnn-caps", 0.7712, epochs=2),
+    fine_tuned("hatem-published", "xlnet-cnn-caps", 0.7664),
 ]
