@@ -119,7 +119,7 @@ ROWS = [
         mapping=EITHER,
     ),
     *of_maity("hatem-published", OTHERS, 1),
-    fine_tuned("hatem-published", "xlm-roberta", 0.6737, epochs=1),
+    fine_tuned("hatem-published", "xlm-roberta", 0.6737),
     fine_tuned("hatem-published", "bert-cnn-caps", 0.7712, epochs=2),
     fine_tuned("hatem-published", "xlnet-cnn-caps", 0.7664),
 ]
