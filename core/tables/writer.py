@@ -28,12 +28,13 @@ def check_format(path: Path) -> None:
         raise InputError(f"Saring cannot write {path.name}: end it in one of {some(_WRITERS, 9)}.")
 
 
-def check_output(path: Path, source: Path | None) -> None:
-    """As `check_format`, for a table that is made from `source` and must not replace it."""
+def check_output(path: Path, *sources: Path | None) -> None:
+    """As `check_format`, for a table that is made from `sources` and must not replace one."""
     check_format(path)
     if path.exists():
-        if source and source.exists() and path.samefile(source):
-            raise InputError(f"The output would replace {source.name} itself: name another file.")
+        for one in sources:
+            if one and one.exists() and path.samefile(one):
+                raise InputError(f"The output would replace {one.name} itself: name another file.")
         log.warning("Replacing %s.", path)
 
 

@@ -69,8 +69,7 @@ def sweep(
         raise InputError(f"A sweep takes 1 to {MOST_RUNS:,} runs: give values as --try KEY=A,B,C.")
     choices = {key: [_parsed(base, key, one) for one in values] for key, values in choices.items()}
     if output:
-        read = (file for file in base.files if file.resolve() == Path(output).resolve())
-        check_output(Path(output), next(read, None))
+        check_output(Path(output), *base.files)
     splits = splits_of(open_release(project, release))
 
     def judged(changes: list[dict[str, Any]]) -> list[Tried]:
