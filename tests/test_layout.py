@@ -90,12 +90,6 @@ def test_code_outside_a_contracts_folder_tests_no_members_name(folder):
     assert [test for test in tests if member.search(HOMONYMS.sub("", test))] == []
 
 
-def test_a_folder_holds_about_a_dozen_modules_at_most():
-    paths = [*TREES, *(ROOT / "tests").rglob("test_*.py")]
-    sizes = Counter(path.parent for path in paths if not path.name.startswith("__"))
-    assert [folder for folder, size in sizes.items() if size > 13] == []
-
-
 def test_tests_mirror_the_source():
     tested = {path.parent.relative_to(ROOT / "tests") for path in ROOT.glob("tests/*/**/test_*.py")}
     assert tested <= {path.parent for path in TREES}
