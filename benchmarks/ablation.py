@@ -13,9 +13,8 @@ from corpora import MINILM, SECTIONS, indonesian, malay_posts, project_for
 
 from saring import corpus, train
 from saring.core import Project
-from saring.train.data.resamples import resamples
-from saring.train.experiments.results import scores_of
-from saring.train.experiments.statistics import mean_of
+from saring.train.data.splits import resamples
+from saring.train.experiments.results import mean_of, scores_of
 from saring.train.experiments.trials import Trial, TrialResult, carry_out
 
 STRICT = SECTIONS["hatem-strict"].settings

@@ -23,7 +23,7 @@ from saring.annotate.stats import coefficients as agreement
 from saring.core.intervals import DRAWS, Estimate
 from saring.core.tables import write_table
 from saring.train import metrics
-from saring.train.experiments.statistics import mean_of, mean_scores
+from saring.train.experiments.results import mean_of, mean_scores
 
 SAMPLES = 1000
 SIZES, SHARES = (30, 100, 1000), (0.02, 0.05, 0.4)

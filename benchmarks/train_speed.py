@@ -22,9 +22,9 @@ from saring.train import load_recipe
 from saring.train.data.job import Job
 from saring.train.data.splits import Example
 from saring.train.neural.batches import shuffled_batches
-from saring.train.neural.classification import Classification
 from saring.train.neural.loop import Trainer
 from saring.train.neural.network import Network
+from saring.train.neural.objectives import Classification
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 BATCH = 16

@@ -17,8 +17,8 @@ from .annotate import commands as annotate
 from .annotate import estimate
 from .collect import commands as collect
 from .output import Warnings, command_group, show_progress
-from .train import benchmark, experiments, predict, serve
 from .train import commands as train
+from .train import experiments, predict
 
 app = command_group("Build Malay hate-speech corpora and train detectors on them.")
 app.add_typer(project.app)
@@ -27,8 +27,6 @@ annotate.app.add_typer(estimate.app)
 app.add_typer(annotate.app, name="annotate")
 app.add_typer(corpus.app, name="corpus")
 train.app.add_typer(predict.app)
-train.app.add_typer(serve.app)
-train.app.add_typer(benchmark.app)
 train.app.add_typer(experiments.app)
 app.add_typer(train.app, name="train")
 

@@ -61,7 +61,7 @@ def test_sql_stands_only_in_stores():
         "core/copies.py",
         "core/posts/__init__.py",
         # A database of its own.
-        "train/neural/encoders/state_cache.py",
+        "train/neural/transformer.py",
     }
 
 

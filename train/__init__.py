@@ -5,13 +5,13 @@ from .distil import distil
 from .fit import fit
 from .inference.exports import export
 from .inference.predictions import Prediction, predict
+from .inference.service import serve
 from .metrics import Intervals, Scores
 from .model.ensembles import ensemble
 from .model.model import Model, ModelInfo, list_models, load_model
-from .model.releases import release_of
+from .model.provenance import release_of
 from .recipes.catalogue import list_recipes, load_recipe
 from .recipes.recipe import Recipe
-from .service.app import serve
 
 __all__ = [
     "Adaptation",

@@ -21,8 +21,7 @@ from .extras import require_extra
 from .model.checkpoints import workspace
 from .neural.schedule import Epoch
 from .neural.settings import Training, Transformer
-from .recipes.catalogue import load_recipe
-from .recipes.overrides import leaves
+from .recipes.catalogue import leaves, load_recipe
 from .recipes.recipe import Recipe
 
 log = logging.getLogger("saring")
@@ -146,11 +145,10 @@ def _train(
 ) -> tuple[tuple[float, float], list[Epoch]]:
     import torch
 
-    from .neural.encoders.pretrained import load_pretrained, quiet
-    from .neural.encoders.transformer import TransformerEncoder, freeze_all_but_top
-    from .neural.hardware import choose_device
-    from .neural.loop import Trainer
-    from .neural.masked_lm import MaskedLanguageModelling
+    from .neural.loop import Trainer, choose_device
+    from .neural.objectives import MaskedLanguageModelling
+    from .neural.pretrained import load_pretrained, quiet
+    from .neural.transformer import TransformerEncoder, freeze_all_but_top
 
     torch.manual_seed(recipe.seed)
     model, tokenizer = load_pretrained(recipe.transformer, masked_lm=True)

@@ -17,9 +17,9 @@ from ..corpus import SPLITS
 from .data.job import texts_in
 from .data.splits import Example, Origin, Splits, cleaned, copy_groups, fingerprint, split_posts
 from .detectors.blend import centred
-from .detectors.distilled import DistilledDetector
+from .detectors.ngram import DistilledDetector
 from .model.model import Model, ModelInfo, load_model
-from .model.releases import own_splits
+from .model.provenance import own_splits
 from .model.run import evaluate_detector
 from .model.storage import free_folder, save_model
 from .recipes.catalogue import load_recipe

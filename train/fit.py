@@ -12,8 +12,7 @@ from ..corpus import open_release
 from .adapt import adapted_for
 from .data.hub import hub_splits
 from .data.public import general_splits
-from .data.questions import splits_for, to_learn
-from .data.splits import Splits
+from .data.splits import Splits, splits_for, to_learn
 from .detectors.base import named_in
 from .model.model import ModelInfo
 from .model.run import run_recipe

@@ -1,14 +1,17 @@
-"""How good a detector's labels are."""
+"""Scores with their intervals, for multi-class and multi-label classification."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from math import isnan
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ..annotate.questions import kind_of
 from ..core.intervals import Estimate, Items, bayesian_bootstrap, estimate
+from ..core.questions import NONE, Question
 
 _OVERALL = ("accuracy", "precision", "recall", "macro_f1", "weighted_f1")
 _BY_LABEL = ("precision", "recall", "f1")
@@ -170,3 +173,104 @@ def _figures(sums: np.ndarray, in_use: np.ndarray) -> np.ndarray:
         weighted = np.nansum(by_label[:, :, 2] * posts, axis=1) / posts.sum(axis=1)
         macro = np.nansum(by_label[:, in_use], axis=1) / in_use.sum()
     return np.column_stack([accuracy, macro, weighted, *by_label.swapaxes(0, 1)])
+
+
+def score_options(truth: np.ndarray, predicted: np.ndarray, options: Sequence[str]) -> Scores:
+    """Both have a row for each post and a truth value for each option.
+
+    An option that no post has gets no figures, and the averages are over the others. Accuracy is
+    the share of posts whose whole answer is right.
+    """
+    truth, predicted = np.asarray(truth, dtype=bool), np.asarray(predicted, dtype=bool)
+    exact = (truth == predicted).all(axis=1)
+    terms = np.column_stack([exact, np.ones(len(truth)), truth & predicted, truth, predicted])
+    figures = partial(_option_figures, present=truth.sum(axis=0) > 0)
+    values = figures(terms.sum(axis=0)[None])[0]
+    cells = 2 * truth + predicted
+    confusion = [np.bincount(column, minlength=4).tolist() for column in cells.T]
+    scores = scores_from(values, len(truth), confusion, options, truth.sum(axis=0))
+    sample = Items(*np.unique(terms, axis=0, return_counts=True))
+    bounds = bayesian_bootstrap(figures, sample, _priors(len(options)))
+    return replace(scores, bootstrapped=with_bounds(scores, bounds))
+
+
+def _priors(options: int) -> list[Items]:
+    """Half a post for the whole answer, and for each option: missed and wrongly given, or right."""
+
+    def halves(exact: int, *outcomes: tuple[int, int, int]) -> Items:
+        by_option = np.kron(outcomes, np.eye(options))
+        terms = np.pad(by_option, ((1, 0), (2, 0)))
+        terms[0, :2] = exact, 1
+        return Items(terms, np.full(len(terms), 0.5))
+
+    return [halves(0, (0, 1, 0), (0, 0, 1)), halves(1, (1, 1, 1))]
+
+
+def _option_figures(sums: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """For each row of the terms' sums, the figures in the order of `scores_from`, or NaN."""
+    right, posts, chosen = np.split(sums[:, 2:], 3, axis=1)
+    with np.errstate(invalid="ignore"):
+        by_option = np.stack([right / chosen, right / posts, 2 * right / (posts + chosen)], axis=2)
+        by_option[:, ~present] = np.nan
+        weighted = np.nansum(by_option[:, :, 2] * posts, axis=1) / posts[:, present].sum(axis=1)
+        macro = np.nansum(by_option, axis=1) / present.sum()
+    return np.column_stack([sums[:, 0] / sums[:, 1], macro, weighted, *by_option.swapaxes(0, 1)])
+
+
+@dataclass(frozen=True)
+class Multiclass:
+    """One label for each post. An answer is its index."""
+
+    labels: Sequence[str]
+    several: ClassVar[bool] = False
+
+    @property
+    def classes(self) -> int:
+        """How many outputs a detector has."""
+        return len(self.labels)
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs
+
+    def decide(self, probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
+        return decide(probabilities, threshold)
+
+    def score(self, truth: np.ndarray, predicted: np.ndarray) -> Scores:
+        return score(truth, predicted, self.labels)
+
+    def chosen(self, answer: Any) -> list[str]:
+        return [self.labels[int(answer)]]
+
+    def named(self, answer: Any) -> str:
+        """As a table has it."""
+        return ";".join(self.chosen(answer)) or NONE
+
+
+class Multilabel(Multiclass):
+    """Any of the labels for each post. An answer has a truth value for each.
+
+    A detector has two classes for each label, without it and with it. Their ratio is a sigmoid that
+    no other label bears on, so a detector predicts, saves and exports as it does for one label.
+    """
+
+    several = True
+
+    @property
+    def classes(self) -> int:
+        return 2 * len(self.labels)
+
+    def probabilities(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs[:, 1::2] / (outputs[:, ::2] + outputs[:, 1::2])
+
+    def decide(self, probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
+        return probabilities > 0.5
+
+    def score(self, truth: np.ndarray, predicted: np.ndarray) -> Scores:
+        return score_options(truth, predicted, self.labels)
+
+    def chosen(self, answer: Any) -> list[str]:
+        return [label for label, given in zip(self.labels, answer, strict=True) if given]
+
+
+def problem_of(labels: Sequence[str], question: Question | None) -> Multiclass:
+    return (Multilabel if question and kind_of(question).several else Multiclass)(labels)

@@ -20,7 +20,7 @@ from ..core.tables.columns import plain
 from ..corpus import Release, list_releases, open_release
 from ..corpus.model_labels import BY_MODEL
 from ..train import ModelInfo, list_models
-from ..train.model.releases import own_release
+from ..train.model.provenance import own_release
 
 log = logging.getLogger("saring")
 

@@ -91,7 +91,7 @@ def test_another_release_is_warned_of_and_xlnet_is_refused(released, tiny, posts
 
 
 def test_only_the_upper_layers_move(run, toy_splits, tiny, torch):
-    from saring.train.neural.encoders.transformer import TransformerEncoder
+    from saring.train.neural.transformer import TransformerEncoder
 
     before = TransformerEncoder.create(Transformer(tiny("bert"))).model.state_dict()
     done = run("xlm-roberta", toy_splits(), encoder=tiny("bert"), tuned_layers=1, epochs=1)
@@ -106,7 +106,7 @@ def test_only_the_upper_layers_move(run, toy_splits, tiny, torch):
 
 @pytest.mark.parametrize("family", ["bert", "xlm-roberta", "xlnet"])
 def test_trimming_drops_arabic_and_leaves_malay_as_it_was(tiny, torch, family, tmp_path):
-    from saring.train.neural.encoders.transformer import TransformerEncoder
+    from saring.train.neural.transformer import TransformerEncoder
 
     whole, trimmed = (
         TransformerEncoder.create(Transformer(tiny(family), trim=cut)) for cut in (False, True)
@@ -133,7 +133,7 @@ def test_a_trimmed_encoder_can_be_adapted(released, tiny, posts):
 
 
 def test_a_byte_pair_vocabulary_is_not_trimmed(tiny):
-    from saring.train.neural.encoders.pretrained import load_pretrained
+    from saring.train.neural.pretrained import load_pretrained
 
     with pytest.raises(InputError, match="trim to false"):
         load_pretrained(Transformer(tiny("roberta"), trim=True))

@@ -16,7 +16,7 @@ from saring.core import InputError, ProjectError
 from saring.core.files import remove
 from saring.corpus import import_corpus, make_release, open_release
 from saring.train.model import storage
-from saring.train.model.card import write_reports
+from saring.train.model.storage import write_reports
 
 NEW = "id,Label,tweet\n007,x,kau BODOH @ali\n8,y,\n9,z,😡\n10,w,=kopi sedap\n"
 

@@ -16,8 +16,8 @@ from saring.core.tables import read_table, write_table
 from saring.core.text.cleaning import clean
 from saring.core.text.ngrams import fit_ngrams
 from saring.train.experiments import benchmark, evaluate
-from saring.train.model.releases import own_splits
-from saring.train.option_metrics import score_options
+from saring.train.metrics import score_options
+from saring.train.model.provenance import own_splits
 from saring.workflow import status
 
 CUES = {"race": "bodoh", "religion": "celaka", "gender": "bising"}

@@ -1,20 +1,22 @@
 """The public corpora of a recipe's shared stage, as posts that are harmless (0) or harmful (1)."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import compress
 from operator import or_
+from pathlib import Path
 from random import Random
 
 from ...core import InputError
+from ...core.config import read_toml
 from ...core.errors import some, suggest
 from ...core.labels import is_harmless
 from ...core.text import mask
 from ...corpus import PublicPost, known_corpus, public_posts
 from ...corpus.public.known import without_noise
 from ..neural.settings import Stage, Task, TaskCorpus
-from .group_names import swap_groups
 from .splits import Example, Origin, Splits, are_copies, fingerprint
 
 TASK_LABELS = {"abuse": ("non-abusive", "abusive"), "hate": ("non-hate", "hate")}
@@ -146,3 +148,27 @@ def augmented(data: TaskData) -> list[Example]:
         swapped = chance.random() < data.corpus.swap_groups
         posts.append(replace(post, text=swap_groups(post.text, chance)) if swapped else post)
     return posts
+
+
+def swap_groups(text: str, chance: Random) -> str:
+    """Replace each group that `text` names by another, the same one throughout.
+
+    This is counterfactual augmentation (Dixon et al. 2018). A detector that sees each group in
+    hateful and in harmless statements alike cannot take a mention for hate, and it meets groups
+    that English corpora never name.
+    """
+    pattern, groups = _names()
+    drawn: dict[str, str] = {}
+
+    def other(name: re.Match[str]) -> str:
+        return drawn.setdefault(name[0].lower(), chance.choice(chance.choice(groups)))
+
+    return pattern.sub(other, text)
+
+
+@cache
+def _names() -> tuple[re.Pattern[str], list[list[str]]]:
+    listed = read_toml(Path(__file__).with_name("group_names.toml"))
+    adjectives, plurals = ("|".join(listed[kind].split()) for kind in ("adjectives", "plurals"))
+    whole = rf"(?:{adjectives}) (?:people|folks?|men|women|immigrants|refugees)|{plurals}"
+    return re.compile(rf"\b(?:{whole})\b", re.IGNORECASE), listed["groups"]

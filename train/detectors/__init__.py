@@ -5,14 +5,12 @@ from ..neural.schedule import Epoch
 from ..recipes.recipe import Recipe
 from .base import Detector, named_in, register
 from .classical import ClassicalDetector
-from .distilled import DistilledDetector
 from .lexicon import LexiconDetector
-from .neural import NeuralDetector
-from .ngram import NgramDetector
+from .neural import NeuralDetector, TaskHeadDetector
+from .ngram import DistilledDetector, NgramDetector
 from .stack import StackDetector
-from .task_head import TaskHeadDetector
 
-__all__ = ["Detector", "Epoch", "Job", "detector_for", "kind_of", "register"]
+__all__ = ["Detector", "Epoch", "Job", "detector_for", "register"]
 
 register("ngram", NgramDetector)
 register("lexicon", LexiconDetector)
@@ -25,6 +23,3 @@ register("task-head", TaskHeadDetector)
 def detector_for(recipe: Recipe) -> type[Detector]:
     """The detector that `recipe` names or, if it distils that one, the student."""
     return DistilledDetector if recipe.distil else named_in(recipe)
-
-
-kind_of = detector_for  # its name in the first release

@@ -19,10 +19,9 @@ from ...core.config import read_toml
 from ...core.files import write_text
 from ...core.text.cleaning import clean
 from ..data.job import Job
-from ..recipes.recipe import Recipe
-from ..recipes.sections import File
+from ..recipes.recipe import File, Recipe
 from .base import WEIGHTS, Detector
-from .estimators import (
+from .classical import (
     Arrays,
     Classical,
     fit_to_features,

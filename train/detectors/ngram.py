@@ -1,4 +1,4 @@
-"""The n-gram model of `core.text.ngrams` as a detector."""
+"""The n-gram model of `core.text.ngrams` as a detector, and as another detector's student."""
 
 import json
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from ...core.files import write_text
 from ...core.progress import track
 from ...core.text.ngrams import NgramModel, NgramSettings, fit_ngrams_to
 from ..data.job import Job
-from ..data.splits import truth_of
+from ..data.splits import fingerprint, truth_of
 from ..recipes.recipe import Recipe
-from .base import WEIGHTS, Detector
+from .base import WEIGHTS, Detector, named_in
 
 VOCABULARY = "vocabulary.json"
 
@@ -73,3 +73,20 @@ class NgramDetector(Detector):
         terms = json.loads((folder / VOCABULARY).read_text(encoding="utf-8"))
         arrays = load_file(folder / WEIGHTS)
         return cls(NgramModel(recipe.ngram, terms["words"], terms["characters"], **arrays))
+
+
+class DistilledDetector(NgramDetector):
+    """The teacher is the same recipe without `distil`. Nothing of it is kept."""
+
+    @classmethod
+    def fit(cls, job: Job) -> Self:
+        recipe, settings = replace(job.recipe, distil=False), job.recipe.student
+        teacher = named_in(recipe).fit(replace(job, recipe=recipe))
+        # Drawn by digest, so that other splits draw the same and find their states in the cache.
+        drawn = sorted(job.unlabelled, key=fingerprint)[: settings.max_posts]
+        texts = [*(post.text for post in job.labelled), *drawn]
+        return cls.fit_to(texts, teacher.probabilities(texts, job.cache), settings)
+
+    @classmethod
+    def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
+        return super().load(folder, replace(recipe, ngram=recipe.student), classes)

@@ -14,9 +14,9 @@ from ..recipes.catalogue import read_recipes
 from ..recipes.recipe import RECIPE, Recipe
 from .base import Detector, named_in
 from .blend import Blend, fit_stack
-from .estimators import Classical
+from .classical import Classical
 from .lexicon import LexiconDetector
-from .network import ChannelDetector
+from .neural import ChannelDetector
 from .ngram import NgramDetector
 
 

@@ -11,16 +11,16 @@ from ...core.copies import copying
 from ...core.errors import some, suggest
 from ...core.tables import LABEL, TEXT, write_table
 from ...corpus import open_release
-from ..data.other_corpora import OutsidePost, read_outside
+from ..data.job import OutsidePost, read_outside
 from ..data.splits import Example, Origin, Splits, splits_of
 from ..model.run import run_recipe
 from ..model.storage import free_folder, save_model
 from ..recipes.catalogue import load_recipe
 from ..recipes.recipe import Recipe
-from .additions import Augmentation, Method, additions
 from .comparison import Plan, changes, compare_entries
-from .outputs import check_destination
+from .report import check_destination
 from .results import Comparison
+from .trials import Augmentation, Method, additions
 
 METHODS: tuple[Method, ...] = get_args(Method)
 DEFAULT_THRESHOLD = 0.8

@@ -18,7 +18,7 @@ from ...core.tables import ID, LABEL, TEXT, Role, Row, read_table
 from ...core.text import KeywordMatcher
 from ...corpus import SPLITS, Release
 from ...corpus.answers import options_in
-from ..data.questions import question_in
+from ..data.splits import question_in
 from ..model.model import ModelInfo
 
 log = logging.getLogger("saring")

@@ -10,11 +10,9 @@ from ...annotate.questions import kind_of
 from ...core import InputError, Project
 from ...core.files import check_name
 from ...corpus import open_release
-from ..data.questions import to_learn
-from ..data.resamples import resamples
+from ..data.splits import resamples, to_learn
 from ..recipes.catalogue import in_words, load_recipe
 from ..recipes.recipe import Recipe
-from .additions import Augmentation
 from .report import write_comparison
 from .results import (
     Comparison,
@@ -24,7 +22,7 @@ from .results import (
     paired_tests,
     result_of,
 )
-from .trials import Trial, carry_out
+from .trials import Augmentation, Trial, carry_out
 
 Entries = Mapping[str, tuple[Recipe, Augmentation | None]]
 

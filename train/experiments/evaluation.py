@@ -12,12 +12,10 @@ from ...core.errors import some
 from ...core.labels import harmless_label
 from ...core.text import mask
 from ...corpus import open_release
-from ..metrics import Intervals, Scores
+from ..metrics import Intervals, Multiclass, Scores
 from ..model.model import Model, load_model
-from ..model.releases import own_release
-from ..problems import Multiclass
+from ..model.provenance import exposure_of, own_release
 from .cases import Case, cases_in_file, cases_in_release
-from .leakage import exposure_of
 
 log = logging.getLogger("saring")
 

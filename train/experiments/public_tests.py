@@ -15,7 +15,7 @@ from ...core.labels import harmless_label, is_harmless
 from ...corpus import PublicPost, public_posts
 from ..metrics import intervals_of, score
 from ..model.model import Model, load_model
-from .leakage import Exposure, exposure_of
+from ..model.provenance import Exposure, exposure_of
 
 log = logging.getLogger("saring")
 

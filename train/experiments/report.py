@@ -1,17 +1,20 @@
-"""A comparison as Markdown, LaTeX, CSV, and an HTML report with a plot."""
+"""An experiment's files: a comparison as Markdown, LaTeX, CSV, and an HTML report with a plot."""
 
 import json
 import logging
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
+from ...core import InputError, Project
 from ...core.files import write_text
 from ...core.intervals import Estimate
 from ...core.reports import data_url, literal, new_plot, render
 from ...core.reports.latex import latex_table
-from ...core.tables import write_table
+from ...core.tables import check_output, write_table
 from .results import Comparison, Result
 
 log = logging.getLogger("saring")
@@ -121,3 +124,18 @@ def _plot(comparison: Comparison) -> str:
     axes.set_ylim(len(results) - 0.5, -0.5)
     axes.set_xlabel("Macro F1: each run, and the mean with its 95% interval")
     return data_url(axes)
+
+
+def check_destination(project: Project, path: Path, sources: Iterable[Path]) -> None:
+    """Refuse a `path` that cannot be written, or whose writing would damage something."""
+    target = path.resolve()
+    sources = list(sources)
+    for folder in (project.releases, project.models, *filter(Path.is_dir, sources)):
+        if target.is_relative_to(folder.resolve()):
+            raise InputError(f"The files in {folder} must not change: put --output elsewhere.")
+    if target.is_dir():
+        raise InputError(f"{path} is a folder: give --output the name of a file.")
+    nearest = next(parent for parent in target.parents if parent.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"{nearest} is no folder that you can write in: put --output elsewhere.")
+    check_output(path, *sources)

@@ -12,10 +12,9 @@ from ...core import InputError, Project
 from ...core.tables import write_table
 from ...corpus import open_release
 from ..data.splits import splits_of
-from ..recipes.catalogue import load_recipe
-from ..recipes.overrides import override, value_of
+from ..recipes.catalogue import load_recipe, override, value_of
 from ..recipes.recipe import Recipe
-from .outputs import check_destination
+from .report import check_destination
 from .results import failure_of, scores_of, succeeded
 from .trials import Trial, carry_out
 

@@ -1,1 +1,1 @@
-"""Using a trained model: predictions for files and streams, and exports to ONNX."""
+"""Using a trained model: predictions for files and streams, an HTTP service, and ONNX exports."""

@@ -10,7 +10,7 @@ import numpy as np
 from ...core import InputError, Project, ProjectError
 from ..extras import require_extra
 from ..model.model import Export, ModelInfo, load_model
-from ..model.releases import own_splits
+from ..model.provenance import own_splits
 from ..model.run import TrainingRun, judge
 from ..model.storage import free_folder, save_model
 

@@ -1,13 +1,17 @@
 """Labelling a file or a stream of posts, in constant memory."""
 
+import json
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
+from queue import Queue
+from threading import Thread
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
@@ -19,18 +23,34 @@ from ...core.progress import task
 from ...core.questions import NONE
 from ...core.tables import TEXT, Row, check_output, json_line, stream_table, write_table
 from ..executors import executor_for
+from ..metrics import decide, score
 from ..model.model import Model, load_model
-from .chunks import CHUNK, chunks_of
-from .operating_point import Cut, at_precision
+from ..model.thresholds import flagged_class, flagged_from, threshold_for_precision
 
 log = logging.getLogger("saring")
 
 _SPREADSHEETS = (".csv", ".tsv", ".xlsx")
+CHUNK = 512
+_READ_AHEAD = 20_000
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A threshold: the probability from which a post gets `label`, and its scores on test posts."""
+
+    threshold: float
+    label: str
+    precision: float | None
+    recall: float | None
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`labels` counts the posts given each label. `skipped` counts rows that could not be read."""
+    """What `predict` has labelled.
+
+    `labels` counts the posts given each label, and `skipped` the rows that could not be read.
+    `cut` is the threshold that a wanted precision chose.
+    """
 
     model: str
     output: Path | None
@@ -102,8 +122,8 @@ def predict(
                         dict(zip(labels, shares, strict=True)),
                         *shares,
                     )
-                    own = {kept[name]: cell for name, cell in row.cells.items()}
-                    yield own | dict(zip(added, values, strict=False))
+                    cells = {kept[name]: cell for name, cell in row.cells.items()}
+                    yield cells | dict(zip(added, values, strict=False))
                 skipped += table.report_problems()
                 done += len(rows)
                 advance(len(rows))
@@ -114,7 +134,9 @@ def predict(
             raise InputError(f"{table.path.name} has no posts to label: check what was saved.")
 
     harmless = harmless_label(labels)
-    labelled = sorted(records(), key=lambda x: x["probabilities"][harmless]) if sort else records()
+    labelled = records()
+    if sort:
+        labelled = sorted(labelled, key=lambda record: record["probabilities"][harmless])
     if isinstance(target, Path):
         try:
             with copying(project, "export", target) if project else nullcontext():
@@ -165,3 +187,71 @@ def _renamed(columns: list[str], added: list[str]) -> dict[str, str]:
             name = f"given_{name}"
         names[column] = name
     return names
+
+
+def chunks_of(rows: Iterator[Row], live: bool) -> tuple[Iterator[list[Row]], int | None]:
+    """Give the rows in chunks and, if the end is near, their number, for the progress bar."""
+    if live:
+        return live_chunks(rows), None
+    ahead = list(islice(rows, _READ_AHEAD))
+    rows = chain(ahead, rows)
+    chunks = iter(lambda: list(islice(rows, CHUNK)), [])
+    return chunks, len(ahead) if len(ahead) < _READ_AHEAD else None
+
+
+def live_chunks(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    """Yield whatever has arrived, so that no post of a slow stream waits for others."""
+    arrived: Queue[Row | Exception | None] = Queue(2 * CHUNK)
+
+    def read() -> None:
+        try:
+            for row in rows:
+                arrived.put(row)
+            arrived.put(None)
+        except Exception as error:
+            arrived.put(error)
+
+    Thread(target=read, daemon=True).start()
+    chunk = []
+    while isinstance(latest := arrived.get(), Row):
+        chunk.append(latest)
+        if len(chunk) == CHUNK or arrived.empty():
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk
+    if latest:
+        raise latest
+
+
+def at_precision(model: Model, wanted: float) -> tuple[Model, Cut]:
+    """Give `model` the threshold that reaches the `wanted` precision on its validation posts.
+
+    It goes by the predictions that are saved with the model, so it needs no release.
+    """
+    labels = model.info.labels
+    if len(labels) != 2 or model.info.problem.several:
+        raise InputError(
+            "A threshold divides two labels only, of which a post has one: leave out --precision."
+        )
+    if not 0 < wanted <= 1:
+        raise InputError("--precision is a share such as 0.8, and not a percentage.")
+    threshold, reached = threshold_for_precision(*_saved(model, "validation"), labels, wanted)
+    if reached < wanted:
+        raise InputError(
+            f"The highest precision that {model.info.name} reaches on its validation posts is "
+            f"{reached:.3f}, flagging ten or more: ask for a lower --precision."
+        )
+    truth, probabilities = _saved(model, "test")
+    tested = score(truth, decide(probabilities, threshold), labels).labels[flagged_class(labels)]
+    label, least = flagged_from(labels, threshold)
+    cut = Cut(least, label, tested.precision, tested.recall)
+    return replace(model, info=replace(model.info, threshold=threshold)), cut
+
+
+def _saved(model: Model, split: str) -> tuple[list[int], np.ndarray]:
+    labels = model.info.labels
+    rows = [row for row in model.info.predictions() if row["split"] == split]
+    shares = (json.loads(row["probabilities"]) for row in rows)
+    truth = [labels.index(row["true_label"]) for row in rows]
+    return truth, np.array([[share[label] for label in labels] for share in shares])

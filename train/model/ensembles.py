@@ -12,13 +12,12 @@ import numpy as np
 from ...core import InputError, Project
 from ...core.errors import some
 from ..data.job import Job
-from ..data.questions import splits_for
+from ..data.splits import splits_for
 from ..detectors import Detector, register
 from ..detectors.blend import Blend, combine, fit_stack
-from ..recipes.recipe import Recipe, build_recipe
-from ..recipes.sections import Rate
+from ..recipes.recipe import Rate, Recipe, build_recipe
 from .model import PREDICTIONS, Model, ModelInfo, load_model
-from .releases import own_release
+from .provenance import own_release
 from .run import evaluate_detector
 from .storage import free_folder, save_model
 

@@ -19,9 +19,8 @@ from ..data.public import Learned
 from ..data.splits import Origin
 from ..detectors import Detector, detector_for
 from ..detectors.blend import Blend
-from ..metrics import Scores
+from ..metrics import Multiclass, Scores, problem_of
 from ..neural.schedule import Epoch
-from ..problems import Multiclass, problem_of
 from ..recipes.catalogue import read_recipes
 from ..recipes.recipe import RECIPE, Recipe
 from .thresholds import flagged_from

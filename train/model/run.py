@@ -18,8 +18,7 @@ from ..data.splits import Example, Splits, cleaned, truth_of
 from ..detectors import Detector, detector_for
 from ..detectors.base import named_in
 from ..detectors.blend import Blend, fit_calibration
-from ..metrics import Scores
-from ..problems import Multiclass
+from ..metrics import Multiclass, Scores
 from ..recipes.recipe import Recipe
 from .checkpoints import workspace
 from .shared_stage import shared_stage

@@ -20,7 +20,7 @@ from ..data.public import (
     task_data,
 )
 from ..data.splits import Example, Splits, cleaned, fingerprint
-from ..detectors.task_head import RECORD, StageRecord, stage_recipe
+from ..detectors.neural import RECORD, StageRecord, stage_recipe
 from ..recipes.recipe import Recipe
 from .checkpoints import workspace
 
@@ -97,8 +97,8 @@ def _train(
     folder: Path,
 ) -> None:
     from ..neural.loop import Trainer
-    from ..neural.multitask import MultiTask
     from ..neural.network import Network
+    from ..neural.objectives import MultiTask
 
     log.warning(
         "First the shared stage is trained, which takes a laptop up to an hour. It is kept in %s "

@@ -14,14 +14,12 @@ from ...core.progress import Advance, task
 from ..data.job import Job
 from ..recipes.recipe import Recipe
 from .batches import in_passes
-from .encoders.base import Encoder
-from .encoders.embedding import EmbeddingEncoder
-from .encoders.fasttext import FastTextEncoder, check_file
-from .encoders.transformer import TransformerEncoder
-from .encoders.vocabularies import Tokens
-from .hardware import choose_device
+from .encoders import EmbeddingEncoder, Encoder, FastTextEncoder, check_file
 from .heads import make_head
+from .loop import choose_device
 from .settings import Embedding, FastText, Transformer
+from .transformer import TransformerEncoder
+from .vocabularies import Tokens
 
 WEIGHTS = "weights.safetensors"
 # One post's tokens for each encoder.

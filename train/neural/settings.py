@@ -8,8 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from ...core import InputError
-from ..recipes.recipe import Recipe
-from ..recipes.sections import Amount, Count, File, Many, Rate, Share, Size
+from ..recipes.recipe import Amount, Count, File, Many, Rate, Recipe, Share, Size
 
 ENCODERS = ("transformer", "fasttext", "embedding")
 Precision = Literal["auto", "fastest", "float32", "bfloat16"]

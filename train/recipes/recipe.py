@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, make_dataclass
+from dataclasses import asdict, dataclass, field, fields, is_dataclass, make_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -14,12 +14,51 @@ from ...core import InputError
 from ...core.config import build
 from ...core.files import remembered_sha256
 from ...core.text.cleaning import DEFAULT_STEPS, check_steps
-from .sections import Files, Outside, Share, Student, files_in
+from ...core.text.ngrams import NgramSettings
 
+Count = Annotated[int, Meta(ge=0, le=10**9)]
+Size = Annotated[int, Meta(ge=1, le=8192)]
+Many = Annotated[int, Meta(ge=1, le=10**7)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+Amount = Annotated[float, Meta(ge=0, le=10**6)]
+Rate = Annotated[float, Meta(gt=0, le=10**6)]
+# It is looked for beside the recipe's own file, and its content is part of an experiment's key.
+File = Annotated[str, "path"]
+Files = tuple[File, ...]
 RECIPE = "recipe.toml"
 # By the name that a recipe's `detector` gives. `detectors.register` fills it.
 DETECTORS: dict[str, type["SectionOwner"]] = {}
+
+
+@dataclass(frozen=True)
+class Outside:
+    files: Files = ()
+    text_column: str = ""
+    label_column: str = ""
+    map: tuple[str, ...] = ()
+    weight: Rate = 0.3
+    first_epochs: Count = 0
+
+    def __post_init__(self) -> None:
+        if not all("=" in pair for pair in self.map):
+            raise ValueError("each entry of outside.map is OLD=NEW")
+
+
+@dataclass(frozen=True)
+class Student(NgramSettings):
+    c: Rate = 10.0
+    class_weights: bool = False
+    max_posts: Count = 10_000
+
+
+# The sections that suit every detector.
 _SHARED = {"outside": Outside(), "student": Student()}
+
+
+def files_in(section: Any) -> dict[str, str | tuple[str, ...]]:
+    """The section's keys that name files, with their values."""
+    keys = fields(section) if is_dataclass(section) else ()
+    return {key.name: getattr(section, key.name) for key in keys if key.type in (File, Files)}
 
 
 @dataclass(frozen=True)

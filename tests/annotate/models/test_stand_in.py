@@ -7,7 +7,7 @@ import pytest
 from saring import annotate, collect, corpus, train, workflow
 from saring.core import InputError, init_project
 from saring.core.tables import read_table
-from saring.train.data.resamples import resamples
+from saring.train.data.splits import resamples
 
 
 def rows_of(project, version):

@@ -3,7 +3,7 @@ from random import Random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saring.train.data.group_names import swap_groups
+from saring.train.data.public import swap_groups
 
 
 @given(st.integers())

@@ -9,7 +9,7 @@ from saring import train
 from saring.core import InputError, ServerError
 from saring.corpus import open_release
 from saring.train.data.hub import hub_splits
-from saring.train.model.releases import own_splits
+from saring.train.model.provenance import own_splits
 
 COMMIT = "a1" * 20
 

@@ -14,8 +14,7 @@ from saring import train
 from saring.core import InputError
 from saring.train import experiments
 from saring.train.detectors import Detector, register
-from saring.train.recipes.recipe import DETECTORS
-from saring.train.recipes.sections import File, Share
+from saring.train.recipes.recipe import DETECTORS, File, Share
 
 
 @dataclass(frozen=True)

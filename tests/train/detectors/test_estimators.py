@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from saring.train.detectors.estimators import Classical, fit_estimator, probabilities_from
+from saring.train.detectors.classical import Classical, fit_estimator, probabilities_from
 
 PEERS = {
     "naive-bayes": GaussianNB(),

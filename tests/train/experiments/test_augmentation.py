@@ -5,11 +5,11 @@ import pytest
 from saring import corpus, train
 from saring.core import InputError
 from saring.core.tables import read_table
-from saring.train.data.other_corpora import OutsidePost
+from saring.train.data.job import OutsidePost
 from saring.train.data.splits import splits_of
 from saring.train.detectors.ngram import NgramDetector
 from saring.train.experiments import augment
-from saring.train.experiments.additions import Augmentation, additions
+from saring.train.experiments.trials import Augmentation, additions
 from saring.train.model.run import run_recipe
 
 

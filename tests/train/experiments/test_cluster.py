@@ -64,8 +64,7 @@ def test_processes_and_a_cluster_that_loses_a_worker_give_the_local_results(nois
 
 
 def test_a_cluster_predicts_the_same_rows_in_order(noisy, cluster, write_csv, invent, monkeypatch):
-    for module in ("chunks", "predictions"):
-        monkeypatch.setattr(f"saring.train.inference.{module}.CHUNK", 7)
+    monkeypatch.setattr("saring.train.inference.predictions.CHUNK", 7)
     train.fit(noisy, "ngram", release="1.0.0")
     file = write_csv("posts.csv", ["text"], zip(invent(100, "new")))
     here, there = (

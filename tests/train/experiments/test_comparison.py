@@ -9,10 +9,10 @@ from scipy.stats import t
 
 from saring import corpus
 from saring.core import InputError
-from saring.train.data.resamples import resamples
+from saring.train.data.splits import resamples
 from saring.train.detectors.blend import combine
 from saring.train.experiments import compare, sweep, trials
-from saring.train.experiments.statistics import holm, mean_of, p_value
+from saring.train.experiments.results import holm, mean_of, p_value
 
 
 @pytest.mark.parametrize("plan", [(4, None), (None, 5)])

@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import t
 
 from saring import corpus, train
-from saring.train.data.resamples import resamples
+from saring.train.data.splits import resamples
 from saring.train.executors import each_result
 from saring.train.experiments import compare
 from saring.train.experiments.results import combined, paired_tests, result_of

@@ -6,7 +6,7 @@ import pytest
 
 from saring import train
 from saring.core import InputError, ProjectError, init_project
-from saring.train.neural.onnx.runtime import OnnxNetwork
+from saring.train.neural.onnx_runtime import OnnxNetwork
 
 pytestmark = pytest.mark.slow
 
@@ -60,7 +60,7 @@ def test_every_head_and_kind_of_encoder_matches_without_torch(released, tiny, sa
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlnet"])
 def test_each_family_in_int8(released, tiny, family, monkeypatch):
-    monkeypatch.setattr("saring.train.neural.onnx.int8._LEAST_WEIGHTS", 100)
+    monkeypatch.setattr("saring.train.neural.onnx_export._LEAST_WEIGHTS", 100)
     original = fit(released, HEADS[:2], tiny(family))
     info = train.export(released, "net", int8=True)
     assert (info.name, info.export.int8, info.export.posts) == ("net-int8", True, 24)

@@ -6,7 +6,7 @@ import pytest
 
 from saring import train
 from saring.core.tables import Row
-from saring.train.inference.chunks import live_chunks
+from saring.train.inference.predictions import live_chunks
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from saring.core.files import user_cache
 from saring.core.tables import read_table
 from saring.core.text.cleaning import clean
 from saring.train.experiments import compare, evaluate, sweep
-from saring.train.model.releases import own_splits
+from saring.train.model.provenance import own_splits
 
 
 def stages():
@@ -21,7 +21,7 @@ def stages():
 @pytest.fixture
 def shown(small, monkeypatch):
     """Every text that a shared stage is trained or validated on."""
-    from saring.train.neural.multitask import MultiTask
+    from saring.train.neural.objectives import MultiTask
 
     texts, original = [], MultiTask.__init__
 

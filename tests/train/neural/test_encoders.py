@@ -9,11 +9,10 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from saring.core import InputError  # noqa: E402
-from saring.train.neural.encoders.embedding import EmbeddingEncoder  # noqa: E402
-from saring.train.neural.encoders.fasttext import FastTextEncoder  # noqa: E402
-from saring.train.neural.encoders.transformer import TransformerEncoder  # noqa: E402
+from saring.train.neural.encoders import EmbeddingEncoder, FastTextEncoder  # noqa: E402
 from saring.train.neural.heads import make_head  # noqa: E402
 from saring.train.neural.settings import Channel, Embedding, FastText, Transformer  # noqa: E402
+from saring.train.neural.transformer import TransformerEncoder  # noqa: E402
 
 TEXTS = ["kopi", "kereta bodoh rumah hujan pasar", "buku sedap"]
 

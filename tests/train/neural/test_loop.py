@@ -12,8 +12,8 @@ from saring.core import InputError, ProjectError  # noqa: E402
 from saring.train import load_recipe  # noqa: E402
 from saring.train.data.splits import Example  # noqa: E402
 from saring.train.model.run import run_recipe  # noqa: E402
-from saring.train.neural import batches, hardware, loop  # noqa: E402
-from saring.train.neural.classification import class_weights, losses, targets_of  # noqa: E402
+from saring.train.neural import batches, loop  # noqa: E402
+from saring.train.neural.objectives import class_weights, losses, targets_of  # noqa: E402
 from saring.train.neural.schedule import (  # noqa: E402
     Epoch,
     Position,
@@ -198,8 +198,8 @@ def test_the_choice_of_hardware(cuda, mps, generation, device, precision, monkey
     monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda _: (generation, 0))
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    chosen = hardware.choose_device()
-    assert (chosen.type, hardware.choose_precision("auto", chosen)) == (device, precision)
+    chosen = loop.choose_device()
+    assert (chosen.type, loop.choose_precision("auto", chosen)) == (device, precision)
 
 
 @given(st.lists(st.integers(1, 2000), min_size=1, max_size=300), st.integers(1, 40))

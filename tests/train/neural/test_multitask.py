@@ -6,8 +6,8 @@ from saring.train.data.splits import Example
 
 
 def test_weight_is_how_often_a_post_is_shown_and_one_pass_serves_two_tasks(tiny, tmp_path):
-    from saring.train.neural.multitask import MultiTask
     from saring.train.neural.network import Network
+    from saring.train.neural.objectives import MultiTask
 
     recipe = load_recipe("xlm-roberta", settings={"encoder": tiny("bert")})
     network = Network.create(Job(recipe, 2, (), (), (), tmp_path, tmp_path / "state"), 4)

@@ -6,7 +6,7 @@ import pytest
 from saring.core import InputError
 from saring.core.text.cleaning import STEPS
 from saring.train import list_recipes, load_recipe
-from saring.train.recipes.overrides import leaves
+from saring.train.recipes.catalogue import leaves
 
 
 def test_every_row_of_the_papers_is_there(saring):

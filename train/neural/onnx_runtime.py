@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...recipes.recipe import Recipe
-from ..batches import in_passes
-from ..encoders.vocabularies import Pieces, Subwords, Tokens, Vocabulary, WholeWords
-from ..settings import Embedding, FastText, Transformer
+from ..recipes.recipe import Recipe
+from .batches import in_passes
+from .settings import Embedding, FastText, Transformer
+from .vocabularies import Pieces, Subwords, Tokens, Vocabulary, WholeWords
 
 GRAPH = "network.onnx"
 _VOCABULARIES = {Transformer: Pieces, FastText: Subwords, Embedding: WholeWords}

@@ -20,8 +20,8 @@ from saring import train
 from saring.core import InputError, open_project
 from saring.core.questions import Question
 from saring.core.tables import read_table
-from saring.train.service import turns
-from saring.train.service.app import create_app
+from saring.train.inference import service
+from saring.train.inference.service import create_app
 
 WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from saring.cli import main; main()"
 
@@ -149,7 +149,7 @@ def test_a_failure_logs_no_text(model, caplog):
 
 
 def test_overload_is_refused_and_passes(model, monkeypatch):
-    monkeypatch.setattr(turns, "BURST_SECONDS", 0)
+    monkeypatch.setattr(service, "BURST_SECONDS", 0)
     detector, free = Stub(model.detector.probabilities), Event()
     app = create_app(replace(model, detector=detector))
     detector.probabilities = lambda texts: free.wait(60) and model.detector.probabilities(texts)
@@ -158,11 +158,11 @@ def test_overload_is_refused_and_passes(model, monkeypatch):
         return app.test_client().post("/predict", json={"texts": ["a"]})
 
     with ThreadPoolExecutor(12) as clients:
-        answers = as_completed([clients.submit(send) for _ in range(turns.PLACES + 3)])
+        answers = as_completed([clients.submit(send) for _ in range(service.PLACES + 3)])
         refused = [next(answers).result() for _ in range(3)]
         assert app.test_client().get("/health").status_code == 200
         free.set()
-        assert [one.result().status_code for one in answers] == [200] * turns.PLACES
+        assert [one.result().status_code for one in answers] == [200] * service.PLACES
     assert {(one.status_code, one.headers["Retry-After"]) for one in refused} == {(503, "1")}
     assert send().status_code == 200
 

@@ -1,13 +1,10 @@
-"""fastText vectors (Bojanowski et al. 2017), cut down to travel with a model.
-
-Meta's files hold gigabytes. We keep the vectors of the training posts' words and of the commonest
-others, and the character n-grams that those words share most, which serve every other word.
-"""
+"""What every encoder does, and the two that give each word a vector: embeddings and fastText."""
 
 import struct
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
@@ -15,21 +12,113 @@ from typing import Any, Self
 import numpy as np
 import torch
 from safetensors.numpy import load_file, save_file
-from torch import Tensor
+from safetensors.torch import load_model, save_model
+from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from ....core import InputError
-from ....core.files import aside
-from ....core.progress import task
-from ...data.splits import fingerprint
-from ..settings import FastText
-from .base import Encoder, commonest_words
-from .vocabularies import Subwords, Tokens, subwords_of
+from ...core import InputError
+from ...core.files import aside
+from ...core.progress import task
+from ..data.splits import fingerprint
+from .settings import Embedding, FastText
+from .vocabularies import Subwords, Tokens, Vocabulary, WholeWords, subwords_of
+
+
+class Encoder(nn.Module, ABC):
+    """An encoder splits posts into tokens, and gives each token a vector."""
+
+    width: int
+    vocabulary: Vocabulary
+    summary_is_last = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("_anchor", torch.empty(0), persistent=False)
+
+    @property
+    def device(self) -> torch.device:
+        return self.get_buffer("_anchor").device
+
+    def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Tokens]:
+        return self.vocabulary.tokenize(texts, max_tokens)
+
+    def forward(self, posts: Sequence[Tokens]) -> Tensor:
+        """(posts, tokens, width), padded at the end with anything."""
+        return self.states(self.padded(posts), self.mask(posts))
+
+    @abstractmethod
+    def states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        """The same from padded tensors, which is what ONNX can follow."""
+
+    def standalone_vocabulary(self, max_tokens: int) -> Vocabulary:
+        """What gives the same tokens without torch."""
+        return self.vocabulary
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+    @contextmanager
+    def prepared(
+        self, train: Sequence[Tokens], others: Sequence[Tokens], cache: Path
+    ) -> Generator[None]:
+        """Within the block, only these posts are encoded, which may allow a short cut."""
+        yield
+
+    def padded(self, posts: Sequence[Tokens]) -> Tensor:
+        ids = [torch.tensor(post, dtype=torch.long) for post in posts]
+        return pad_sequence(ids, batch_first=True).to(self.device)
+
+    def mask(self, posts: Sequence[Tokens]) -> Tensor:
+        lengths = torch.tensor([len(post) for post in posts])
+        return (torch.arange(int(lengths.max())) < lengths[:, None]).to(self.device)
+
+
+def commonest_words(texts: Sequence[str]) -> list[str]:
+    """Ties go by the alphabet, not by which came first.
+
+    In a corpus sorted by label, the words left out of a vocabulary would otherwise all come from
+    the last posts, and an unknown word would give their label away.
+    """
+    counts = Counter(word for text in texts for word in text.split())
+    return sorted(counts, key=lambda word: (-counts[word], word))
+
+
+class EmbeddingEncoder(Encoder):
+    """Word embeddings that are learned from scratch."""
+
+    def __init__(self, vocabulary: WholeWords, settings: Embedding) -> None:
+        super().__init__()
+        self.vocabulary, self.width = vocabulary, settings.dimensions
+        self.table = nn.Embedding(len(vocabulary.ids) + 1, self.width)
+        # As in Keras. torch's wider start drowns what a few epochs can teach a rare word.
+        nn.init.uniform_(self.table.weight, -0.05, 0.05)
+
+    @classmethod
+    def create(cls, settings: Embedding, texts: Sequence[str]) -> Self:
+        return cls(WholeWords(commonest_words(texts)[: settings.max_words]), settings)
+
+    def states(self, tokens: Tensor, mask: Tensor) -> Tensor:
+        return self.table(tokens)
+
+    def save(self, folder: Path) -> None:
+        self.vocabulary.save(folder)
+        save_model(self, str(folder / "vectors.safetensors"))
+
+    @classmethod
+    def load(cls, folder: Path, settings: Embedding) -> Self:
+        encoder = cls(WholeWords.load(folder), settings)
+        load_model(encoder, folder / "vectors.safetensors")
+        return encoder
 
 
 class FastTextEncoder(Encoder):
-    """`vectors` has the vocabulary's rows. They stay fixed."""
+    """Fixed fastText vectors (Bojanowski et al. 2017), cut down to travel with a model.
+
+    Meta's files hold gigabytes. We keep the vectors of the training posts' words and of the
+    commonest others, and the character n-grams that those words share most, which serve every
+    other word.
+    """
 
     def __init__(self, vocabulary: Subwords, vectors: np.ndarray) -> None:
         super().__init__()

@@ -1,42 +1,39 @@
-"""The routes of the service, and `serve`. Nothing that a request holds is logged."""
+"""A detector behind an HTTP API. Nothing that a request holds is logged."""
 
 import hmac
 import json
 import logging
 import os
+import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
+from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from threading import Condition, Lock
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
+from msgspec import Meta, Struct
 
 from ...core import InputError, Project
 from ...core.reports import render
 from ...core.serving import LOOPBACK, serve_app
 from ...core.tables.limits import MAX_POST_CHARACTERS
 from ...core.tables.table import whole_characters
-from ..inference.chunks import CHUNK
-from ..inference.operating_point import at_precision
-from ..model.model import Model, load_model
-from .api import (
-    MAX_BYTES,
-    MAX_TEXTS,
-    Description,
-    ErrorBody,
-    Health,
-    PredictedLabel,
-    Predictions,
-    Texts,
-    openapi,
-)
-from .turns import Overloaded, Turns
+from ..model.model import Model, ModelInfo, load_model
+from .predictions import CHUNK, at_precision
 
 if TYPE_CHECKING:
     from flask import Flask, Response
 
 log = logging.getLogger("saring")
 
+MAX_TEXTS = 1000
+MAX_BYTES = 2_000_000
+# One less than the server's threads, so that one is left to refuse, and to answer /health.
+PLACES = 7
+BURST_SECONDS = 2
 TOKEN = "SARING_TOKEN"
 DEFAULT_PORT = 8790
 _HERE = Path(__file__).parent
@@ -46,6 +43,139 @@ _TOO_LARGE = (
     f"A request may have {MAX_BYTES:,} bytes and {MAX_TEXTS:,} texts, each of "
     f"{MAX_POST_CHARACTERS:,} characters: send fewer or shorter texts at a time."
 )
+
+
+class Texts(Struct, forbid_unknown_fields=True):
+    """Raw posts. The service masks and cleans them as the model needs."""
+
+    texts: Annotated[
+        list[Annotated[str, Meta(max_length=MAX_POST_CHARACTERS)]], Meta(max_length=MAX_TEXTS)
+    ]
+
+
+class PredictedLabel(Struct):
+    """A multi's `label` is its options joined by ";", or "none"."""
+
+    label: str
+    probabilities: dict[str, float]
+
+
+class Predictions(Struct):
+    """One for each text, in order."""
+
+    predictions: list[PredictedLabel]
+
+
+class Description(Struct):
+    """With a threshold, `flags` is a label and the probability from which a post gets it."""
+
+    name: str
+    recipe: str
+    labels: tuple[str, ...]
+    several: bool
+    purpose: str | None
+    flags: tuple[str, float] | None
+    trained_on: str
+    created: str
+    test_macro_f1: float | None
+
+    @classmethod
+    def of(cls, info: ModelInfo, *, as_tested: bool) -> "Description":
+        return cls(
+            info.name,
+            info.recipe,
+            info.labels,
+            info.problem.several,
+            info.purpose,
+            info.flags,
+            str(info.release),
+            info.created,
+            info.test.macro_f1 if as_tested else None,
+        )
+
+
+class Health(Struct):
+    status: str = "ok"
+
+
+class ErrorBody(Struct):
+    error: str
+
+
+def openapi(name: str, *, guarded: bool) -> dict[str, Any]:
+    kinds = Texts, Predictions, Description, Health, ErrorBody
+    references, schemas = msgspec.json.schema_components(
+        kinds, ref_template="#/components/schemas/{name}"
+    )
+    content = {
+        kind: {"content": {"application/json": {"schema": reference}}}
+        for kind, reference in zip(kinds, references, strict=True)
+    }
+
+    def operation(summary: str, answer: type, refusals: dict[str, str]) -> dict[str, Any]:
+        responses = {
+            code: {"description": why, **content[ErrorBody]} for code, why in refusals.items()
+        }
+        return {
+            "summary": summary,
+            "security": [{"token": []}] * ("401" in refusals),
+            "responses": {"200": {"description": "OK", **content[answer]}, **responses},
+        }
+
+    token = {"401": "The token is missing or wrong."} if guarded else {}
+    refusals = token | {
+        "400": "The body is not JSON of this shape.",
+        "413": f"The body has over {MAX_BYTES:,} bytes, or too many or too long texts.",
+        "503": "The service is overloaded. Try again after Retry-After seconds.",
+    }
+    body = {"requestBody": {"required": True, **content[Texts]}}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": f"Saring: {name}", "version": version("saring")},
+        "servers": [{"url": "."}],
+        "paths": {
+            "/predict": {"post": operation("Label posts", Predictions, refusals) | body},
+            "/model": {"get": operation("Describe the model", Description, token)},
+            "/health": {"get": operation("Say that the service is up", Health, {})},
+        },
+        "components": {
+            "schemas": schemas,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+class Overloaded(Exception):
+    """The queue is full."""
+
+
+class RequestQueue:
+    """Load shedding: requests queue for the model, and a queue that will not clear is refused.
+
+    The model labels one request at a time, which bounds its memory. Tokenizers need that too.
+    """
+
+    def __init__(self) -> None:
+        self._model, self._queue = Lock(), Condition()
+        self._queued, self._busy_since = 0, 0.0
+
+    @contextmanager
+    def slot(self) -> Generator[None]:
+        with self._queue:
+            if not self._queued:
+                self._busy_since = time.monotonic()
+            # A short burst waits for places. Once it has lasted, there is no more waiting.
+            patience = self._busy_since + BURST_SECONDS - time.monotonic()
+            if not self._queue.wait_for(lambda: self._queued < PLACES, max(patience, 0)):
+                raise Overloaded
+            self._queued += 1
+        try:
+            with self._model:
+                yield
+        finally:
+            with self._queue:
+                self._queued -= 1
+                self._queue.notify()
 
 
 def serve(
@@ -82,7 +212,7 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
         model, _ = at_precision(model, precision)
     # Whatever the model loads on first use fails now, and not in somebody's request.
     _predicted(model, ["selamat pagi"])
-    app, turns = Flask(__name__, static_folder=None), Turns()
+    app, queue = Flask(__name__, static_folder=None), RequestQueue()
     app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
     description = Description.of(model.info, as_tested=precision is None)
 
@@ -99,7 +229,7 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
     def predict() -> "Response":
         admit()
         texts = _texts_in(request.get_data(cache=False))
-        with turns.take():
+        with queue.slot():
             found = _predicted(model, texts)
         return answer(found)
 

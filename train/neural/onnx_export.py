@@ -8,18 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from onnx import ModelProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from ....core import InputError
-from ....core.progress import task
-from ..heads import BiGru
-from ..network import Network
-from .int8 import shrink
-from .runtime import GRAPH, inputs_of
+from ...core import InputError
+from ...core.progress import task
+from .heads import BiGru
+from .network import Network
+from .onnx_runtime import GRAPH, inputs_of
 
 # Unequal, and longer than one token, so that no size is taken for a constant.
 _SAMPLES = ["kalimatkalimat satu dua tiga empat", "lima enam", "tujuh lapan sembilan"]
+# Smaller ones, such as a head's, would save little and may decide much.
+_LEAST_WEIGHTS = 8192
 
 
 class _Graph(nn.Module):
@@ -107,3 +110,33 @@ def _quiet() -> Generator[None]:
             yield
     finally:
         logging.disable(logging.NOTSET)
+
+
+def shrink(model: ModelProto) -> None:
+    """Store the graph's matrices in a byte for each weight.
+
+    ONNX Runtime widens them again as it loads. Its integer arithmetic would be a third faster, but
+    XLM-RoBERTa's states have outliers that 8 bits cannot hold, and that changed one label in seven.
+    """
+    graph = model.graph
+    tables = {node.input[0] for node in graph.node if node.op_type == "Gather"}
+    for tensor in [one for one in graph.initializer if _is_matrix(one)]:
+        name, weights = tensor.name, numpy_helper.to_array(tensor)
+        # A scale for each token of a table, and for each output of a layer.
+        largest = abs(weights).max(axis=int(name in tables), keepdims=True)
+        scale = np.maximum(largest / 127, np.finfo(np.float32).tiny)
+        small = np.rint(weights / scale).astype(np.int8)
+        tensor.CopyFrom(numpy_helper.from_array(small, f"{name}.int8"))
+        graph.initializer.append(numpy_helper.from_array(scale, f"{name}.scale"))
+        widen = helper.make_node("Cast", [f"{name}.int8"], [f"{name}.wide"], to=TensorProto.FLOAT)
+        graph.node.insert(0, helper.make_node("Mul", [f"{name}.wide", f"{name}.scale"], [name]))
+        graph.node.insert(0, widen)
+
+
+def _is_matrix(tensor: TensorProto) -> bool:
+    dims = tensor.dims
+    return (
+        tensor.data_type == TensorProto.FLOAT
+        and len(dims) == 2
+        and dims[0] * dims[1] >= _LEAST_WEIGHTS
+    )

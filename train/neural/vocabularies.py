@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from ....core.files import write_text
+from ...core.files import write_text
 
 # One post's token ids or, for fastText, each word's rows. Never empty, so that every post gets a
 # prediction.

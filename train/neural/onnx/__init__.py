@@ -1,1 +1,0 @@
-"""Networks as ONNX graphs. Writing one needs torch; running one does not."""

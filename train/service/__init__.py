@@ -1,1 +1,0 @@
-"""A detector behind an HTTP API."""
