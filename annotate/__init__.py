@@ -1,7 +1,6 @@
 """Rounds of annotation, the places where annotators work, agreement, and final labels."""
 
 from .export import export_model_votes, export_votes
-from .importers.measuring import read_votes
 from .importers.votes import ImportedVotes, import_votes
 from .labels import FinalLabel, final_labels
 from .models.asking import Asked, ask_model
@@ -10,6 +9,7 @@ from .models.detectors import seat_detector
 from .models.sittings import SittingState, list_sittings
 from .platforms.base import Sent
 from .platforms.doccano import ServerStatus, server_status, start_server, stop_server
+from .platforms.files.measuring import read_votes
 from .platforms.web.links import Links, round_links
 from .platforms.web.server import serve
 from .quality.gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round

@@ -16,6 +16,15 @@ from ...core.store import Database
 from ..models.imports import record_models, round_for_models
 from ..models.sittings import SittingState
 from ..platforms.base import Answer, AnswerReader, Delivery
+from ..platforms.files import (
+    Columns,
+    FileVote,
+    VoteFile,
+    columns_by_question,
+    file_votes,
+    read_answers,
+    warn_of_empty_cells,
+)
 from ..questions import QuestionKind
 from ..questions.asked import kinds_of, question_named
 from ..rounds.creation import add_round
@@ -27,9 +36,6 @@ from ..store.posts import texts_in
 from ..store.rounds import IMPORTED, Round, add_items, find_round, get_round, record_offer
 from ..store.tasks import add_tasks, gold_outside, post_of_key, tasks_of
 from ..store.votes import add_receipt
-from .answers import columns_by_question, read_answers, warn_of_empty_cells
-from .base import Columns, FileVote, VoteFile
-from .files import file_votes
 from .matching import Mention, match_posts
 
 log = logging.getLogger("saring")

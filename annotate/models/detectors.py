@@ -12,8 +12,8 @@ from ...core.posts.ids import typed_id
 from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
 from ...core.tables import ID, TEXT, Role, Row, read_table
-from ..importers.answers import read_answers
 from ..importers.matching import as_seen
+from ..platforms.files import read_answers
 from ..prevalence.scores import refuse_rounded
 from ..questions import QuestionKind
 from ..questions.asked import kinds_of

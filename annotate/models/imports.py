@@ -8,9 +8,8 @@ from ...core import InputError, Project
 from ...core.errors import some
 from ...core.labels import fold
 from ...core.store import Database
-from ..importers.base import FileVote, VoteFile
-from ..importers.models import read_ballots, reading
 from ..platforms.base import BLANKS, AnswerReader
+from ..platforms.files import FileVote, VoteFile, answer_reader, read_model_answers
 from ..questions import QuestionKind
 from ..questions.asked import kinds_of
 from ..rounds.creation import add_round
@@ -59,8 +58,8 @@ def record_models(
         texts = {vote.item: text_of(db, post) or "" for post, vote in own}
         if round_.kind == FOR_MODELS:
             add_model_items(db, round_, (post for post, _ in own))
-        read = choice if first.single else reading(first, texts)
-        record_ballots(db, sitting, first.name, read_ballots(path, name, own, read))
+        read = choice if first.single else answer_reader(first, texts)
+        record_ballots(db, sitting, first.name, read_model_answers(path, name, own, read))
         for kind in later:
             sheet = Sheet.of(db, sitting, kinds)
             typed = [(post, cells) for post, vote in own if (cells := _on(kind, vote)).label]
@@ -69,7 +68,7 @@ def record_models(
                 message = "%s: left out answers of %s to %s, which it was not to be asked (row %s)."
                 log.warning(message, path.name, name, kind.name, some(stray))
             filled = ((post, vote) for post, vote in typed if post in due)
-            ballots = read_ballots(path, name, filled, reading(kind, texts))
+            ballots = read_model_answers(path, name, filled, answer_reader(kind, texts))
             record_ballots(db, sitting, kind.name, ballots)
         states.append(state_of(project, db, sitting))
     return states

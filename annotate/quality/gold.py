@@ -12,10 +12,10 @@ from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
 from ...core.tables import ITEM, LABEL, TEXT, Role, read_table
 from ...core.text import mask
-from ..importers.answers import columns_by_question, read_answers
 from ..importers.matching import Mention, match_posts
 from ..labels import gold_posts
 from ..platforms.base import NOTE
+from ..platforms.files import columns_by_question, read_answers
 from ..questions.asked import kinds_of
 from ..rounds.assignments import enrol_team, spread
 from ..rounds.creation import NewRound, add_round, check_size, fill_round

@@ -11,8 +11,8 @@ from ...core.posts.ids import typed_id
 from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
 from ...core.tables import ITEM, LABEL, read_table
-from ..importers.answers import columns_by_question, read_answers
 from ..platforms.base import NOTE, Answer, Delivery
+from ..platforms.files import columns_by_question, read_answers
 from ..questions.asked import kinds_of
 from ..store.posts import texts_in
 from ..store.rounds import get_round, items_of

@@ -16,7 +16,7 @@ from ..stages import annotate
 from .shared import AnnotatorColumn, ItemColumn, Models, RoundName, When, columns_line, conditions
 
 if TYPE_CHECKING:
-    from ...annotate.importers.measuring import ReadVotes
+    from ...annotate.platforms.files import ReadVotes
     from ...annotate.questions.base import Measured
 
 app = command_group("")
@@ -207,8 +207,7 @@ def read_file(
     described: bool = False,
 ) -> "ReadVotes | None":
     """Unless options have `described` the question, it is the project's of that name, if any."""
-    from ...annotate.importers.base import Columns
-    from ...annotate.importers.measuring import read_vote_file
+    from ...annotate.platforms.files import Columns, read_vote_file
 
     if file and name:
         raise InputError("A round and a file are two sets of votes: give one of them.")

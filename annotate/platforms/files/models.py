@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ...core import InputError
-from ...core.errors import some, suggest
-from ...core.labels import SKIP
-from ...core.tables.columns import plain
-from ..platforms.base import answer_in
-from ..questions import QuestionKind, Unreadable
-from ..stats.ballots import OUTSIDE, Ballot
+from ....core import InputError
+from ....core.errors import some, suggest
+from ....core.labels import SKIP
+from ....core.tables.columns import plain
+from ...questions import QuestionKind, Unreadable
+from ...stats.ballots import OUTSIDE, Ballot
+from ..base import answer_in
 from .base import FileVote, VoteFile
 
 log = logging.getLogger("saring")
@@ -27,7 +27,7 @@ def set_models_apart(path: Path, found: VoteFile, models: Sequence[str]) -> None
         found.votes = [vote for vote in found.votes if vote.annotator not in own]
 
 
-def read_ballots(
+def read_model_answers(
     path: Path, name: str, votes: Iterable[tuple[str, FileVote]], read: Callable[[FileVote], str]
 ) -> dict[str, Ballot]:
     """By item, the model's first answer. What cannot be `read` is no vote, and is counted."""
@@ -50,7 +50,7 @@ def read_ballots(
     return ballots
 
 
-def reading(kind: QuestionKind, texts: Mapping[str, str]) -> Callable[[FileVote], str]:
+def answer_reader(kind: QuestionKind, texts: Mapping[str, str]) -> Callable[[FileVote], str]:
     """`texts` are by the file's items."""
 
     def read(vote: FileVote) -> str:

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ...core import InputError
-from ...core.errors import some
-from ..platforms.base import answer_in, filled
-from ..questions import QuestionKind, Unreadable
+from ....core import InputError
+from ....core.errors import some
+from ...questions import QuestionKind, Unreadable
+from ..base import answer_in, filled
 
 log = logging.getLogger("saring")
 

@@ -4,10 +4,10 @@ import logging
 import re
 from collections import Counter
 
-from ...core.errors import some
-from ...core.tables import ANNOTATOR, Role, Table
-from ..platforms.base import AnswerReader
-from ..store.tasks import TASK_KEY
+from ....core.errors import some
+from ....core.tables import ANNOTATOR, Role, Table
+from ...store.tasks import TASK_KEY
+from ..base import AnswerReader
 from .base import Columns, FileVote, VoteFile, label_columns
 
 log = logging.getLogger("saring")

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from ...core.labels import fold
-from ...core.questions import LABEL_QUESTION, Question, parts_of
-from ...core.tables import ANNOTATOR, ITEM, LABEL, Role, Row, Table
-from ..platforms.base import NOTE
-from ..questions import KINDS, QuestionKind
-from ..questions.asked import Kinds
+from ....core.labels import fold
+from ....core.questions import LABEL_QUESTION, Question, parts_of
+from ....core.tables import ANNOTATOR, ITEM, LABEL, Role, Row, Table
+from ...questions import KINDS, QuestionKind
+from ...questions.asked import Kinds
+from ..base import NOTE
 from .answers import read_answers, warn_of_empty_cells
 from .base import Columns, FileVote, PostColumns, VoteFile
 

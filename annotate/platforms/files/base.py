@@ -6,15 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...core import InputError
-from ...core.errors import some
-from ...core.labels import fold
-from ...core.posts.ids import typed_id
-from ...core.questions import LABEL_QUESTION, Question
-from ...core.tables import ITEM, TEXT, Row, Table
-from ...core.tables.columns import plain
-from ..platforms.base import AnswerReader
-from ..stats.vote_matrix import MAX_LABELS
+from ....core import InputError
+from ....core.errors import some
+from ....core.labels import fold
+from ....core.posts.ids import typed_id
+from ....core.questions import LABEL_QUESTION, Question
+from ....core.tables import ITEM, TEXT, Row, Table
+from ....core.tables.columns import plain
+from ...stats.vote_matrix import MAX_LABELS
+from ..base import AnswerReader
 
 _ID_OF_SOMETHING_ELSE = re.compile(
     r"author|user|pengguna|penulis|akaun|account|channel|video|thread|conversation|parent"

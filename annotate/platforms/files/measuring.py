@@ -7,22 +7,22 @@ from dataclasses import dataclass, field, replace
 from operator import eq
 from pathlib import Path
 
-from ...core import InputError, Project
-from ...core.errors import some, suggest
-from ...core.labels import SKIP, fold, warn_of_unused
-from ...core.project import PathLike
-from ...core.questions import MAX_OPTIONS, Question, parts_of
-from ..questions import KINDS, kind_of
-from ..questions.asked import kinds_of
-from ..questions.base import Measured, Texts
-from ..stats.agreement import measure_agreement
-from ..stats.alt_test import AltTest, alternative_annotator_test
-from ..stats.ballots import Ballots, ModelAgreement, Similarity, beside_people
-from ..stats.vote_matrix import Vote
+from ....core import InputError, Project
+from ....core.errors import some, suggest
+from ....core.labels import SKIP, fold, warn_of_unused
+from ....core.project import PathLike
+from ....core.questions import MAX_OPTIONS, Question, parts_of
+from ...questions import KINDS, kind_of
+from ...questions.asked import kinds_of
+from ...questions.base import Measured, Texts
+from ...stats.agreement import measure_agreement
+from ...stats.alt_test import AltTest, alternative_annotator_test
+from ...stats.ballots import Ballots, ModelAgreement, Similarity, beside_people
+from ...stats.vote_matrix import Vote
 from .answers import read_answers
 from .base import LABEL_ONLY, Columns, FileVote, VoteFile
-from .files import file_votes, leave_out
-from .models import read_ballots, reading
+from .models import answer_reader, read_model_answers
+from .reading import file_votes, leave_out
 
 log = logging.getLogger("saring")
 
@@ -105,7 +105,7 @@ def read_vote_file(
         texts = {vote.item: vote.text for vote in reversed(found.votes) if vote.text}
         question = _read_as_stored(path, found, question, mapping or {}, texts)
         meant = {vote.label: vote.label for vote in found.votes}
-        read = reading(kind_of(question, [mapping] if mapping else ()), texts)
+        read = answer_reader(kind_of(question, [mapping] if mapping else ()), texts)
     else:
         _check_single_choices(path, typed)
         meant = _spellings(typed, renamed, question.options)
@@ -136,7 +136,7 @@ def read_vote_file(
         leave_out(path, found, cause, votes)
     votes = [(*pair, label) for pair, label in first.items()]
     models: dict[str, Ballots] = {
-        name: read_ballots(path, name, ((vote.item, vote) for vote in own), read)
+        name: read_model_answers(path, name, ((vote.item, vote) for vote in own), read)
         for name, own in found.models.items()
     }
     return ReadVotes(votes, found.columns, found.left_out, question, texts, models)

@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ...core import InputError
-from ...core.errors import some
-from ...core.labels import fold, is_harmless
-from ...core.questions import LABEL_QUESTION, Question
-from ...core.tables import ANNOTATOR, ITEM, LABEL, TEXT, Content, Role, open_content, read_table
-from ...core.tables.columns import plain
-from ..platforms.base import BLANKS, AnswerReader
-from ..platforms.doccano.archive import Annotation, archived_examples, is_archive, member_examples
-from ..questions import KINDS
-from ..questions.asked import Kinds
-from ..questions.base import says_none
+from ....core import InputError
+from ....core.errors import some
+from ....core.labels import fold, is_harmless
+from ....core.questions import LABEL_QUESTION, Question
+from ....core.tables import ANNOTATOR, ITEM, LABEL, TEXT, Content, Role, open_content, read_table
+from ....core.tables.columns import plain
+from ...questions import KINDS
+from ...questions.asked import Kinds
+from ...questions.base import says_none
+from ..base import BLANKS, AnswerReader
+from ..doccano.archive import Annotation, archived_examples, is_archive, member_examples
 from .base import LABEL_ONLY, Columns, FileVote, VoteFile
 from .form import TIME, form_votes
 from .long import long_votes

@@ -7,12 +7,12 @@ hate_1, annotator_1, hate_2, annotator_2.
 import re
 from collections.abc import Iterable, Mapping
 
-from ...core import InputError
-from ...core.errors import some
-from ...core.labels import fold
-from ...core.tables import ANNOTATOR, ITEM, TEXT, Row, Table
-from ...core.tables.columns import plain
-from ..platforms.base import NOTE, AnswerReader
+from ....core import InputError
+from ....core.errors import some
+from ....core.labels import fold
+from ....core.tables import ANNOTATOR, ITEM, TEXT, Row, Table
+from ....core.tables.columns import plain
+from ..base import NOTE, AnswerReader
 from .base import Columns, FileVote, PostColumns, VoteFile, label_columns
 
 _PERSON = re.compile(r"annotator|anotator|penganotasi|pelabel|rater|coder|worker")
