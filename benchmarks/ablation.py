@@ -1,4 +1,4 @@
-"""Each idea for `best`, one at a time, on validation posts only. For a table of docs/results.md.
+"""Each idea for `best`, one at a time, on validation posts only.
 
 SARING_DATA=... python benchmarks/ablation.py WORK_FOLDER [PATTERN...] [--jobs N]
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from common import TRAINING_LIBRARIES, arguments, fill_page, markdown, save, saved
+from common import TRAINING_LIBRARIES, arguments, markdown, save, saved
 from corpora import MINILM, SECTIONS, indonesian, malay_posts, project_for
 
 from saring import corpus, train
@@ -70,7 +70,7 @@ def changes(work: Path) -> dict[str, dict[str, Any]]:
 def on_validation(project: Project, base: Base, change: dict[str, Any], jobs: int) -> list[float]:
     recipe = train.load_recipe(base.recipe, settings=STRICT | base.settings | change)
     parts = resamples(corpus.open_release(project, "1.0.0"), base.splits, None, grouped=True)
-    trials = [Trial(replace(recipe, seed=number), one) for number, one in enumerate(parts)]
+    trials = [Trial(replace(recipe, seed=number), splits) for number, splits in enumerate(parts)]
     scores = []
     for outcome, splits in zip(carry_out(project, trials, jobs=jobs), parts, strict=True):
         if not isinstance(outcome, TrialResult):
@@ -89,7 +89,7 @@ def adapt(project: Project, work: Path) -> None:
 
 def table(keys: list[str], results: dict[str, Any]) -> str:
     rows = []
-    for key in (one for one in keys if one in results):
+    for key in (key for key in keys if key in results):
         name, change = key.split("/")
         cells: list[object] = [f"`{name}`", change, BASES[name].splits]
         before, after = results[key]["before"], results[key]["after"]
@@ -109,9 +109,9 @@ def main() -> None:
             if key == "frozen/adapted":
                 adapt(project, work)
             base = BASES[key.split("/")[0]]
-            before, after = (on_validation(project, base, one, jobs) for one in ({}, change))
+            before, after = (on_validation(project, base, keys, jobs) for keys in ({}, change))
             save("ablation", {"before": before, "after": after}, *TRAINING_LIBRARIES, part=key)
-        fill_page("ablation", table(list(tried), saved("ablation")))
+    print(table(list(tried), saved("ablation")))
 
 
 if __name__ == "__main__":

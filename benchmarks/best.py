@@ -13,7 +13,7 @@ from common import TRAINING_LIBRARIES, arguments, fill_page, markdown, save, sav
 from corpora import SECTIONS, malay_posts, project_for
 
 from saring import train
-from saring.annotate import Estimate
+from saring.core.intervals import Estimate
 from saring.train.experiments import compare
 
 STRICT, PUBLISHED = "hatem-strict", "hatem-published"
@@ -34,19 +34,21 @@ def compared(part: str, work: Path, jobs: int) -> dict[str, Any]:
     ]
     grouped = not SECTIONS[section].as_given
     project = project_for(section, work)
-    found = asdict(
+    comparison = asdict(
         compare(project, recipes, release="1.0.0", splits=splits, grouped=grouped, jobs=jobs)
     )
-    return {key: found[key] for key in ("protocol", "results", "tests")}
+    return {key: comparison[key] for key in ("protocol", "results", "tests")}
 
 
 def accuracy_table(results: dict[str, Any]) -> str:
     rows = []
-    for part in (one for one in PROTOCOLS if one in results):
-        tests = {one["second"]: one for one in results[part]["tests"] if one["first"] == "ngram"}
-        for one in results[part]["results"]:
-            cells = [part, f"`{one['recipe']}`", one["runs"], Estimate(**one["macro_f1"])]
-            if test := tests.get(one["recipe"]):
+    for part in (name for name in PROTOCOLS if name in results):
+        tests = {
+            test["second"]: test for test in results[part]["tests"] if test["first"] == "ngram"
+        }
+        for row in results[part]["results"]:
+            cells = [part, f"`{row['recipe']}`", row["runs"], Estimate(**row["macro_f1"])]
+            if test := tests.get(row["recipe"]):
                 value, low, high = (-test["difference"][key] for key in ("value", "high", "low"))
                 cells += [f"{value:+.3f} [{low:+.3f}, {high:+.3f}]", f"{test['corrected_p']:.2f}"]
             rows.append(cells)

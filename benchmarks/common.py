@@ -37,7 +37,11 @@ def arguments(description: str | None) -> tuple[Path, Callable[[str], bool], int
     parser.add_argument("--jobs", type=int, default=1)
     given = parser.parse_args()
     progress.display.set(show_progress)
-    return given.work, lambda key: any(fnmatch(key, one) for one in given.patterns), given.jobs
+    return (
+        given.work,
+        lambda key: any(fnmatch(key, pattern) for pattern in given.patterns),
+        given.jobs,
+    )
 
 
 def data_file(name: str) -> Path:
@@ -61,8 +65,8 @@ def write_posts(file: Path, count: int, tweets: list[str], copies: float) -> Non
         writer = csv.writer(out)
         writer.writerow(["id", "text"])
         for post_id in rng.sample(range(10**18, 2 * 10**18), count):
-            one, other = (rng.choice(tweets).split() for _ in range(2))
-            words = one[: len(one) // 2 + 1] + other[len(other) // 2 :]
+            first, second = (rng.choice(tweets).split() for _ in range(2))
+            words = first[: len(first) // 2 + 1] + second[len(second) // 2 :]
             if rng.random() < 1 / 3:
                 words.append("".join(rng.choices("aaeiubdghjklmnprst", k=8)))
             text = f"{rng.choice(recent)} lah" if rng.random() < copies else " ".join(words)
@@ -71,6 +75,8 @@ def write_posts(file: Path, count: int, tweets: list[str], copies: float) -> Non
 
 
 class Cost(NamedTuple):
+    """The time and memory that a process took."""
+
     seconds: float
     cpu_seconds: float
     peak_mb: int
@@ -106,7 +112,7 @@ def save(name: str, figures: dict[str, Any], *libraries: str, part: str | None =
         "machine": f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
         f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
         "versions": {"python": platform.python_version()}
-        | {one: version(one) for one in libraries},
+        | {library: version(library) for library in libraries},
     }
     print(json.dumps(result, indent=2))
     whole = saved(name) | {part: result} if part else result
@@ -127,7 +133,7 @@ def fill_page(mark: str, table: str) -> None:
     """Put `table` on the results page, between <!-- mark --> and <!-- end -->."""
     text = PAGE.read_text(encoding="utf-8")
     slot = rf"(?s)(?<=<!-- {mark} -->\n).*?(?=<!-- end -->)"
-    text, found = re.subn(slot, lambda _: f"\n{table}\n\n", text, count=1)
-    if not found:
+    text, filled = re.subn(slot, lambda _: f"\n{table}\n\n", text, count=1)
+    if not filled:
         raise SystemExit(f"{PAGE} has no <!-- {mark} --> to fill.")
     write_text(PAGE, text)

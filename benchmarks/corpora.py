@@ -16,7 +16,10 @@ STRICT = ["links", "stumps", "placeholders", "lower-case", "a-z-only"]
 
 @dataclass(frozen=True)
 class Section:
-    """`as_given` keeps every row and lets near-duplicates fall on both sides, as the papers did."""
+    """A corpus with a protocol.
+
+    `as_given` keeps every row and lets near-duplicates fall on both sides, as the papers did.
+    """
 
     corpus: str
     file: str
@@ -37,7 +40,7 @@ class Section:
 
 def as_flags(settings: dict[str, Any]) -> str:
     def typed(value: Any) -> str:
-        return ",".join(value) if isinstance(value, list) else str(value).replace(MINILM, "MINILM")
+        return ",".join(value) if isinstance(value, list) else str(value)
 
     return "".join(f" --set {key}={typed(value)}" for key, value in settings.items())
 

@@ -28,8 +28,8 @@ from common import (
 from corpora import malay_posts, project_for
 
 from saring import corpus, train
-from saring.annotate import Estimate
 from saring.core import Project, init_project, open_project
+from saring.core.intervals import Estimate
 from saring.core.reports import new_plot
 from saring.train.data.splits import splits_of
 from saring.train.experiments import benchmark, compare
@@ -50,8 +50,8 @@ def on_public_sets(name: str, work: Path) -> dict[str, Any]:
         else:
             train.fit(project, name, release="1.0.0" if name == "ngram" else None)
     info = train.load_model(project, name).info
-    own = {"validation": info.validation.macro_f1, "test": info.test.macro_f1}
-    return asdict(benchmark(project, name)) | {"own": own}
+    own_splits = {"validation": info.validation.macro_f1, "test": info.test.macro_f1}
+    return asdict(benchmark(project, name)) | {"own": own_splits}
 
 
 def soa_project(work: Path) -> Project:
@@ -66,7 +66,7 @@ def learning_curves(work: Path) -> dict[str, Any]:
     project = soa_project(work)
     whole = splits_of(corpus.open_release(project, "1.0.0"))
     recipes = [train.load_recipe("ngram"), train.load_recipe("transfer", settings=WITHOUT)]
-    found: dict[str, Any] = {}
+    figures: dict[str, Any] = {}
     for recipe in recipes:
         for size, draw in [*((n, d) for n in SIZES for d in range(DRAWS)), (len(whole.train), 0)]:
             posts = Random(draw).sample(list(whole.train), size)
@@ -74,9 +74,9 @@ def learning_curves(work: Path) -> dict[str, Any]:
             held = size // 5 if recipe.stage.corpora else 0
             splits = replace(whole, train=posts[held:], validation=posts[: size // 5])
             with run_recipe(recipe, splits, project.cache) as run:
-                scores = found.setdefault(recipe.name, {}).setdefault(str(size), [])
+                scores = figures.setdefault(recipe.name, {}).setdefault(str(size), [])
                 scores.append(round(run.test.scores.macro_f1 or 0, 4))
-    return {"macro_f1": found}
+    return {"macro_f1": figures}
 
 
 def on_hatem(work: Path) -> dict[str, Any]:
@@ -87,12 +87,14 @@ def on_hatem(work: Path) -> dict[str, Any]:
         "-m", "saring.cli", "-C", project.root, *command, "--set", "without=soa,hatem"
     )
     recipes = ["ngram", train.load_recipe("transfer", settings=WITHOUT)]
-    found = asdict(compare(project, recipes, release="1.0.0", splits=5))
-    return {key: found[key] for key in ("protocol", "results", "tests")} | {"cost": cost._asdict()}
+    figures = asdict(compare(project, recipes, release="1.0.0", splits=5))
+    return {key: figures[key] for key in ("protocol", "results", "tests")} | {
+        "cost": cost._asdict()
+    }
 
 
 def student_speed(work: Path) -> dict[str, Any]:
-    """Posts a second, at the best of three turns each. `fast`'s speed is all its student's."""
+    """Posts a second, at the best of three runs each. `fast`'s speed is all its student's."""
     project, texts = project_for("hatem-strict", work), texts_of("raw/mixed-tweets.csv")[:10_000]
     if not (project.models / "fast").exists():
         peer = train.load_recipe("ngram", settings={"distil": True, "calibrate": True})
@@ -108,30 +110,19 @@ def student_speed(work: Path) -> dict[str, Any]:
 
 
 def write_tables(results: dict[str, Any]) -> None:
-    models = {f"`{name}`": results[name] for name in MODELS if name in results}
     sets = [
-        [name, *(f"{Estimate(**x['macro_f1'])}{' †' * x['seen']}" for x in one["sets"].values())]
-        for name, one in models.items()
+        [f"`{name}`", *map(_macro_f1, results[name]["sets"].values())]
+        for name in MODELS
+        if name in results
     ]
     fill_page("public-sets", markdown(["Model", "SOA, Malay", "HateM", "SGHateCheck"], sets))
-    if hate := results.get("general-hate"):
-        functions = [
-            [name, x["cases"], _share(x["accuracy"])] for name, x in hate["functions"].items()
-        ]
-        groups = [
-            [name, _share(x["false_alarms"]), _share(x["all_false_alarms"])]
-            for name, x in hate["groups"].items()
-        ]
-        fill_page("functions", markdown(["Function", "Cases", "Accuracy"], functions))
-        fill_page(
-            "groups", markdown(["Group", "Mentions flagged", "Harmless cases flagged"], groups)
-        )
     if curves := results.get("curves"):
         _plot(curves["macro_f1"])
 
 
-def _share(estimate: dict[str, Any]) -> str:
-    return f"{estimate['value']:.0%}"
+def _macro_f1(scores: dict[str, Any]) -> str:
+    figure = Estimate(**scores["macro_f1"])
+    return f"{figure} †" if scores["seen"] else str(figure)
 
 
 def _plot(curves: dict[str, dict[str, list[float]]]) -> None:
@@ -154,8 +145,8 @@ def main() -> None:
     work, wanted, _ = arguments(__doc__)
     os.environ["SARING_CORPORA"] = str(data_file("labelled"))
     for part in filter(wanted, [*MODELS, *OTHERS]):
-        found = OTHERS[part](work) if part in OTHERS else on_public_sets(part, work)
-        save("general", found, *TRAINING_LIBRARIES, part=part)
+        figures = OTHERS[part](work) if part in OTHERS else on_public_sets(part, work)
+        save("general", figures, *TRAINING_LIBRARIES, part=part)
         write_tables(saved("general"))
 
 

@@ -3,8 +3,8 @@
     SARING_DATA=... python benchmarks/predict_speed.py WORK_FOLDER
 
 The base-size detector is XLM-RoBERTa with its top two layers tuned on HateM for one epoch. The
-pipeline gets the same twelve layers under an untrained head, which costs the same. Everything takes
-turns on the same posts, and loading is not timed.
+pipeline gets the same twelve layers under an untrained head, which costs the same. The runners
+alternate on the same posts, and loading is not timed.
 """
 
 import sys
@@ -28,8 +28,8 @@ from saring.train.data.job import texts_in
 ENCODER = "FacebookAI/xlm-roberta-base"
 BASE = {"tuned_layers": 2, "epochs": 1, "head": "mean", "class_weights": True, "warm_up": 0.1}
 BATCH_SIZES = (4, 8, 16)
-TURNS, POSTS = 3, 64
-# `fast` gets more posts in a turn, or it would be over before the clock could tell.
+REPEATS, POSTS = 3, 64
+# `fast` gets more posts at a time, or it would be over before the clock could tell.
 FAST_POSTS = 5000
 
 
@@ -52,17 +52,17 @@ def main(work: Path) -> None:
         **{f"pipeline, batch {size}": partial(pipeline, batch_size=size) for size in BATCH_SIZES},
         **{name: model.label for name, model in models.items()},
     }
-    texts = Random(0).sample(texts_in([malay_posts(work)]), TURNS * FAST_POSTS)
+    texts = Random(0).sample(texts_in([malay_posts(work)]), REPEATS * FAST_POSTS)
     seconds, posts = Counter(), Counter()
     for run in runners.values():
         run(texts[-4:])
-    for start in progress.track(range(0, len(texts), FAST_POSTS), "Turns"):
+    for start in progress.track(range(0, len(texts), FAST_POSTS), "Repeats"):
         for name, run in runners.items():
-            turn = texts[start : start + (FAST_POSTS if name == "fast" else POSTS)]
+            batch = texts[start : start + (FAST_POSTS if name == "fast" else POSTS)]
             started = time.perf_counter()
-            run(turn)
+            run(batch)
             seconds[name] += time.perf_counter() - started
-            posts[name] += len(turn)
+            posts[name] += len(batch)
     rates = {name: posts[name] / seconds[name] for name in runners}
     tuned = max(rate for name, rate in rates.items() if name.startswith("pipeline"))
     figures = {

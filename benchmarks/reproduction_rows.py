@@ -8,7 +8,7 @@ from corpora import MINILM, SECTIONS, as_flags
 
 @dataclass(frozen=True)
 class Row:
-    """With `methods`, it is an augmentation from T-HSAB. Several `recipes` are also combined."""
+    """A comparison of `recipes`, with their ensembles or, with `methods`, T-HSAB's posts."""
 
     section: str
     name: str
@@ -30,11 +30,13 @@ class Row:
             "augment" if self.methods else "compare",
             *self.recipes,
             f"--{'folds' if SECTIONS[self.section].folds else 'splits'} {self.runs}",
-            *["--ensembles"] * (len(self.recipes) > 1),
-            *["--outside t-hsab.csv"] * bool(self.methods),
             *(f"--method {method}" for method in self.methods),
             *(f'--map "{old}={new}"' for old, new in self.mapping.items()),
         ]
+        if len(self.recipes) > 1:
+            words.append("--ensembles")
+        if self.methods:
+            words.append("--outside t-hsab.csv")
         return " ".join(words) + as_flags(self.settings)
 
 
@@ -82,11 +84,11 @@ def of_maity(section: str, figures: dict[str, float], runs: int) -> list[Row]:
 
 
 def fine_tuned(section: str, recipe: str, paper: float, epochs: int = 3) -> Row:
-    notes = [
-        f"at most {epochs} epoch{'s' * (epochs > 1)}",
-        *["only lower-cased"] * ("caps" in recipe),
-        *["a validation split"] * (section == "davidson"),
-    ]
+    notes = [f"at most {epochs} epochs" if epochs > 1 else "at most 1 epoch"]
+    if "caps" in recipe:
+        notes.append("only lower-cased")
+    if section == "davidson":
+        notes.append("a validation split")
     return Row(section, recipe, [recipe], 1, paper, ", ".join(notes), {"epochs": epochs})
 
 
@@ -104,9 +106,9 @@ HATEM = ("hatem-published", "hatem-strict")
 EITHER = dict.fromkeys(("abusive", "hate"), "abusive|hate")
 NO_NORMAL = {"normal": ""}
 ROWS = [
-    *(Row(one, recipe, [recipe], 10) for recipe in ("ngram", "text-cnn") for one in HATEM),
-    *(row for one in HATEM for row in of_maity(one, CLASSICAL, 10)),
-    *(row for one in HATEM for row in of_maity(one, XLCAPS, 3)),
+    *(Row(section, recipe, [recipe], 10) for recipe in ("ngram", "text-cnn") for section in HATEM),
+    *(row for section in HATEM for row in of_maity(section, CLASSICAL, 10)),
+    *(row for section in HATEM for row in of_maity(section, XLCAPS, 3)),
     fine_tuned("hatem-published", "roberta-cnn-caps", 0.7767),
     Row("davidson", "text-cnn", ["text-cnn"], 1, 0.70, "a validation split"),
     fine_tuned("davidson", "roberta", 0.29, epochs=1),

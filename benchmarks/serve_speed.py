@@ -2,7 +2,7 @@
 
     SARING_DATA=... python benchmarks/serve_speed.py WORK_FOLDER
 
-The model is an n-gram student. The two take turns on the same posts, and loading is not timed.
+The model is an n-gram student. The two alternate on the same posts, and loading is not timed.
 One client sends batches of 100, one after another, and its own work counts against the service.
 """
 
@@ -22,7 +22,7 @@ from corpora import project_for
 from saring import train
 from saring.train.data.job import texts_in
 
-POSTS, BATCH, TURNS = 10_000, 100, 3
+POSTS, BATCH, REPEATS = 10_000, 100, 3
 CLIENTS, FLOOD = 64, 640
 
 
@@ -69,15 +69,17 @@ def rates(folder: Path, file: Path, texts: list[str], url: str) -> dict[str, flo
         "serve": served,
     }
     runners["loading"]().label(texts[:BATCH])
-    for _ in range(TURNS):
+    for _ in range(REPEATS):
         file.with_suffix(".jsonl").unlink(missing_ok=True)
         for name, run in runners.items():
             started = time.perf_counter()
             run()
             seconds[name] += time.perf_counter() - started
     seconds["predict"] -= seconds.pop("loading")
-    found = {f"{name}_posts_a_second": round(TURNS * POSTS / one) for name, one in seconds.items()}
-    return found | {"times_predict": round(seconds["predict"] / seconds["serve"], 2)}
+    figures = {
+        f"{name}_posts_a_second": round(REPEATS * POSTS / taken) for name, taken in seconds.items()
+    }
+    return figures | {"times_predict": round(seconds["predict"] / seconds["serve"], 2)}
 
 
 def flood(texts: list[str], url: str, server: psutil.Process) -> dict[str, object]:

@@ -27,20 +27,11 @@ def trained(root: Path) -> train.ModelInfo:
 
 
 def table(scores: Scores) -> str:
-    found = scores.intervals()
-    present = sorted((row for row in scores.labels if row.posts), key=lambda row: -row.posts)
-    rows = [
-        [
-            row.label,
-            row.posts,
-            *("-" if x.value is None else x for x in found.labels[row.label].values()),
-        ]
-        for row in present
-    ]
-    rows.append(["**Macro average**", scores.posts, found.precision, found.recall, found.macro_f1])
-    whole = f"Weighted F1 is {found.weighted_f1}, and accuracy on whole answers {found.accuracy}."
-    grid = markdown(["Group", "Test posts", "Precision", "Recall", "F1"], rows)
-    return f"{grid}\n\n{whole}\n{scores.caveat}"
+    intervals = scores.intervals()
+    common = sorted((row for row in scores.labels if row.posts >= 10), key=lambda row: -row.posts)
+    rows = [[row.label, row.posts, intervals.labels[row.label]["f1"]] for row in common]
+    rows.append(["**Macro average**", scores.posts, intervals.macro_f1])
+    return markdown(["Group", "Test posts", "F1"], rows)
 
 
 if __name__ == "__main__":
@@ -50,7 +41,11 @@ if __name__ == "__main__":
     figures = {
         "training_posts": info.training_posts,
         "macro_f1": asdict(scores.macro_f1),
-        "f1": {x.label: asdict(scores.labels[x.label]["f1"]) for x in info.test.labels if x.posts},
+        "f1": {
+            row.label: asdict(scores.labels[row.label]["f1"])
+            for row in info.test.labels
+            if row.posts
+        },
     }
     save("targets", figures, "scikit-learn")
     fill_page("targets", table(info.test))

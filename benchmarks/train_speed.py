@@ -2,7 +2,7 @@
 
     SARING_DATA=... python benchmarks/train_speed.py [--steps 200] [--padded-steps 40]
 
-The two loops take turns step by step, so that whatever else the machine does slows both alike.
+The two loops alternate step by step, so that whatever else the machine does slows both alike.
 Loading, tokenising, validating and saving are not timed. Both use batches of 16, fused AdamW at
 2e-5 with linear decay, clipping at 1, float32, the text as given and at most 128 tokens. Padded
 to 128, every step is the same work, so fewer of them are needed.
@@ -58,8 +58,8 @@ def our_steps(posts: list[Example], scratch: Path) -> Iterator[None]:
                 yield
 
 
-class Turns(transformers.TrainerCallback):
-    """Takes one of our steps after each of the Trainer's, and keeps both clocks."""
+class Alternation(transformers.TrainerCallback):
+    """A callback that takes one of our steps after each of the Trainer's, and keeps both clocks."""
 
     def __init__(self, ours: Iterator[None]) -> None:
         self.ours, self.our_seconds, self.their_seconds = ours, 0.0, 0.0
@@ -81,8 +81,8 @@ def race(posts: list[Example], padding: str, steps: int, scratch: Path) -> dict[
         {**tokenizer(post.text, truncation=True, max_length=128), "label": post.label}
         for post in posts
     ]
-    turns = Turns(our_steps(posts, scratch))
-    next(turns.ours)
+    clocks = Alternation(our_steps(posts, scratch))
+    next(clocks.ours)
     transformers.Trainer(
         transformers.AutoModelForSequenceClassification.from_pretrained(ENCODER),
         transformers.TrainingArguments(
@@ -96,13 +96,13 @@ def race(posts: list[Example], padding: str, steps: int, scratch: Path) -> dict[
         ),
         transformers.DataCollatorWithPadding(tokenizer, padding=padding, max_length=128),
         rows,
-        callbacks=[turns],
+        callbacks=[clocks],
     ).train()
     return {
         "steps": steps,
-        "saring_seconds": round(turns.our_seconds, 1),
-        "trainer_seconds": round(turns.their_seconds, 1),
-        "times_as_fast": round(turns.their_seconds / turns.our_seconds, 2),
+        "saring_seconds": round(clocks.our_seconds, 1),
+        "trainer_seconds": round(clocks.their_seconds, 1),
+        "times_as_fast": round(clocks.their_seconds / clocks.our_seconds, 2),
     }
 
 

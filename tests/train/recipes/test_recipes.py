@@ -96,10 +96,15 @@ def test_misspelt_names_and_keys(write):
         load_recipe(write("mine.toml", "[[channels]]\nfiltres = 3\n"))
 
 
-def test_the_docs_name_every_recipe_key_and_step():
+def test_the_docs_name_every_key_and_step_and_count_the_recipes():
     page = (Path(__file__).parents[3] / "docs/reference/recipes.md").read_text(encoding="utf-8")
     keys = [key.split(".")[-1] for key, _ in leaves(load_recipe("ngram").all_values())]
-    names = [*keys, *STEPS, *(recipe.name for recipe in list_recipes())]
+    names = [
+        *keys,
+        *STEPS,
+        *(recipe.name for recipe in list_recipes() if "Maity" not in recipe.paper),
+    ]
+    assert f"lists all {sum(bool(recipe.paper) for recipe in list_recipes())}." in page
     assert [name for name in names if f"`{name}`" not in page] == []
 
 
