@@ -1,5 +1,6 @@
 """Rounds of annotation, the places where annotators work, agreement, and final labels."""
 
+from .draws import RoundDraw, known_labels, round_draws
 from .export import export_model_votes, export_votes
 from .importers.votes import ImportedVotes, import_votes
 from .labels import FinalLabel, final_labels
@@ -24,6 +25,7 @@ from .rounds.decisions import Closed, OpenPost, close_round, discard_round, reop
 from .rounds.exchange import Pulled, pull_round, push_round
 from .rounds.ledger import Tally
 from .rounds.progress import Overview, RoundState, overview, round_state
+from .rounds.sampling import Scores, open_scores, scored_rows
 from .rounds.team import Excluded, Left, exclude, leave
 from .stats.aggregation import Aggregated, aggregate, write_aggregated
 from .stats.agreement import Agreement, measure_agreement
@@ -59,7 +61,9 @@ __all__ = [
     "Pulled",
     "Referred",
     "Relabelled",
+    "RoundDraw",
     "RoundState",
+    "Scores",
     "Sent",
     "ServerStatus",
     "SittingState",
@@ -84,6 +88,7 @@ __all__ = [
     "import_gold",
     "import_rulings",
     "import_votes",
+    "known_labels",
     "leave",
     "list_gold",
     "list_sittings",
@@ -92,6 +97,7 @@ __all__ = [
     "new_gold_round",
     "new_phase",
     "new_round",
+    "open_scores",
     "overview",
     "pull_round",
     "push_round",
@@ -99,8 +105,10 @@ __all__ = [
     "read_votes",
     "relabel",
     "reopen_round",
+    "round_draws",
     "round_links",
     "round_state",
+    "scored_rows",
     "seat_detector",
     "serve",
     "server_status",

@@ -17,6 +17,7 @@ from typer.core import TyperCommand, TyperOption
 
 from ..core.errors import some
 from ..core.progress import Advance
+from ..core.results import json_value
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOG_SECONDS = 10
@@ -61,7 +62,7 @@ def command_group(description: str) -> typer.Typer:
 def report(result: object, *lines: str | None) -> None:
     """Print `result` (a dataclass or a dict) as JSON, or else the `lines` that are not None."""
     if wants_json():
-        typer.echo(msgspec.json.encode(result, enc_hook=_plain).decode())
+        typer.echo(msgspec.json.encode(result, enc_hook=json_value).decode())
     else:
         typer.echo(_harmless("\n".join(line for line in lines if line is not None)))
 
@@ -159,9 +160,3 @@ def _cell(value: object) -> str:
 def _harmless(text: str) -> str:
     """`text` without the control characters by which a post could steer the terminal."""
     return _CONTROLS.sub(" ", text)
-
-
-def _plain(value: object) -> object:
-    """JSON for paths and NumPy's numbers."""
-    to_list = getattr(value, "tolist", None)
-    return to_list() if to_list else str(value)

@@ -16,6 +16,7 @@ from .statuses import (
     filter_posts,
     funnel,
     funnel_by_platform,
+    kept_keywords,
     kept_texts,
     restore_posts,
 )
@@ -37,6 +38,7 @@ __all__ = [
     "funnel",
     "funnel_by_platform",
     "import_posts",
+    "kept_keywords",
     "kept_texts",
     "list_imports",
     "look_up",

@@ -112,6 +112,12 @@ def kept_texts(project: Project) -> list[str]:
         return [text for (text,) in store.judged_posts(db, ["text"], "kept")]
 
 
+def kept_keywords(project: Project) -> dict[str, str]:
+    """The id of each kept post, with its keywords as JSON."""
+    with project.read() as db:
+        return dict(store.judged_posts(db, ["id", "keywords"], "kept").fetchall())
+
+
 def export_posts(project: Project, out: PathLike, *, status: str | None = None) -> Exported:
     """Write every collected post, or those with one `status`, in the format that `out` ends in."""
     path = Path(out)

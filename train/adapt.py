@@ -13,11 +13,11 @@ import msgspec
 from ..collect import kept_texts
 from ..core import InputError, Project, ProjectError
 from ..core.errors import some
+from ..core.extras import require_extra
 from ..core.files import aside, check_name, drafts_of, remove, write_json
 from ..corpus import open_release
 from .data.job import distinct_cleaned, texts_in
 from .data.splits import Origin, are_copies, fingerprint
-from .extras import require_extra
 from .model.checkpoints import workspace
 from .neural.schedule import Epoch
 from .neural.settings import Training, Transformer

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..core import InputError, ServerError
-from .extras import require_extra
+from ..core.extras import require_extra
 
 log = logging.getLogger("saring")
 _CONNECT_SECONDS = 10

@@ -2,9 +2,8 @@
 
 from .backups import BackedUp, backup, restore
 from .demo import Demo, add_web_round, demo
-from .erasure.forget import Forgotten, forget
-from .erasure.plan import Erasure, plan_forgetting
-from .prevalence import Prevalence, estimate_shares
+from .erasure.forget import Erasure, Forgotten, forget, plan_forgetting
+from .prevalence.estimation import Prevalence, Shares, estimate_shares
 from .status import Status, Step, status
 
 __all__ = [
@@ -13,6 +12,7 @@ __all__ = [
     "Erasure",
     "Forgotten",
     "Prevalence",
+    "Shares",
     "Status",
     "Step",
     "add_web_round",

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core import InputError, Project, open_project
+from ..core import InputError, Project, Tabular, open_project
 from ..core.copies import clear_unfinished_copies, copying, record_copy
 from ..core.errors import some
 from ..core.files import UNFINISHED, aside, remove
@@ -25,7 +25,9 @@ _ALREADY_PACKED = (".gz", ".parquet", ".png", ".safetensors", ".xlsx", ".zip")
 
 
 @dataclass(frozen=True)
-class BackedUp:
+class BackedUp(Tabular):
+    """A backup that was written: its path, the number of files in it, and its size."""
+
     file: Path
     files: int
     bytes: int
@@ -47,15 +49,17 @@ def backup(project: Project, file: PathLike) -> BackedUp:
             held.enter_context(project.alone())
         held.enter_context(copying(project, "backup", path))
         clear_unfinished_copies(project, "backup")
-        files = [one for one in project_files(project) if not _is_backup(one)]
+        files = [member for member in project_files(project) if not _is_backup(member)]
         with aside(path) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
             archive.comment = _MARK
             with connect(project.database) as db:
                 hold_still(db)
                 archive.write(project.database, DATABASE, zipfile.ZIP_DEFLATED, compresslevel=1)
-            for one in track(files, "Backing up"):
-                how = zipfile.ZIP_STORED if one.suffix in _ALREADY_PACKED else zipfile.ZIP_DEFLATED
-                archive.write(one, one.relative_to(project.root), how)
+            for member in track(files, "Backing up"):
+                how = (
+                    zipfile.ZIP_STORED if member.suffix in _ALREADY_PACKED else zipfile.ZIP_DEFLATED
+                )
+                archive.write(member, member.relative_to(project.root), how)
     if links := unfollowed_links(project):
         log.warning("The backup lacks these links, which lead nowhere or back up: %s.", some(links))
     return BackedUp(path, len(files) + 1, path.stat().st_size)
@@ -73,10 +77,10 @@ def restore(file: PathLike, folder: PathLike) -> Project:
         if not unpacked.is_dir():
             _unpack(archive, path.name, unpacked)
     # The settings go last, because they are what marks a project.
-    for one in sorted(unpacked.iterdir(), key=lambda one: one.name == SETTINGS):
-        if (root / one.name).exists():
-            raise InputError(f"{root / one.name} is in the way of the backup's own: move it.")
-        one.rename(root / one.name)
+    for entry in sorted(unpacked.iterdir(), key=lambda entry: entry.name == SETTINGS):
+        if (root / entry.name).exists():
+            raise InputError(f"{root / entry.name} is in the way of the backup's own: move it.")
+        entry.rename(root / entry.name)
     project = open_project(root)
     record_copy(project, "backup", path)
     remove(unpacked)

@@ -8,13 +8,12 @@ from ...core import InputError, Project
 from ...core.errors import some
 from ...core.files import check_name
 from ...core.labels import LabelReader, warn_of_unused
-from ...core.posts.ids import typed_id
+from ...core.posts.ids import refuse_rounded, typed_id
 from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
 from ...core.tables import ID, TEXT, Role, Row, read_table
 from ..importers.matching import as_seen
 from ..platforms.files import read_answers
-from ..prevalence.scores import refuse_rounded
 from ..questions import QuestionKind
 from ..questions.asked import kinds_of
 from ..rounds.sampling import PROBABILITIES

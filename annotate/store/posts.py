@@ -35,11 +35,6 @@ def unlabelled_seqs(db: Database) -> list[int]:
     return [seq for (seq,) in db.execute(f"SELECT seq {_UNLABELLED}")]
 
 
-def kept_with_keywords(db: Database) -> dict[str, str]:
-    query = "SELECT posts.id, keywords FROM posts JOIN statuses USING (seq) WHERE status = 'kept'"
-    return dict(db.execute(query).fetchall())
-
-
 def labelled_without(db: Database, question: str) -> dict[str, str]:
     """The labelled posts that no round and no file of gold has asked `question` of."""
     query = """

@@ -13,7 +13,6 @@ from ..output import command_group, counted, excerpt, report, table
 from ..stages import workflow
 
 if TYPE_CHECKING:
-    from ...annotate.prevalence.shares import Shares
     from ...core.intervals import Estimate
 
 app = command_group("")
@@ -50,7 +49,7 @@ def estimate(
     mapping: LabelMap = None,
 ) -> None:
     """Estimate each label's prevalence from a detector's scores and a labelled random sample."""
-    found = workflow.estimate_shares(
+    prevalence = workflow.estimate_shares(
         _project(needed=not labels),
         scores,
         round_name=name,
@@ -63,24 +62,28 @@ def estimate(
         label_column=label_column,
         mapping=pairs(mapping, "--map"),
     )
-    source = labels.name if labels else f"round {', '.join(found.rounds)}"
+    source = labels.name if labels else f"round {', '.join(prevalence.rounds)}"
     report(
-        found,
-        f"{counted(found.posts, 'post')}, with a random sample of {found.sample:,} in {source}.",
-        f"{counted(found.counted, 'other post')} had been labelled, and count as they are."
-        if found.counted
+        prevalence,
+        f"{counted(prevalence.posts, 'post')}, with a random sample of {prevalence.sample:,} "
+        f"in {source}.",
+        f"{counted(prevalence.counted, 'other post')} had been labelled, and count as they are."
+        if prevalence.counted
         else None,
-        f"{counted(found.undecided, 'post')} without a final label may have any, which widens "
+        f"{counted(prevalence.undecided, 'post')} without a final label may have any, which widens "
         "the intervals."
-        if found.undecided
+        if prevalence.undecided
         else None,
-        *(f"Left out: {counted(n, 'scored post')} ({why})." for why, n in found.left_out.items()),
-        *_tables(found),
-        f"\nBrackets are 95% intervals. {found.notice}",
+        *(
+            f"Left out: {counted(n, 'scored post')} ({why})."
+            for why, n in prevalence.left_out.items()
+        ),
+        *_tables(prevalence),
+        f"\nBrackets are 95% intervals. {prevalence.notice}",
         "They hold only if the sample is random, and the detector did not learn from it."
         if labels
         else None,
-        *(f"Wrote {path}." for path in (output, found.plot) if path),
+        *(f"Wrote {path}." for path in (output, prevalence.plot) if path),
     )
 
 
@@ -93,24 +96,27 @@ def _project(*, needed: bool) -> Project | None:
         return None
 
 
-def _tables(found: "workflow.Prevalence") -> Iterator[str]:
+def _tables(prevalence: "workflow.Prevalence") -> Iterator[str]:
     header = ["share", "labels alone", "plain count"]
 
-    def figures(one: "Shares", label: str) -> list[str | None]:
-        plain = one.plain_count[label]
+    def figures(group: "workflow.Shares", label: str) -> list[str | None]:
+        plain = group.plain_count[label]
         counted = None if plain is None else f"{plain:.1%}"
-        return [_percent(one.shares[label]), _percent(one.labels_alone[label]), counted]
+        return [_percent(group.shares[label]), _percent(group.labels_alone[label]), counted]
 
-    rows = [(x, *figures(found, x), found.more_labels[x] or "too many") for x in found.shares]
-    yield "\n" + table(["label", *header, "more labels to halve it"], rows)
-    shown = [label for label in found.shares if label != harmless_label([*found.shares])]
     rows = [
-        (excerpt(name, 30), one.posts, one.sample, label, *figures(one, label))
-        for name, one in found.groups.items()
+        (label, *figures(prevalence, label), prevalence.more_labels[label] or "too many")
+        for label in prevalence.shares
+    ]
+    yield "\n" + table(["label", *header, "more labels to halve it"], rows)
+    shown = [label for label in prevalence.shares if label != harmless_label([*prevalence.shares])]
+    rows = [
+        (excerpt(name, 30), group.posts, group.sample, label, *figures(group, label))
+        for name, group in prevalence.groups.items()
         for label in shown
     ]
-    if found.by:
-        yield "\n" + table([found.by, "posts", "sample", "label", *header], rows)
+    if prevalence.by:
+        yield "\n" + table([prevalence.by, "posts", "sample", "label", *header], rows)
 
 
 def _percent(share: "Estimate") -> str | None:

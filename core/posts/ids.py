@@ -7,7 +7,9 @@ back as 1294030472427830000 or 1.29403E+18, and different posts then share an id
 import re
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 
+from ..errors import InputError, some
 from ..text import is_x_id
 
 _EXPONENT = re.compile(r"\d(?:[.,]\d+[eE]\+?|[eE]\+)(?:1[1-9]|20)|\d{16,19}\.0+")
@@ -43,3 +45,11 @@ def rounded_ids(ids: Sequence[str]) -> set[str]:
 def may_be_rounded(x_id: str) -> bool:
     """Whether `x_id` could have passed through a floating-point number."""
     return x_id.endswith("00") or int(float(x_id)) == int(x_id)
+
+
+def refuse_rounded(ids: Sequence[str], path: Path) -> None:
+    if rounded := rounded_ids(ids):
+        raise InputError(
+            f"A spreadsheet has rounded the ids in {path.name} ({some(sorted(rounded), 2)}): "
+            "go back to the file from before it was saved there, or keep the ids as text."
+        )

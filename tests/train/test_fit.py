@@ -163,7 +163,7 @@ def test_ngram_imports_nothing_neural(released):
 
 
 def test_a_missing_extra_is_answered_with_the_command(fit, monkeypatch):
-    monkeypatch.setattr("saring.train.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("saring.core.extras.find_spec", lambda name: None)
     assert 'pip install ".[neural]"' in fit("text-cnn").err
 
 

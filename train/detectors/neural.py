@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import msgspec
 import numpy as np
 
+from ...core.extras import require_extra
 from ..data.job import Job
 from ..data.splits import Example
-from ..extras import require_extra
 from ..neural.onnx_runtime import GRAPH, OnnxNetwork
 from ..neural.schedule import Epoch
 from ..neural.settings import (

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from ...core import InputError, Project, ProjectError
-from ..extras import require_extra
+from ...core.extras import require_extra
 from ..model.model import Export, ModelInfo, load_model
 from ..model.provenance import own_splits
 from ..model.run import TrainingRun, judge

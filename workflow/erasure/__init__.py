@@ -1,1 +1,1 @@
-"""Erasing posts for good: the request, the plan, and carrying it out in files and database."""
+"""Erasing posts for good, from the database, the releases and Saring's own files."""

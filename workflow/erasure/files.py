@@ -1,27 +1,113 @@
-"""Saring's own files, out of which erased posts are taken. Unpulled answers stay."""
+"""Finding erased posts in files, and taking them out of Saring's own. Unpulled answers stay."""
 
+import html
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ...annotate.platforms.workbooks import ENDINGS
 from ...annotate.platforms.workbooks.read import CONTEXT, KEY
+from ...annotate.store.tasks import TASK_KEY
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove
 from ...core.progress import track
+from ...core.store import Database
 from ...core.tables import read_table, write_table
+from ...core.text import mask
+from .. import store
 from ..contents import drafts_in, project_files
-from .traces import Traces
 
 _CACHED = ("runs", "states", "fasttext")
+# A shorter text may stand inside other writing by chance.
+_DISTINCTIVE_LENGTH = 20
+_MOST_BYTES = 200_000_000
+_DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".docx")
+_CONTAINERS = (*_DOCUMENTS, ".zip", ".gz", ".xls", ".parquet")
+# The only ones that office programs write, and that zipfile unpacks a bounded amount of.
+_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
+
+
+@dataclass(frozen=True)
+class Traces:
+    """What erased posts leave in files: their ids, their tasks' keys, and their texts.
+
+    The texts are there both as written and as masked.
+    """
+
+    ids: frozenset[str]
+    keys: frozenset[str]
+    texts: frozenset[str]
+
+    @classmethod
+    def of(cls, db: Database, posts: Sequence[str]) -> "Traces":
+        """The traces of `posts`, which this also marks in `db`."""
+        store.mark(db, posts)
+        keys, texts = store.marked_keys(db), [text for _, text, _ in store.marked_posts(db)]
+        forms = (_squeezed(form) for text in texts for form in (text, mask(text)))
+        return cls(frozenset(posts), frozenset(keys), frozenset(forms))
+
+    def in_row(self, row: Iterable[object]) -> bool:
+        """Whether the row is an erased post's. Where it has a task's key, that decides."""
+        cells = {_squeezed(str(cell)) for cell in row if cell is not None}
+        if keys := set(filter(TASK_KEY.fullmatch, cells)):
+            return not self.keys.isdisjoint(keys)
+        return not self.texts.isdisjoint(cells)
+
+    def unquoted(self, writing: str) -> str:
+        """A note or a guideline, without the posts that it quotes."""
+        squeezed = _squeezed(writing)
+        for text in self._distinctive:
+            if text in squeezed:
+                writing = re.sub(r"\s+".join(map(re.escape, text.split())), "[erased]", writing)
+        return writing
+
+    def in_file(self, path: Path) -> bool:
+        """Whether a file may hold an erased post. One that cannot be searched may."""
+        if path.stat().st_size > _MOST_BYTES or self.in_document(path):
+            return True
+        try:
+            table = read_table(path)
+            cells = {_squeezed(cell) for row in table.rows for cell in row.cells.values()}
+        except InputError:
+            return path.suffix.lower() in _CONTAINERS
+        cells.update(map(_squeezed, table.columns))
+        # Prose is no table, and a quotation in it may run over the end of a line.
+        raw = path.read_text(encoding="utf-8", errors="replace")
+        everything = "\n".join([*cells, _squeezed(raw)])
+        return not self.texts.isdisjoint(cells) or any(
+            text in everything for text in self._distinctive
+        )
+
+    def in_document(self, path: Path) -> bool:
+        """Whether an office document may quote a post, as in a comment or on any sheet."""
+        if path.suffix.lower() not in _DOCUMENTS or not zipfile.is_zipfile(path):
+            return False
+        if (markup := _markup_of(path)) is None:
+            return True
+        # Tags stand for spaces in some places and split words in others.
+        letters = "".join(html.unescape(re.sub(r"<[^<>]*>", "", markup)).split())
+        return any(text.replace(" ", "") in letters for text in self._distinctive)
+
+    @cached_property
+    def _distinctive(self) -> list[str]:
+        """The texts that cannot be quoted by chance, longest first."""
+        long_enough = (text for text in self.texts if len(text) >= _DISTINCTIVE_LENGTH)
+        return sorted(long_enough, key=len, reverse=True)
 
 
 def clear_drafts(project: Project) -> None:
-    """The project must be `out_of_use`, so that every draft is one that a kill has left."""
+    """Delete what killed commands left. The project must be `out_of_use`."""
     remove(*drafts_in(project))
     clear_unfinished_copies(project, "backup", "export")
 
 
 def scrub_files(project: Project, traces: Traces) -> None:
+    """Delete the cache, and take the posts out of workbooks and models' predictions."""
     remove(*_cached(project))
     for path in track(workbooks_of(project), "Erasing from workbooks"):
         scrub = _scrub_workbook if path.suffix.lower() in (".xlsx", ".xlsm") else _scrub_table
@@ -73,9 +159,11 @@ def _scrub_workbook(path: Path, traces: Traces) -> None:
         erased = traces.in_row(cell.value for cell in row)
         for cell in (cell for cell in row if isinstance(cell, Cell)):
             value, comment = cell.value, cell.comment
-            kept = None if erased else traces.unquoted(value) if isinstance(value, str) else value
-            if (cell.parent.title, cell.column) in contexts and traces.in_row([value]):
+            is_context = (cell.parent.title, cell.column) in contexts
+            if erased or (is_context and traces.in_row([value])):
                 kept = None
+            else:
+                kept = traces.unquoted(value) if isinstance(value, str) else value
             if kept != value:
                 cell.value, cell.data_type, changed = kept, "s" if kept else "n", True
             if erased:
@@ -114,3 +202,22 @@ def _scrub_predictions(path: Path, traces: Traces) -> None:
         if not all(kept):
             with aside(path) as draft:
                 pyarrow.parquet.write_table(table.filter(kept), draft)
+
+
+def _markup_of(path: Path) -> str | None:
+    """The XML in an office document, or None if it is too large, locked or damaged."""
+    try:
+        with zipfile.ZipFile(path) as document:
+            parts = [part for part in document.infolist() if part.filename.endswith(".xml")]
+            methods = {part.compress_type for part in parts}
+            if sum(part.file_size for part in parts) > _MOST_BYTES or methods - _METHODS:
+                return None
+            # With no size, `read` unpacks a gigabyte before it sees that the declared one is false.
+            markup = b"".join(document.open(part).read(part.file_size + 1) for part in parts)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        return None
+    return markup.decode(errors="replace")
+
+
+def _squeezed(text: str) -> str:
+    return " ".join(text.split())

@@ -1,29 +1,74 @@
-"""`forget`, which carries out a plan of erasure.
+"""Erasing posts: reading the request, planning what it reaches, and carrying the plan out.
 
 Files go before the database: while that still holds the posts, a killed run can find them again.
 Reports are written from the database, so they follow it. Its record of the erasure lets a run that
 was killed by then be finished too.
 """
 
+import hashlib
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
 
 from ...annotate import overview, write_report
+from ...annotate.platforms import copies_sent
 from ...annotate.quality.report import REPORT
-from ...core import InputError, Project
+from ...annotate.store.models import endpoints_that_got
+from ...core import InputError, Project, Tabular
 from ...core.errors import some
 from ...core.files import remove
 from ...core.posts import tombstones
-from ...core.store import connect
-from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, withdraw
+from ...core.posts.ids import rounded_ids, typed_id
+from ...core.posts.platforms import in_link
+from ...core.progress import track
+from ...core.project import PathLike
+from ...core.store import Database, connect
+from ...core.tables import ID, Role, read_table
+from ...corpus import list_releases
+from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_holding, withdraw
+from ...train import list_models, release_of
 from .. import store
-from .files import clear_drafts, scrub_files
-from .plan import Erasure, merged, reach_of
-from .takedowns import digest_of
-from .traces import Traces
+from ..contents import project_files, unfollowed_links
+from .files import Traces, clear_drafts, scrub_files, workbooks_of
+
+_URL = Role("url", "url link permalink tweeturl posturl")
+
+
+@dataclass(frozen=True)
+class Takedown:
+    """A request to erase, as a person or X writes it."""
+
+    ids: list[str]
+    authors: list[str]
+    listed: list[str]  # in a file, where an id may be a post's or a user's
+
+
+@dataclass(frozen=True)
+class Erasure(Tabular):
+    """What forgetting will erase.
+
+    `posts` includes retweets, edits and exact copies of those asked for. `unknown` are ids that the
+    project lacks. `elsewhere` names, by kind, what may still hold the posts afterwards.
+    `found` are the ids and authors asked for that have posts, `already` those whose posts were
+    erased earlier, and `unknown_authors` those who have none.
+    """
+
+    posts: list[str]
+    unknown: list[str]
+    votes: int
+    releases: list[str]
+    elsewhere: dict[str, list[str]]
+    found: list[str]
+    already: list[str]
+    unknown_authors: list[str]
+    keep_copies: bool
 
 
 @dataclass(frozen=True)
 class Forgotten(Erasure):
+    """An erasure that was carried out, with the releases that it withdrew."""
+
     withdrawn: list[Withdrawn]
 
 
@@ -39,12 +84,14 @@ def forget(project: Project, erasure: Erasure) -> Forgotten:
         with project.read() as db:
             traces = Traces.of(db, erasure.posts)
             # A model, a release or an export may have been finished since the plan was made.
-            releases, elsewhere = reach_of(project, db, traces)
-        erasure = replace(erasure, elsewhere=merged(erasure.elsewhere, elsewhere))
+            releases, elsewhere = _reach_of(project, db, traces)
+        erasure = replace(erasure, elsewhere=_merged(erasure.elsewhere, elsewhere))
         clear_drafts(project)
         if erasure.posts:
             scrub_files(project, traces)
-        withdrawn = [withdraw(project, one, traces.ids, traces.unquoted) for one in releases]
+        withdrawn = [
+            withdraw(project, version, traces.ids, traces.unquoted) for version in releases
+        ]
         clear_withdrawn(project)
         _erase(project, erasure)
         _renew_reports(project)
@@ -54,7 +101,7 @@ def forget(project: Project, erasure: Erasure) -> Forgotten:
 
 
 def _renew_reports(project: Project) -> None:
-    rounds = {one.name for one in overview(project).rounds}
+    rounds = {round_.name for round_ in overview(project).rounds}
     for report in [*project.rounds.glob(f"*/{REPORT}")]:
         if report.parent.name in rounds:
             write_report(project, report.parent.name)
@@ -73,5 +120,182 @@ def _erase(project: Project, erasure: Erasure) -> None:
         ]
         store.erase_marked(db, marks, traces.unquoted)
         if erasure.posts:
-            digests = map(digest_of, {*erasure.found, *erasure.posts})
+            digests = map(_digest_of, {*erasure.found, *erasure.posts})
             store.add_erasure(db, digests, erasure.elsewhere)
+
+
+def plan_forgetting(
+    project: Project,
+    ids: Sequence[str] = (),
+    *,
+    authors: Sequence[str] = (),
+    file: PathLike | None = None,
+    keep_copies: bool = False,
+) -> Erasure:
+    """Find the posts with these ids or URLs, by these authors, or in a `file`. Erase none.
+
+    `keep_copies` spares the other posts that have the same text, now and in later imports.
+    """
+    request = _read_takedown(ids, authors, file)
+    asked = list(dict.fromkeys([*request.ids, *request.listed]))
+    names = list(dict.fromkeys([*asked, *request.authors]))
+    with project.read() as db:
+        # X's file on users has their ids where the one on posts has the posts'.
+        posts, matched = _find(db, {*asked}, {*request.listed, *request.authors}, keep_copies)
+        already, earlier = _erased_earlier(db, [name for name in names if name not in matched])
+        traces = Traces.of(db, posts)
+        votes = store.count_marked_votes(db)
+        releases, elsewhere = _reach_of(project, db, traces)
+    known = {*matched, *already}
+    return Erasure(
+        posts,
+        [name for name in asked if name not in known],
+        votes,
+        releases,
+        _merged(elsewhere, *earlier),
+        found=sorted(matched),
+        already=already,
+        unknown_authors=[name for name in request.authors if name not in known],
+        keep_copies=keep_copies,
+    )
+
+
+def _reach_of(
+    project: Project, db: Database, traces: Traces
+) -> tuple[list[str], dict[str, list[str]]]:
+    """The releases that hold the posts and, by kind, the places that they cannot be erased from."""
+    if not traces.ids:
+        return [], {}
+    releases, damaged = releases_holding(project, traces.ids, traces.unquoted)
+    return releases, _elsewhere(project, db, traces, releases, damaged)
+
+
+def _merged(*reaches: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    merged: dict[str, set[str]] = {}
+    for reach in reaches:
+        for kind, places in reach.items():
+            merged.setdefault(kind, set()).update(places)
+    return {kind: sorted(places) for kind, places in merged.items() if places}
+
+
+def _erased_earlier(db: Database, names: list[str]) -> tuple[list[str], list[dict[str, list[str]]]]:
+    """Those of `names` that were erased before, and the places that were named then."""
+    asked = {_digest_of(name): name for name in names}
+    already, places = set[str](), []
+    for digests, elsewhere in store.erasures(db):
+        if again := asked.keys() & digests:
+            already.update(asked[digest] for digest in again)
+            places.append(elsewhere)
+    return sorted(already), places
+
+
+def _find(
+    db: Database, ids: Set[str], authors: Set[str], keep_copies: bool
+) -> tuple[list[str], set[str]]:
+    """The posts to erase, and which of the names asked for were found."""
+    related, marks, matched = {*ids}, set[str](), set[str]()
+    for post, text, author, author_id, _, edit_of, platform, url in store.posts_with_authors(db):
+        # A post whose id Saring made may have its true one in its link.
+        names = {post, post_id(post), url, url and post.startswith("s-") and post_id(url)}
+        if named := (ids & names) | ({author, author_id} & authors):
+            matched |= named
+            related |= {post, edit_of or post}
+            marks.update(tombstones(post, None if keep_copies else text, platform))
+    everyone = track(store.posts_with_authors(db), "Looking for copies")
+    posts = [
+        post
+        for post, text, _, _, retweet_of, edit_of, platform, _ in everyone
+        if related & {post, retweet_of, edit_of}
+        or (marks and marks & {*tombstones(post, text, platform)})
+    ]
+    return posts, matched
+
+
+def _elsewhere(
+    project: Project, db: Database, traces: Traces, releases: list[str], damaged: list[str]
+) -> dict[str, list[str]]:
+    # What a withdrawn or damaged release held can no longer be seen.
+    withdrawn = [
+        release.version for release in list_releases(project) if release.state == "withdrawn"
+    ]
+    versions = {*releases, *damaged, *withdrawn, None}
+    copies = [row for row in store.copies(db) if row["version"] in versions]
+    loaded_by_others = ["the Hugging Face cache of whoever loaded a release"]
+    places = {
+        "models": [
+            *(
+                model.name
+                for model in list_models(project)
+                if release_of(project, model) in versions
+            ),
+            # These learned from posts that are in no release.
+            *(f"encoders/{folder.name}" for folder in project.encoders.glob("*")),
+        ],
+        "backups": [copy["place"] for copy in copies if copy["kind"] == "backup"],
+        "exports": [copy["place"] for copy in copies if copy["kind"] == "export"],
+        "hub_repositories": [copy["place"] for copy in copies if copy["kind"] == "hub"],
+        **copies_sent(project, db, traces.ids),
+        "outside_caches": loaded_by_others if releases or withdrawn else [],
+        "model_endpoints": endpoints_that_got(db, traces.ids),
+        "damaged_releases": damaged,
+        "other_files": [str(path) for path in _other_files(project) if traces.in_file(path)],
+        "unfollowed_links": [*map(str, unfollowed_links(project))],
+        # Withdrawing a release deletes the links in it, and not what they lead to.
+        "linked_release_files": [
+            str(path.resolve())
+            for path in project_files(project)
+            for folder in (project.releases / version for version in releases)
+            if path.is_relative_to(folder) and not path.resolve().is_relative_to(folder.resolve())
+        ],
+    }
+    return _merged(places)
+
+
+def _other_files(project: Project) -> list[Path]:
+    """The files in the project's folder that are the user's to delete."""
+    ours = {*workbooks_of(project), *project.rounds.glob(f"*/{REPORT}")}
+    return [
+        path
+        for path in project_files(project)
+        if path not in ours
+        and not any(map(path.is_relative_to, (project.releases, project.models, project.encoders)))
+    ]
+
+
+def _read_takedown(ids: Sequence[str], authors: Sequence[str], file: PathLike | None) -> Takedown:
+    if not (ids or authors or file):
+        raise InputError("Nothing is named to forget: give ids, URLs, --author or --file.")
+    asked = Takedown([*map(post_id, ids)], [*map(_author, authors)], _listed(file) if file else [])
+    if "" in (*asked.ids, *asked.authors):
+        raise InputError("An id or an author is empty, so nothing was erased: check the command.")
+    return asked
+
+
+def post_id(name: str) -> str:
+    """The id in the link to a post. Any other name is taken as it is."""
+    return in_link(name := typed_id(name), "post") or name
+
+
+def _digest_of(name: str) -> str:
+    """The hash by which an erased id or author is recognised later."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()
+
+
+def _author(name: str) -> str:
+    name = unquote(in_link(name.strip(), "author") or name.strip())
+    return name.lstrip("@").removeprefix("/").removeprefix("u/").lower()
+
+
+def _listed(file: PathLike) -> list[str]:
+    table = read_table(path := Path(file), ID)
+    column = table.find(ID) or table.first(_URL) or table.column(ID)
+    reason = table.find(Role("reason", "reason"))
+    # scrub_geo asks only for a post's place to be removed, and Saring keeps no places.
+    rows = [cells for _, cells in table.all_rows() if cells.get(reason or "") != "scrub_geo"]
+    ids = [post for cells in rows if (post := post_id(cells[column]))]
+    if rounded := rounded_ids(ids):
+        raise InputError(
+            f"A spreadsheet has rounded the ids in {path.name} ({some(sorted(rounded), 2)}), so "
+            "they name no post: give the file as X wrote it."
+        )
+    return ids

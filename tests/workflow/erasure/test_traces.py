@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from saring.workflow.erasure.traces import Traces
+from saring.workflow.erasure.files import Traces
 
 POST = "kau ni memang tak reti nak dengar cakap"
 TRACES = Traces(frozenset(), frozenset(), frozenset([POST]))

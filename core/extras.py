@@ -4,11 +4,11 @@ import sys
 from collections.abc import Sequence
 from importlib.util import find_spec
 
-from ..core import InputError
-from ..core.errors import some
+from .errors import InputError, some
 
 _MODULES = {
     "cluster": ("distributed",),
+    "doccano": ("doccano_client",),
     "neural": ("torch", "transformers"),
     "onnx": ("onnxruntime", "onnx", "onnxscript", "tokenizers"),
 }
@@ -17,7 +17,10 @@ _LAST_PYTHON = {"gensim": (3, 13), "onnxruntime": (3, 14)}
 
 
 def require_extra(extra: str, who: str, also: Sequence[str] = ()) -> None:
-    """`also` are modules of the extra that only some of its uses need."""
+    """Stop with the command that installs `extra`, if `who` needs it and it is missing.
+
+    `also` are modules of the extra that only some of its uses need.
+    """
     missing = [name for name in (*_MODULES[extra], *also) if not find_spec(name)]
     for name in missing:
         if (last := _LAST_PYTHON.get(name)) and sys.version_info[:2] > last:

@@ -199,7 +199,7 @@ def test_the_how_to_runs_and_no_learned_post_is_in_the_sample(
     corpus.make_release(stocked, "1.0.0")
     train.fit(stocked, "ngram", release="1.0.0")
     monkeypatch.chdir(stocked.root)
-    page = (Path(__file__).parents[2] / "docs/how-to/estimate.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/how-to/estimate.md").read_text(encoding="utf-8")
     for line in re.findall(r"^saring (.*)", page, re.MULTILINE):
         if line.startswith("annotate new"):
             assert "learned from" in saring("annotate", "estimate", "--scores", "scores.csv").error

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 from packaging.requirements import Requirement
 
-from saring.core import InputError
-from saring.train import extras, load_recipe
+from saring.core import InputError, extras
+from saring.train import load_recipe
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_onnx_on_a_python_without_its_runtime(without):
 def test_the_extras_end_at_the_python_that_the_message_names(extra, name):
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
     listed = map(Requirement, project["project"]["optional-dependencies"][extra])
-    (marker,) = (one.marker for one in listed if one.name == name)
+    (marker,) = (need.marker for need in listed if need.name == name)
     _, last = extras._LAST_PYTHON[name]
     assert [marker.evaluate({"python_version": f"3.{n}"}) for n in (last, last + 1)] == [
         True,

@@ -12,20 +12,14 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
 
+from ...annotate import RoundDraw, known_labels, round_draws
+from ...collect import kept_keywords
 from ...core import InputError, Project, ProjectError
-from ...core.errors import some
+from ...core.errors import some, suggest
 from ...core.labels import SKIP, LabelReader, fold, warn_of_unused
-from ...core.posts.ids import typed_id
-from ...core.questions import LABEL_QUESTION
-from ...core.store import Database
+from ...core.posts.ids import refuse_rounded, typed_id
 from ...core.tables import ID, LABEL, read_table
-from ..labels import final_labels
-from ..platforms import warn_of_unpulled
-from ..store.decisions import imported_labels
-from ..store.pools import drawn_at_random, likely_pool, recorded_pool
-from ..store.posts import kept_with_keywords
-from ..store.rounds import Round, chosen_rounds, items_of, rounds_asking
-from .scores import ScoredPosts, refuse_rounded
+from .scores import ScoredPosts
 
 log = logging.getLogger("saring")
 
@@ -39,7 +33,7 @@ _NO_ACCIDENT = 1e-3
 
 
 @dataclass(frozen=True)
-class Taught:
+class TrainingPosts:
     """The posts on which a detector was trained or tuned, by who gave their labels.
 
     Those that a model labelled are still waiting for people, and a later draw may take them: the
@@ -55,8 +49,9 @@ class Taught:
 
 @dataclass(frozen=True)
 class Sample:
-    """`drawn` and `rest` make up the pool. `counted` lie outside it. An undecided label is None.
+    """A labelled random sample, with the posts that it stands for.
 
+    `drawn` and `rest` make up the pool, and `counted` lie outside it. An undecided label is None.
     `left_out` counts the scored posts that the figures do not describe, by the reason.
     """
 
@@ -73,7 +68,7 @@ class _Series:
     """Random rounds that drew in turn from one `pool`, with the posts of each."""
 
     pool: set[str]
-    draws: dict[Round, set[str]]
+    draws: dict[RoundDraw, set[str]]
 
     @property
     def drawn(self) -> set[str]:
@@ -81,60 +76,65 @@ class _Series:
 
 
 def sample_in_project(
-    project: Project, scored: ScoredPosts, learned: Taught, round_name: str | None
+    project: Project, scored: ScoredPosts, learned: TrainingPosts, round_name: str | None
 ) -> Sample:
     """The largest sample of those that describe the most posts, or that of one round."""
-    final = {post: one.label for post, one in final_labels(project).items()}
-    with project.read() as db:
-        known, kept = imported_labels(db) | final, kept_with_keywords(db)
-        if not (posts := scored.scores.keys() & kept):
-            raise InputError(
-                f"{scored.path.name} names none of the project's kept posts: run `saring train "
-                "predict` on the file that `saring collect export --status kept` writes."
-            )
-        named = chosen_rounds(db, round_name)[0] if round_name else None
-        series, used = _best([*_series(db, posts)], known, learned, named)
-        rounds = rounds_asking(db, LABEL_QUESTION)
-        warn_of_unpulled(db, rounds)
-        # The first round to take a post is the one that took it from the pool.
-        taken = {post: one for one in reversed(rounds) for post in items_of(db, one)}
-    pool, start = series.pool - learned.from_people, min(one.number for one in series.draws)
+    known, kept = known_labels(project), kept_keywords(project)
+    if not (posts := scored.scores.keys() & kept):
+        raise InputError(
+            f"{scored.path.name} names none of the project's kept posts: run `saring train "
+            "predict` on the file that `saring collect export --status kept` writes."
+        )
+    rounds = round_draws(project)
+    named = _named(rounds, round_name) if round_name else None
+    series, used = _best([*_series(rounds, posts)], known, learned, named)
+    # The first round to take a post is the one that took it from the pool.
+    taken = {post: round_ for round_ in reversed(rounds) for post in round_.posts}
+    pool = series.pool - learned.from_people
+    start = min(round_.number for round_ in series.draws)
     counted, left_out = {}, Counter({_NOT_KEPT: len(scored.scores) - len(posts)})
     for post in sorted(posts - pool):
         earlier = taken[post].number < start if post in taken else post in known
         if not (earlier or post in series.pool):
             left_out[_LATER] += 1
-        elif post in known or (post in taken and taken[post].closed_at):
+        elif post in known or (post in taken and taken[post].closed):
             counted[post] = known.get(post)
         else:
             left_out[_WAITING] += 1
     if unscored := len(kept) - len(posts):
         log.warning("%s kept posts have no score, and are not described.", f"{unscored:,}")
-    drawn = {post: known.get(post) for one in used for post in sorted(series.draws[one])}
-    rest, names = sorted(pool - drawn.keys()), [one.name for one in used]
+    drawn = {post: known.get(post) for round_ in used for post in sorted(series.draws[round_])}
+    rest, names = sorted(pool - drawn.keys()), [round_.name for round_ in used]
     return Sample(project.settings.labels, drawn, rest, counted, names, dict(+left_out))
 
 
-def _series(db: Database, posts: set[str]) -> Iterator[_Series]:
+def _named(rounds: list[RoundDraw], name: str) -> RoundDraw:
+    by_name = {round_.name.casefold(): round_ for round_ in rounds}
+    if name.casefold() not in by_name:
+        cure = suggest(name, [round_.name for round_ in rounds])
+        raise InputError(f"There is no round {name!r} that asked the label: {cure}")
+    return by_name[name.casefold()]
+
+
+def _series(rounds: list[RoundDraw], posts: set[str]) -> Iterator[_Series]:
     series = None
-    for round_ in rounds_asking(db, LABEL_QUESTION):
-        if not (drawn := drawn_at_random(db, round_)):
+    for round_ in rounds:
+        if not round_.at_random:
             continue
-        if (pool := recorded_pool(db, round_)) is None:
-            pool = likely_pool(db, round_)
+        if round_.pool_inferred:
             log.warning(
                 "Round %s has no record of its pool. It is taken to have drawn from the posts "
                 "imported before it, which is wrong if the filters have since kept more of them.",
                 round_.name,
             )
-        if not series or series.pool - series.drawn != pool & posts:
-            yield (series := _Series(pool & posts, {}))
-        series.draws[round_] = drawn & series.pool
+        if not series or series.pool - series.drawn != round_.pool & posts:
+            yield (series := _Series(round_.pool & posts, {}))
+        series.draws[round_] = round_.at_random & series.pool
 
 
 def _best(
-    every: list[_Series], known: Mapping[str, str], learned: Taught, named: Round | None
-) -> tuple[_Series, list[Round]]:
+    every: list[_Series], known: Mapping[str, str], learned: TrainingPosts, named: RoundDraw | None
+) -> tuple[_Series, list[RoundDraw]]:
     faults = {
         round_: _fault(series, round_, known, learned, asked=bool(named))
         for series in every
@@ -152,8 +152,8 @@ def _best(
     choices, described = [], set[str]()
     for series in every:
         described |= series.pool
-        rounds = [one for one in series.draws if not faults.get(one, True)]
-        size = sum(len(series.draws[one]) for one in rounds)
+        rounds = [round_ for round_ in series.draws if not faults.get(round_, True)]
+        size = sum(len(series.draws[round_]) for round_ in rounds)
         # A sample must be twice as large to make up for describing 8% fewer posts.
         choices.append((size * len(described) ** 8, series, rounds))
     _, series, used = max(choices, key=itemgetter(0))
@@ -165,7 +165,12 @@ def _best(
 
 
 def _fault(
-    series: _Series, round_: Round, known: Mapping[str, str], learned: Taught, *, asked: bool
+    series: _Series,
+    round_: RoundDraw,
+    known: Mapping[str, str],
+    learned: TrainingPosts,
+    *,
+    asked: bool,
 ) -> str | None:
     if not (drawn := series.draws[round_]):
         return "has no post among the scores: score the labelled posts too"
@@ -190,7 +195,7 @@ def _fault(
 def sample_in_file(
     path: Path,
     scored: ScoredPosts,
-    learned: Taught,
+    learned: TrainingPosts,
     id_column: str | None,
     label_column: str | None,
     mapping: Mapping[str, str] | None,
