@@ -20,7 +20,7 @@ from common import data_file, save, texts_of
 from lingua import Language, LanguageDetectorBuilder
 
 from saring.collect import malay_scores
-from saring.collect.filters.language.baseline import langdetect_scores
+from saring.collect.filters.language import langdetect_scores
 from saring.core import Settings
 from saring.core.tables import read_table
 from saring.core.text.words import bare

@@ -7,7 +7,7 @@ from importlib import import_module
 from math import ceil
 from pathlib import Path
 
-from ..core import InputError, Project
+from ..core import InputError, Project, Tabular
 from ..core.errors import some
 from ..core.posts import is_forgotten
 from ..core.posts.ids import rounded_ids, typed_id
@@ -19,14 +19,16 @@ from ..core.project import PathLike
 from ..core.tables import ID, Role, read_table
 
 # Each has a `look_up`, and is imported only when it is needed. The free one goes first.
-_SERVICES = {YOUTUBE: ".sources.youtube.run", X: ".sources.x.lookup"}
+_SERVICES = {YOUTUBE: ".sources.youtube.fetch", X: ".sources.x.purchases"}
 _IDS_FOR_A_UNIT = 50
 _PLATFORM = Role("platform", "platform")
 
 
 @dataclass(frozen=True)
-class LookupPlan:
-    """`ids` are to be asked for, by platform, at most for `price` US dollars and YouTube's `units`.
+class LookupPlan(Tabular):
+    """What a lookup would ask for, and what it would cost.
+
+    `ids` are to be asked for, by platform, at most for `price` US dollars and YouTube's `units`.
 
     `known` ones are in the project or were erased from it. No service can give the `others`.
     `assumed` have no platform in the file, and were placed by their form.
@@ -41,8 +43,11 @@ class LookupPlan:
 
 
 @dataclass
-class LookedUp:
-    """`gone` are deleted or hidden. `left` were not asked for, because the quota ran out."""
+class LookedUp(Tabular):
+    """The outcome of a lookup.
+
+    `gone` are deleted or hidden. `left` were not asked for, because the quota ran out.
+    """
 
     found: int = 0
     gone: list[str] = field(default_factory=list)
@@ -62,13 +67,14 @@ def plan_lookup(
     """
     stated = Reading.of(project.settings, platform=platform).platform
     paths = [*map(Path, [files] if isinstance(files, PathLike) else files)]
-    tables = (x for one in paths for x in (sorted(one.rglob("*.parquet")) or [one]))
+    tables = (table for path in paths for table in (sorted(path.rglob("*.parquet")) or [path]))
     listed = dict.fromkeys(entry for path in tables for entry in _listed(path, stated))
     ids: dict[str, list[str]] = {name: [] for name in _SERVICES}
     counts = Counter[str]()
     with project.read() as db:
         for post, named in listed:
-            home = next((x for x in _SERVICES if named in (None, x) and is_id_of(x, post)), None)
+            possible = (name for name in _SERVICES if named in (None, name))
+            home = next((name for name in possible if is_id_of(name, post)), None)
             if home is None:
                 counts["others"] += 1
             elif is_forgotten(db, post, home) or (not recheck and held_as(db, post, home)):
@@ -92,9 +98,9 @@ def look_up(project: Project, plan: LookupPlan) -> LookedUp:
     with task("Looking up posts", result.left) as advance:
         for platform, ids in plan.ids.items():
             service = import_module(_SERVICES[platform], __package__)
-            for asked, found in service.look_up(project, ids) if ids else ():
-                result.gone += (one for one in asked if one not in found)
-                result.found += len(found)
+            for asked, present in service.look_up(project, ids) if ids else ():
+                result.gone += (post for post in asked if post not in present)
+                result.found += len(present)
                 result.left -= len(asked)
                 advance(len(asked))
     return result
@@ -108,7 +114,8 @@ def _listed(path: Path, stated: str | None) -> list[tuple[str, str | None]]:
         named = platform_named(cells.get(platform, "")) or stated
         # A release as given numbers the further rows of one post.
         post = typed_id(cells[column]).removeprefix(f"{named}:").partition("#")[0]
-        listed += [(post, named)] * bool(post)
+        if post:
+            listed.append((post, named))
     if rounded := rounded_ids([post for post, _ in listed]):
         raise InputError(
             f"A spreadsheet has rounded the ids in {path.name} ({some(sorted(rounded), 2)}), so "

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core import InputError, Project
+from ..core import InputError, Project, Tabular, TabularList
 from ..core.copies import copying
 from ..core.errors import some, suggest
 from ..core.progress import track
@@ -18,8 +18,11 @@ from .memory import gc_paused
 
 
 @dataclass(frozen=True)
-class Funnel:
-    """`collected` is the sum of `new` (not yet filtered), `kept` and all `dropped`."""
+class Funnel(Tabular):
+    """How many posts were collected, and what the filters made of them.
+
+    `collected` is the sum of `new` (not yet filtered), `kept` and all `dropped`.
+    """
 
     collected: int
     new: int
@@ -29,7 +32,9 @@ class Funnel:
 
 
 @dataclass(frozen=True)
-class Reject:
+class Reject(Tabular):
+    """A dropped post. Its `status` is the filter's reason."""
+
     id: str
     text: str
     status: str
@@ -38,13 +43,17 @@ class Reject:
 
 
 @dataclass(frozen=True)
-class Exported:
+class Exported(Tabular):
+    """A file of posts that was written."""
+
     path: Path
     posts: int
 
 
 @dataclass(frozen=True)
-class Restored:
+class Restored(Tabular):
+    """How many posts a restoring changed, and how many needed no change."""
+
     changed: int
     unchanged: int
 
@@ -72,12 +81,12 @@ def funnel(project: Project) -> Funnel:
 
 
 def funnel_by_platform(project: Project) -> dict[str | None, Funnel]:
-    """None stands for the posts whose platform is not known. `restored` is not counted."""
+    """A funnel for each platform, and under None for the rest. `restored` is not counted."""
     counts: dict[str | None, dict[str, int]] = {}
     with project.read() as db:
         for platform, status, posts in store.status_counts_by_platform(db):
             counts.setdefault(platform, {})[status] = posts
-    return {platform: _funnel(own) for platform, own in counts.items()}
+    return {platform: _funnel(by_status) for platform, by_status in counts.items()}
 
 
 def _funnel(counts: dict[str, int], restored: int = 0) -> Funnel:
@@ -86,19 +95,21 @@ def _funnel(counts: dict[str, int], restored: int = 0) -> Funnel:
     return Funnel(collected, new, kept, dict.fromkeys(FILTERS, 0) | counts, restored)
 
 
-def doubtful_rejects(project: Project, *, reason: str = DOUBTFUL, limit: int = 20) -> list[Reject]:
+def doubtful_rejects(
+    project: Project, *, reason: str = DOUBTFUL, limit: int = 20
+) -> TabularList[Reject]:
     """The posts dropped for `reason`, those that look most like Malay first."""
     _check_status(reason, [*FILTERS])
     with project.read() as db:
-        return [Reject(*row) for row in store.rejects(db, reason, limit)]
+        return TabularList(Reject(*row) for row in store.rejects(db, reason, limit))
 
 
 def restore_posts(project: Project, ids: str | Sequence[str], *, undo: bool = False) -> Restored:
     """Keep these posts whatever the filters say, now and later; with `undo`, stop doing so."""
     asked = [ids] if isinstance(ids, str) else ids
     with project.write() as db:
-        seqs = {one: store.seq_of(db, one.strip()) for one in asked}
-        if missing := [one for one, seq in seqs.items() if seq is None]:
+        seqs = {post: store.seq_of(db, post.strip()) for post in asked}
+        if missing := [post for post, seq in seqs.items() if seq is None]:
             raise InputError(
                 f"No collected post has the id {some(missing)}: "
                 "take ids from `saring collect rejects` or `saring collect export`."

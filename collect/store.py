@@ -238,7 +238,7 @@ def remove_empty_purchases(db: Database) -> None:
 
 def bought_today(db: Database, post_id: str | None) -> bool:
     """Whether a purchase that began in this UTC day brought the post."""
-    found = db.execute(
+    rows = db.execute(
         """
         SELECT 1 FROM posts, x_runs JOIN imports ON imports.id = x_runs.import
         WHERE posts.id = ? AND date(imports.at) = date('now') AND (
@@ -248,7 +248,7 @@ def bought_today(db: Database, post_id: str | None) -> bool:
         """,
         (post_id,),
     )
-    return found.fetchone() is not None
+    return rows.fetchone() is not None
 
 
 def save_cursor(db: Database, number: int, cursor: Sequence[object]) -> None:

@@ -13,8 +13,13 @@ from pathlib import Path
 
 import numpy as np
 
-from saring.collect.filters.language.frequencies import COUNTED, TWEET_COUNTS, WordFrequencies
-from saring.collect.filters.language.naive_bayes import language_chances, plain_forms
+from saring.collect.filters.language.naive_bayes import (
+    COUNTED,
+    TWEET_COUNTS,
+    WordFrequencies,
+    language_chances,
+    plain_forms,
+)
 from saring.core.tables import TEXT, read_table
 from saring.core.text.words import Words, bare, words_of
 

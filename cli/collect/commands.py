@@ -89,7 +89,10 @@ def _taken(file: "collect.ImportedFile") -> list[str]:
 def imports() -> None:
     """List the files imported and the runs on YouTube and X."""
     sources = collect.list_imports(current_project())
-    rows = [(one.number, one.at[:10], one.source, one.posts, one.paid_for) for one in sources]
+    rows = [
+        (source.number, source.at[:10], source.source, source.posts, source.paid_for)
+        for source in sources
+    ]
     listed = table(["import", "on", "source", "posts", "paid for"], rows)
     report({"imports": sources}, listed if rows else "Nothing has been collected yet.")
 
@@ -150,10 +153,10 @@ def rejects(
     ] = 20,
 ) -> None:
     """List dropped posts, highest language identification score for Malay first."""
-    found = collect.doubtful_rejects(current_project(), reason=reason, limit=limit)
-    rows = [(one.id, one.malay_score, excerpt(one.text, 140)) for one in found]
+    dropped = collect.doubtful_rejects(current_project(), reason=reason, limit=limit)
+    rows = [(post.id, post.malay_score, excerpt(post.text, 140)) for post in dropped]
     listed = table(["id", "Malay", "text"], rows) + "\nTo keep some: saring collect restore ID..."
-    report({"rejects": found}, listed if found else f"No post is dropped as {reason}.")
+    report({"rejects": dropped}, listed if dropped else f"No post is dropped as {reason}.")
 
 
 @app.command()

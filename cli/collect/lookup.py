@@ -56,8 +56,11 @@ def lookup(
 
 def _cost(plan: "collect.LookupPlan") -> list[str]:
     asked = [f"{len(ids):,} on {title_of(name)}" for name, ids in plan.ids.items() if ids]
-    costs = [f"up to ${plan.price:,.2f}"] * bool(plan.price)
-    costs += [f"{counted(plan.units, 'unit')} of YouTube's quota"] * bool(plan.units)
+    costs = []
+    if plan.price:
+        costs.append(f"up to ${plan.price:,.2f}")
+    if plan.units:
+        costs.append(f"{counted(plan.units, 'unit')} of YouTube's quota")
     lines = {
         f"To look up: {' and '.join(asked)}, for {' and '.join(costs) or 'nothing'}.": asked,
         f"{counted(plan.known, 'post')} are in the project already, or were erased.": plan.known,

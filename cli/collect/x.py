@@ -41,7 +41,7 @@ def count(
     per_keyword: PerKeyword = None,
     together: Together = False,
 ) -> None:
-    """Estimate how many posts a search on X would find, and their price."""
+    """Buy counts from X: how many posts a search would find, and its price."""
     result = x.count_x(
         current_project(),
         archive=archive,
@@ -81,7 +81,7 @@ def search(
         typer.Option("--restart", help="Ignore earlier searches, and pay for their posts again."),
     ] = False,
 ) -> None:
-    """Buy posts from X's search. An interrupted search resumes when it is run again."""
+    """Buy posts from X by keyword. An interrupted search resumes when it is run again."""
     result = x.search_x(
         current_project(),
         archive=archive,

@@ -46,7 +46,7 @@ def youtube(
         dry_run=dry_run,
         announce=None if dry_run else lambda estimate: typer.echo(_cost(estimate), err=True),
     )
-    searches = f", and {done.searches} of the day's searches" * bool(done.searches)
+    searches = f", and {done.searches} of the day's searches" if done.searches else ""
     read = (
         f"Read {counted(done.videos, 'video')}: {counted(done.added, 'comment')} added, "
         f"{done.known:,} known, {done.skipped:,} skipped."
@@ -67,13 +67,13 @@ def youtube(
 
 
 def _cost(estimate: "stages.youtube.QuotaEstimate") -> str:
-    return (
+    cost = (
         f"{counted(estimate.comments, 'comment')} to fetch from {counted(estimate.videos, 'video')}"
         f": about {estimate.units:,} of the day's {stages.youtube.DAILY_UNITS:,} units"
-        + f", or up to {estimate.most_units:,} if the threads are long"
-        * (estimate.most_units > estimate.units)
-        + "."
     )
+    if estimate.most_units > estimate.units:
+        cost += f", or up to {estimate.most_units:,} if the threads are long"
+    return f"{cost}."
 
 
 def _passed_over(videos: list[str], why: str) -> str | None:

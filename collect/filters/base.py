@@ -46,7 +46,7 @@ class Collected:
 
 
 class Filter(Protocol):
-    """A module with this function."""
+    """A module that judges posts, by this function."""
 
     def drops(self, posts: Collected, settings: Settings) -> Mask | list[bool]:
         """For each post, whether to drop it."""

@@ -18,14 +18,14 @@ _SHORT = 15
 
 
 def drops(posts: Collected, settings: Settings) -> Mask:
-    telling = {*GROUPS, *map(str.lower, settings.keywords)}
+    key_terms = {*GROUPS, *map(str.lower, settings.keywords)}
     # A post that is dropped anyway must not cost its fuller copy a place.
-    earlier = _kept_copies(posts, np.flatnonzero(posts.kept), telling)
+    earlier = _kept_copies(posts, np.flatnonzero(posts.kept), key_terms)
     posts.repeats = np.where(earlier >= 0, posts.seqs[earlier], 0)
     return earlier >= 0
 
 
-def _kept_copies(posts: Collected, among: Indices, telling: set[str]) -> Indices:
+def _kept_copies(posts: Collected, among: Indices, key_terms: set[str]) -> Indices:
     """For each post, the first post of `among` that it repeats, or -1.
 
     Posts rank by arrival, but retweets that were cut short come after all whole texts.
@@ -37,7 +37,7 @@ def _kept_copies(posts: Collected, among: Indices, telling: set[str]) -> Indices
     rank[ranked] = np.arange(len(ranked))
     first = np.full(count, len(ranked))
     earlier, later = copies(posts.words.take(ranked), SHARED_WORDS_TO_DROP)
-    same = ~_differ_in_point(posts.words, ranked[earlier], ranked[later], telling)
+    same = ~_differ_in_point(posts.words, ranked[earlier], ranked[later], key_terms)
     np.minimum.at(first, ranked[later[same]], earlier[same])
     for family in (*_families(posts), *_cut_short(posts.words, ranked, cut)):
         members = sorted((post for post in family if rank[post] < count), key=rank.__getitem__)
@@ -50,16 +50,16 @@ def _is_cut_retweet(text: str) -> bool:
     return text.startswith("RT @") and text.rstrip().endswith(_ELLIPSES)
 
 
-def _differ_in_point(words: Words, ones: Indices, others: Indices, telling: set[str]) -> Mask:
+def _differ_in_point(words: Words, firsts: Indices, seconds: Indices, key_terms: set[str]) -> Mask:
     """Which pairs of short near copies swap a keyword or a group's name for another word."""
-    marked = {number for number, word in enumerate(words.vocabulary) if word in telling}
-    differ = np.zeros(len(ones), bool)
-    for pair in np.flatnonzero(words.lengths[ones] < _SHORT).tolist():
-        one, other = (
+    marked = {number for number, word in enumerate(words.vocabulary) if word in key_terms}
+    differ = np.zeros(len(firsts), bool)
+    for pair in np.flatnonzero(words.lengths[firsts] < _SHORT).tolist():
+        first, second = (
             set(words.ids[words.starts[post] : words.starts[post + 1]].tolist())
-            for post in (ones[pair], others[pair])
+            for post in (firsts[pair], seconds[pair])
         )
-        differ[pair] = bool(one - other and other - one and (one ^ other) & marked)
+        differ[pair] = bool(first - second and second - first and (first ^ second) & marked)
     return differ
 
 

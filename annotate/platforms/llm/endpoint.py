@@ -18,6 +18,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.exceptions import MaxRetryError
 
 from ....core import InputError, ServerError
+from ....core.retries import TransientError, network_faults, retry
 from ...stats.ballots import Ballot
 from .prompts import REFUSED, Message, Prompt
 
@@ -41,18 +42,11 @@ _CURES = {
 
 
 class Unanswered(ServerError):
-    """One request came to nothing. Others may still be answered."""
-
-
-class _Passing(Exception):
-    """A fault that may pass, and the seconds for which the server asks to be left alone."""
-
-    def __init__(self, why: str, seconds: float = 0) -> None:
-        self.why, self.seconds = why, seconds
+    """The failure of one request. Others may still be answered."""
 
 
 def base_url(url: str) -> str:
-    """As it is recorded and shown, so it must hold no secret."""
+    """The address as it is recorded and shown, so it must hold no secret."""
     with suppress(ValueError):
         parts = urlsplit(url.strip())
         plain = not (parts.query or parts.fragment or "@" in parts.netloc or parts.port == 0)
@@ -67,7 +61,10 @@ def base_url(url: str) -> str:
 
 
 class Endpoint:
-    """Threads may share one. Once `stopped` is set, it sends nothing a second time."""
+    """An OpenAI-compatible server, which threads may share.
+
+    Once `stopped` is set, it sends nothing a second time.
+    """
 
     def __init__(self, url: str, model: str, parameters: Mapping[str, Any]) -> None:
         self.url, self.stopped = url, Event()
@@ -90,45 +87,48 @@ class Endpoint:
 
     def ask(self, prompt: Prompt, messages: Sequence[Message]) -> Ballot:
         """Raises `Unanswered`, or a `ServerError` that every further request would meet too."""
-        pauses = iter(RETRY_SECONDS)
-        while True:
-            try:
-                return self._try(prompt, messages, with_schema=self._takes_schema)
-            except _Passing as fault:
-                pause = next(pauses, None)
-                if fault.seconds > _LONGEST_PAUSE:
-                    raise ServerError(
-                        f"{self.url} asks for a pause of {fault.seconds / 60:,.0f} minutes: run "
-                        "this again after that."
-                    ) from None
-                if pause is None:
-                    raise Unanswered(fault.why) from None
-                log.warning("%s is not answering (%s): trying again.", self.url, fault.why)
-                # Jitter keeps the threads from all coming back at once.
-                if self.stopped.wait(max(fault.seconds, pause) * random.uniform(1, 1.25)):
-                    raise Unanswered(fault.why) from None
 
-    def _try(self, prompt: Prompt, messages: Sequence[Message], *, with_schema: bool) -> Ballot:
+        def request() -> Ballot:
+            return self._request(prompt, messages, with_schema=self._takes_schema)
+
+        try:
+            return retry(request, self.url, RETRY_SECONDS, self._pause)
+        except TransientError as error:
+            raise Unanswered(str(error)) from None
+
+    def _pause(self, seconds: float) -> None:
+        # Jitter keeps the threads from all coming back at once.
+        if self.stopped.wait(seconds * random.uniform(1, 1.25)):
+            raise Unanswered("the run was stopped")
+
+    def _request(self, prompt: Prompt, messages: Sequence[Message], *, with_schema: bool) -> Ballot:
         schema = {"response_format": prompt.response_format} if with_schema else {}
-        response, text = self._post(self._body | schema | {"messages": messages})
+        with network_faults():
+            response, text = self._post(self._body | schema | {"messages": messages})
         status = response.status_code
         with suppress(ValueError, RecursionError):
             if status == 200 and (ballot := self._ballot(prompt, json.loads(text))):
                 return ballot
         if _FILTERED.search(text) and status in (200, 400, 403, 422, 451):
             return Ballot(failure=REFUSED)
-        # What answers 401 may quote a part of the key.
-        why = f"status {status}" + f": {self._excerpt(text)}" * (status != 401 and bool(text))
+        why = f"status {status}"
+        if text and status != 401:  # What answers 401 may quote a part of the key.
+            why += f": {self._excerpt(text)}"
         if 300 <= status < 400:
             raise ServerError(f"{self.url} redirects elsewhere: give that address as --url.")
         if cure := _CURES.get(402 if "insufficient_quota" in text else status):
             raise ServerError(f"{self.url} refused the request ({why}): {cure}.")
         if with_schema and (status in (400, 422) or (status >= 500 and "response_format" in text)):
-            ballot = self._try(prompt, messages, with_schema=False)
+            ballot = self._request(prompt, messages, with_schema=False)
             self._takes_schema = False
             return ballot
         if status in (200, 408, 409, 429) or status >= 500:
-            raise _Passing(why, _seconds(response.headers.get("Retry-After", "")))
+            if (pause := _seconds(response.headers.get("Retry-After", ""))) > _LONGEST_PAUSE:
+                raise ServerError(
+                    f"{self.url} asks for a pause of {pause / 60:,.0f} minutes: run this again "
+                    "after that."
+                )
+            raise TransientError(why, pause)
         raise Unanswered(why)
 
     def _post(self, body: Mapping[str, Any]) -> tuple[requests.Response, str]:
@@ -150,14 +150,13 @@ class Endpoint:
             raise ServerError(
                 f"{self.url} has no certificate to trust: check --url, and whether it is http."
             ) from None
-        except requests.Timeout:
-            raise _Passing("no answer in time") from None
-        except requests.RequestException as error:
-            if not self._reached and isinstance(error.__context__, MaxRetryError):
-                raise ServerError(
-                    f"Nothing answers at {self.url}: start the server, or check --url."
-                ) from None
-            raise _Passing("the connection failed") from None
+        except requests.ConnectionError as error:
+            refused = isinstance(error.__context__, MaxRetryError)
+            if self._reached or not refused or isinstance(error, requests.Timeout):
+                raise
+            raise ServerError(
+                f"Nothing answers at {self.url}: start the server, or check --url."
+            ) from None
 
     def _ballot(self, prompt: Prompt, body: object) -> Ballot | None:
         match body:

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import requests
@@ -14,6 +15,7 @@ from tweepy.client import BaseClient
 
 from ....core import InputError, ServerError
 from ....core.errors import some
+from ....core.retries import TransientError, network_faults, retry
 
 log = logging.getLogger("saring")
 
@@ -29,8 +31,7 @@ FIELDS = [
 ]
 # A stream is silent for 20 seconds at most.
 TIMEOUT_SECONDS = 30.0
-RETRY_SECONDS = (1, 2, 4)
-RATE_LIMIT_WAITS = 5
+_PAUSES = (1, 2, 4, 8, 16)
 _WINDOW_SECONDS = 15 * 60
 
 Client = TypeVar("Client", bound=BaseClient)
@@ -48,8 +49,8 @@ class Refusal(Exception):
             body = {}
         body = body if isinstance(body, dict) else {}
         self.capped = str(body.get("type")).endswith("usage-capped")
-        said = describe(body.get("errors")) or describe([body])
-        super().__init__(f"{self.status} {said or response.reason}")
+        explanation = describe(body.get("errors")) or describe([body])
+        super().__init__(f"{self.status} {explanation or response.reason}")
 
     def stop_if_final(self) -> None:
         """Raise the user's error, unless waiting could help."""
@@ -97,30 +98,25 @@ def connect(kind: type[Client]) -> Client:
 
 
 def ask(request: Callable[[], Any]) -> Page:
-    """Make a request, waiting out rate limits and trying again after a passing fault."""
-    pauses, waits = iter(RETRY_SECONDS), iter(range(RATE_LIMIT_WAITS))
-    while True:
-        try:
+    """Make a request, waiting out rate limits and trying again after a transient fault."""
+    try:
+        return retry(partial(_page_from, request), "X", _PAUSES)
+    except TransientError as error:
+        raise unreachable(str(error)) from None
+
+
+def _page_from(request: Callable[[], Any]) -> Page:
+    try:
+        with network_faults():
             page = request()
-            if isinstance(page, dict) and not page.keys().isdisjoint(("data", "meta", "errors")):
-                return page
-            fault = "its answer was no page of results"
-        except Refusal as refusal:
-            refusal.stop_if_final()
-            if refusal.status == 429 and next(waits, None) is not None:
-                pause(refusal.seconds_to_reset(), "X's rate limit is reached")
-                continue
-            fault = str(refusal)
-        except requests.JSONDecodeError:
-            fault = "its answer was not JSON, as when a login page stands in the way"
-        except requests.Timeout:
-            fault = "no answer in time"
-        except requests.RequestException:
-            fault = "the connection failed"
-        seconds = next(pauses, None)
-        if seconds is None:
-            raise unreachable(fault)
-        pause(seconds, f"X is not answering ({fault})")
+    except Refusal as refusal:
+        refusal.stop_if_final()
+        if refusal.status == 429:
+            raise TransientError("its rate limit is reached", refusal.seconds_to_reset()) from None
+        raise TransientError(str(refusal)) from None
+    if not isinstance(page, dict) or page.keys().isdisjoint(("data", "meta", "errors")):
+        raise TransientError("its answer was no page of results")
+    return page
 
 
 def pause(seconds: float, why: str | None = None) -> None:
@@ -138,13 +134,16 @@ def unreachable(fault: str) -> ServerError:
 
 def describe(errors: object) -> str:
     """X's own words for a list of errors."""
-    listed = [one for one in errors if isinstance(one, dict)] if isinstance(errors, list) else []
-    said = (one.get("message") or one.get("detail") or one.get("title") for one in listed)
-    return some(dict.fromkeys(" ".join(str(one).split())[:200] for one in said if one), 3)
+    texts = (
+        error.get("message") or error.get("detail") or error.get("title")
+        for error in (errors if isinstance(errors, list) else [])
+        if isinstance(error, dict)
+    )
+    return some(dict.fromkeys(" ".join(str(text).split())[:200] for text in texts if text), 3)
 
 
 class _Adapter(HTTPAdapter):
-    """tweepy sets no timeout, and its host is fixed."""
+    """The transport for tweepy, which by itself sets no timeout and has a fixed host."""
 
     def send(self, request: Any, *_: Any, **options: Any) -> requests.Response:  # pyright: ignore
         if address := os.environ.get(ADDRESS):

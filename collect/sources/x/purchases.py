@@ -1,30 +1,33 @@
-"""One purchase from X, by search or stream, which the project records as an import."""
+"""One purchase from X, by search, stream or lookup, which the project records as an import."""
 
 import logging
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
+import tweepy
 from filelock import FileLock, Timeout
 
-from ....core import Project, ProjectError
+from ....core import Project, ProjectError, ServerError, Tabular
 from ....core.posts import Post, extend_import, record_import
 from ....core.store import Database
 from ... import store
-from .connection import Page, describe
-from .queries import Order
+from .connection import FIELDS, Page, ask, connect, describe
+from .queries import LOOKUP, Order
 from .tweets import TweetPage
 
 log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
-class Bought:
-    """`read` posts were sent in this sitting. `number` names the import, if any.
+class Bought(Tabular):
+    """What a search or a stream on X bought.
 
-    `price`, in US dollars, leaves out posts that were bought earlier in the same UTC day.
-    `by_keyword` covers the whole run. `more` says that a cap or a quota left posts unread.
+    `read` posts were sent since the command started, and `by_keyword` covers an interrupted start
+    too. `price`, in US dollars, leaves out posts that were bought earlier in the same UTC day.
+    `more` says that a cap or a quota left posts unread. `number` names the import, if any.
     """
 
     number: int | None
@@ -40,7 +43,7 @@ class Bought:
 
 @dataclass
 class Purchase:
-    """`read` is what X has sent in all; the other counts are of this sitting alone."""
+    """A purchase under way. `read` counts all its posts, and `tally` those since it was resumed."""
 
     project: Project
     order: Order
@@ -62,7 +65,7 @@ class Purchase:
         posts = list(source.posts())
         sent = len(posts) + len(source.problems)
         usual = self.project.settings.keywords
-        extra = [one for one in self.order.keywords if one not in map(str.lower, usual)]
+        extra = [word for word in self.order.keywords if word not in map(str.lower, usual)]
         free = sum(store.bought_today(db, post.id) for post in posts)  # X charges once a day
         stored = extend_import(db, self.number, posts, keywords=[*usual, *extra])
         store.add_reads(db, self.number, sent, free)
@@ -88,7 +91,7 @@ class Purchase:
 
 
 @contextmanager
-def sole_buyer(project: Project) -> Generator[None]:
+def purchase_lock(project: Project) -> Generator[None]:
     """Keep two commands from buying the same page, and leave no trace of a run that got nothing."""
     project.cache.mkdir(exist_ok=True)
     try:
@@ -103,3 +106,24 @@ def sole_buyer(project: Project) -> Generator[None]:
         finally:
             with project.write() as db:
                 store.remove_empty_purchases(db)
+
+
+def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str]]]:
+    """Buy posts by id. Yields the ids asked for, and those found. X charges only for these."""
+    client = connect(tweepy.Client)
+    with purchase_lock(project):
+        with project.write() as db:
+            purchase = Purchase.begin(
+                db, project, Order(LOOKUP, [], "", len(ids), None, None, None)
+            )
+        for start in range(0, len(ids), LOOKUP.largest_page):
+            batch = ids[start : start + LOOKUP.largest_page]
+            page = ask(partial(client.get_tweets, [*batch], tweet_fields=FIELDS))
+            # A post that is gone comes as an error with its id. Any other error proves nothing.
+            errors = page.pop("errors", [])
+            if other := [error for error in errors if "resource_id" not in error]:
+                raise ServerError(f"X sent an error ({describe(other)}): run this again.")
+            with project.write(patient=True) as db:
+                purchase.keep(db, page)
+            yield batch, {post["id"] for post in page.get("data", [])}
+        purchase.finish({}, resumed=False, more=False)

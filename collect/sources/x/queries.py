@@ -14,6 +14,8 @@ When = str | date | None
 
 @dataclass(frozen=True)
 class Route:
+    """One of X's ways to get posts, with its limits."""
+
     name: str
     source: str
     query_characters: int
@@ -29,7 +31,10 @@ LOOKUP = Route("all", "X lookup", 0, 100)  # It too reaches the whole archive.
 
 @dataclass(frozen=True)
 class Order:
-    """A run's keywords, in `groups` of one query each. `quota` is for each keyword, if any."""
+    """What one run asks X for.
+
+    Its keywords stand in `groups` of one query each. `quota` is for each keyword, if any.
+    """
 
     route: Route
     groups: list[list[str]]
@@ -67,7 +72,9 @@ def order_for(
 ) -> Order:
     listed = project.settings.keywords if keywords is None else keywords
     listed = [listed] if isinstance(listed, str) else listed
-    spaced = (" ".join(one.replace('"', " ").replace("\\", " ").lower().split()) for one in listed)
+    spaced = (
+        " ".join(word.replace('"', " ").replace("\\", " ").lower().split()) for word in listed
+    )
     words = [word for word in dict.fromkeys(spaced) if word]
     if not words:
         raise InputError("There are no keywords: list some in saring.toml or with --keywords.")
@@ -108,7 +115,7 @@ def _window(project: Project, route: Route, since: When, until: When) -> tuple[s
         raise InputError("--until must come after --since, and its own day is not included.")
     if route is ARCHIVE_SEARCH and not start:
         raise InputError("Without a start, X's archive gives 30 days only: add --since DATE.")
-    if route is RECENT_SEARCH and any(one and one < now - RECENT for one in (start, end)):
+    if route is RECENT_SEARCH and any(moment and moment < now - RECENT for moment in (start, end)):
         raise InputError("Recent search reaches back seven days: for older posts add --archive.")
     return tuple(moment and moment.isoformat().replace("+00:00", "Z") for moment in (start, end))
 

@@ -1,19 +1,21 @@
-"""Searching X, and counting what a search would find."""
+"""Searching X without losing a page or buying one twice, and counting what a search would find."""
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 import tweepy
 
-from ....core import InputError, Project, ServerError
+from ....core import InputError, Project, ServerError, Tabular
+from ....core.errors import some
 from ....core.progress import task, track
+from ....core.store import Database
+from ... import store
 from .connection import FIELDS, Page, ask, connect, describe, pause
-from .cursors import Cursor, has_more, open_search
-from .purchases import Bought, sole_buyer
+from .purchases import Bought, Purchase, purchase_lock
 from .queries import (
     ARCHIVE_SEARCH,
     RECENT,
@@ -28,9 +30,87 @@ from .queries import (
 log = logging.getLogger("saring")
 
 
+@dataclass
+class Cursor:
+    """Where one query of a search stands.
+
+    X pages from the newest post back to `since_id`, or to the search's start.
+    """
+
+    query: str
+    since_id: str | None = None
+    newest_id: str | None = None
+    next_token: str | None = None
+    exhausted: bool = False
+    read: int = 0
+
+    def save(self, db: Database, purchase: Purchase) -> None:
+        store.save_cursor(db, purchase.number, astuple(self))
+
+
+def _open_search(
+    project: Project, order: Order, older: bool, restart: bool
+) -> tuple[Purchase, list[Cursor], bool]:
+    """The purchase to carry out, its cursors, and whether it is an interrupted one."""
+    with project.write() as db:
+        latest = store.latest_purchase(db, order.search, order.queries)
+        if latest and not latest["finished_at"] and not restart:
+            purchase = Purchase(project, order, latest["import"], latest["read"])
+            saved = {row[0]: Cursor(*row) for row in store.cursors_of_purchase(db, purchase.number)}
+            return purchase, [saved[query] for query in order.queries], True
+        if not restart and not latest:
+            _check_no_overlap(db, order)
+        cursors = [
+            Cursor(query) if restart else _following(db, order, query, older or bool(order.until))
+            for query in order.queries
+        ]
+        if older and not any(cursor.next_token or cursor.exhausted for cursor in cursors):
+            raise InputError(
+                "No earlier search with these keywords and dates has read a post, so --older has "
+                "nowhere to go on from: repeat that search's options, or leave out --older."
+            )
+        purchase = Purchase.begin(db, project, order)
+        for cursor in cursors:
+            cursor.save(db, purchase)
+        return purchase, cursors, False
+
+
+def _has_more(project: Project, order: Order) -> bool:
+    """Whether some run of this search stopped before the end of its stretch."""
+    with project.read() as db:
+        return not all(
+            _following(db, order, query, older=True).exhausted for query in order.queries
+        )
+
+
+def _check_no_overlap(db: Database, order: Order) -> None:
+    """Cursors belong to a search's dates, so other dates would buy the same posts again."""
+    if again := sorted(store.overlapping_queries(db, order.search) & {*order.queries}):
+        raise InputError(
+            f"An earlier search for {some(again, 2)} covers some of these dates, and X would "
+            "charge for its posts again, unless it sent them today: repeat that search to go on "
+            "with it, or add --restart."
+        )
+
+
+def _following(db: Database, order: Order, query: str, older: bool) -> Cursor:
+    """A cursor for what earlier runs of `query` have not read: newer posts, or `older` ones."""
+    rows = store.cursors_of_query(db, order.search, query)
+    # Runs with one since_id read one stretch of time, each from where the one before stopped.
+    stretches = list({row["since_id"]: Cursor(*row[:-1]) for row in rows}.values())
+    if older and stretches:
+        unread = [cursor for cursor in stretches if not cursor.exhausted]
+        return (unread or stretches)[-1]
+    newest = (cursor.newest_id for cursor in stretches if cursor.newest_id)
+    return Cursor(query, since_id=max(newest, key=int, default=None))
+
+
 @dataclass(frozen=True)
-class CostEstimate:
-    """`posts` match, at `price` US dollars. The same search reads at most `would_read`."""
+class CostEstimate(Tabular):
+    """What a search on X would find, and its price.
+
+    `posts` match, at `price` US dollars. The same search reads at most `would_read`.
+    """
 
     posts: int
     price: float
@@ -72,8 +152,8 @@ def search_x(
             order.cap // SMALLEST_PAGE,
             len(order.groups),
         )
-    with sole_buyer(project), task("Searching X", order.cap) as advance:
-        purchase, cursors, resumed = open_search(project, order, older, restart)
+    with purchase_lock(project), task("Searching X", order.cap) as advance:
+        purchase, cursors, resumed = _open_search(project, order, older, restart)
         advance(purchase.read)
         while wanted := _next_page(order, cursors, purchase.read):
             cursor, size = wanted
@@ -86,9 +166,10 @@ def search_x(
                 cursor.save(db, purchase)
             advance(sent)
         read = {
-            ", ".join(group): one.read for group, one in zip(order.groups, cursors, strict=True)
+            ", ".join(group): cursor.read
+            for group, cursor in zip(order.groups, cursors, strict=True)
         }
-        return purchase.finish(read, resumed=resumed, more=has_more(project, order))
+        return purchase.finish(read, resumed=resumed, more=_has_more(project, order))
 
 
 def count_x(
@@ -121,7 +202,9 @@ def count_x(
             token, requests = page["meta"].get("next_token"), requests + 1
     prices, posts = project.settings.x, sum(counts.values())
     request_price = prices.archive_count_price if archive else prices.count_price
-    within = min(order.cap, sum(min(found, order.quota or found) for found in counts.values()))
+    within = min(
+        order.cap, sum(min(matches, order.quota or matches) for matches in counts.values())
+    )
     return CostEstimate(
         posts=posts,
         price=round(posts * prices.post_price, 4),
@@ -159,8 +242,10 @@ def _page(fetch: Callable[..., Any], token: str | None, seconds_apart: float) ->
     page = ask(partial(fetch, next_token=token) if token else fetch)
     # Errors alone are no empty page: taking them for one would end the search early.
     if "meta" not in page and not page.get("data"):
-        said = describe(page.get("errors"))
-        raise ServerError(f"X sent only an error ({said}): run this again to go on from here.")
+        explanation = describe(page.get("errors"))
+        raise ServerError(
+            f"X sent only an error ({explanation}): run this again to go on from here."
+        )
     if token and page.get("meta", {}).get("next_token") == token:
         raise ServerError("X keeps pointing to the same page: run this again later.")
     return {"meta": {}} | page

@@ -6,22 +6,25 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import tweepy
+from tweepy import StreamingClient, StreamRule
 
 from ....core import InputError, Project, ServerError
+from ....core.errors import some
 from ....core.progress import Advance, task
 from ....core.text import KeywordMatcher
-from .connection import FIELDS, Refusal, connect, describe, pause, unreachable
-from .purchases import Bought, Purchase, sole_buyer
+from .connection import FIELDS, Page, Refusal, ask, connect, describe, pause, unreachable
+from .purchases import Bought, Purchase, purchase_lock
 from .queries import STREAM, order_for
-from .rules import Rules
 
 log = logging.getLogger("saring")
 
 # Failures in a row before giving up: about ten minutes of either kind.
 NETWORK_FAILURES, HTTP_FAILURES = 70, 7
+TAG = "saring"
 
 
 def stream_x(
@@ -39,7 +42,7 @@ def stream_x(
         raise InputError(f"--minutes {minutes:g} leaves no time to listen: give more than 0.")
     order = order_for(project, STREAM, keywords, max_posts, per_keyword, together)
     rules = Rules()
-    with sole_buyer(project), task("Listening to X", order.cap) as advance:
+    with purchase_lock(project), task("Listening to X", order.cap) as advance:
         rules.set(order.queries, replace_others=replace_rules)
         with project.write() as db:
             purchase = Purchase.begin(db, project, order)
@@ -51,6 +54,52 @@ def stream_x(
         with suppress(ServerError):
             rules.clear()
         return bought
+
+
+class Rules:
+    """The stream's rules, which X keeps for the whole app, between connections too."""
+
+    def __init__(self) -> None:
+        self._client = connect(StreamingClient)
+        self._queries: dict[str, str] = {}
+
+    def set(self, queries: list[str], *, replace_others: bool = False) -> None:
+        """Make `queries` the only rules. Another program's would send posts that cost money."""
+        held = self._held()
+        others = [rule["value"] for rule in held if rule.get("tag") != TAG]
+        if others and not replace_others:
+            raise ServerError(
+                f"This app's stream has rules that Saring did not make ({some(others, 3)}), and "
+                "their posts would be charged too: add --replace-rules to delete them."
+            )
+        ours = {rule["value"]: rule["id"] for rule in held if rule.get("tag") == TAG}
+        # X refuses a second rule with the same value, so those with other tags go first.
+        self._delete([rule["id"] for rule in held if rule.get("tag") != TAG])
+        added = self._add([StreamRule(query, TAG) for query in queries if query not in ours])
+        self._queries |= {rule["id"]: rule["value"] for rule in (*held, *added)}
+        self._delete([rule for query, rule in ours.items() if query not in queries])
+
+    def matched_by(self, page: Page) -> list[str | None]:
+        """The queries for which X says that it sent `page`."""
+        return [self._queries.get(rule.get("id")) for rule in page.get("matching_rules") or []]
+
+    def clear(self) -> None:
+        self._delete([rule["id"] for rule in self._held() if rule.get("tag") == TAG])
+
+    def _held(self) -> list[dict[str, str]]:
+        return ask(self._client.get_rules).get("data") or []
+
+    def _add(self, rules: list[StreamRule]) -> list[dict[str, str]]:
+        answer = ask(partial(self._client.add_rules, rules)) if rules else {}
+        if refused := describe(answer.get("errors")):
+            raise ServerError(
+                f"X refused a rule ({refused}): check the keywords, and `operators` in saring.toml."
+            )
+        return answer.get("data") or []
+
+    def _delete(self, ids: list[str]) -> None:
+        if ids:
+            ask(partial(self._client.delete_rules, ids))
 
 
 class _Connection(tweepy.StreamingClient):
@@ -77,6 +126,8 @@ class _Connection(tweepy.StreamingClient):
 
 
 class _Listener:
+    """Stores the stream's posts, reconnects, and drops the rule of a keyword that has its quota."""
+
     def __init__(
         self, purchase: Purchase, rules: Rules, minutes: float | None, advance: Advance
     ) -> None:
@@ -146,13 +197,13 @@ class _Listener:
         self._advance(sent)
         # A rule also matches a post that only quotes its keyword, and that is charged too.
         matched = self._rules.matched_by(page)
-        keywords = {one for one in self.counts if self._order.query([one]) in matched}
+        keywords = {word for word in self.counts if self._order.query([word]) in matched}
         keywords.update(*(self._matcher.find(post.text) for post in posts))
         for keyword in keywords:
             self.counts[keyword] += 1
         quota = self._order.quota or math.inf
         groups = (
-            [one for one in group if self.counts[one] < quota] for group in self._order.groups
+            [word for word in group if self.counts[word] < quota] for group in self._order.groups
         )
         queries = [self._order.query(group) for group in groups if group]
         if queries != self._queries:

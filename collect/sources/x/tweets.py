@@ -72,6 +72,8 @@ class TweetPage(PostSource):
 
 
 class TweetFile(FileSource):
+    """A file of X's own JSON, or of a scraper that copies it."""
+
     def recognises(self) -> bool:
         if any(map(is_from_x, self._opening)):
             # Zeeschuimer wraps every platform's posts alike.
@@ -92,9 +94,12 @@ class TweetFile(FileSource):
             ):
                 return False
         return not any(
-            (text in one and len(TEXT.candidates([*one])) > 1)
-            or (key in one and any(post.id != str(one[key]) for post in posts_in(one) if post))
-            for one in opening
+            (text in record and len(TEXT.candidates([*record])) > 1)
+            or (
+                key in record
+                and any(post.id != str(record[key]) for post in posts_in(record) if post)
+            )
+            for record in opening
         )
 
     def entries(self) -> Entries:
@@ -105,7 +110,7 @@ class TweetFile(FileSource):
     @cached_property
     def _opening(self) -> list[dict]:
         records = json_records(self.content, []) if self.content.kind == "json" else []
-        return [one for _, one in islice(records, 20) if isinstance(one, dict)]
+        return [record for _, record in islice(records, 20) if isinstance(record, dict)]
 
 
 def is_from_x(record: object) -> bool:
@@ -182,7 +187,8 @@ def _retweeted(tweet: Record, originals: dict[str, Record]) -> Record:
 
 def _referenced(tweet: Record, *kinds: str) -> Record:
     references = _first(tweet, _REFERENCES, list) or []
-    return next((x for x in references if isinstance(x, dict) and x.get("type") in kinds), {})
+    records = (reference for reference in references if isinstance(reference, dict))
+    return next((reference for reference in records if reference.get("type") in kinds), {})
 
 
 def _unwrapped(entry: Record) -> Record:

@@ -1,15 +1,23 @@
-"""The YouTube Data API, made safe to leave running: timeouts, bounded retries, plain refusals."""
+"""The YouTube Data API, made safe to leave running, and the videos that a user names."""
 
+import json
 import logging
 import os
 import re
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
 import requests
 
 from ....core import InputError, ServerError
+from ....core.posts.platforms import YOUTUBE, in_link, platform_of
+from ....core.retries import TransientError, network_faults, retry
+from .comments import Record
 
 log = logging.getLogger("saring")
 
@@ -17,30 +25,33 @@ KEY, ADDRESS = "YOUTUBE_API_KEY", "SARING_YOUTUBE_URL"
 DAILY_UNITS = 10_000
 MOST_IDS = 50  # in one request
 TIMEOUT_SECONDS = 30.0
-RETRY_SECONDS = (1, 2, 4)
 _SPENT = {"quotaExceeded", "dailyLimitExceeded"}
-_PASSING = {"rateLimitExceeded", "userRateLimitExceeded"}
+_TRANSIENT = {"rateLimitExceeded", "userRateLimitExceeded"}
 
 Page = dict[str, Any]
+_VIDEO = re.compile(r"[\w-]{11}", re.ASCII)
+_CHANNEL = re.compile(r"UC[\w-]{22}", re.ASCII)
+_CHANNEL_LINK = re.compile(r"\.com/(@|channel/|user/|c/)([^/?#]+)", re.IGNORECASE)
 
 
 class QuotaSpent(Exception):
-    """The day's quota, or the run's share of it."""
+    """The end of the day's quota, or of the run's share of it."""
 
 
 class Refused(ServerError):
     """An answer that trying again would not change. `reason` is the API's own word for it."""
 
-    def __init__(self, status: int, reason: str, said: str) -> None:
+    def __init__(self, status: int, reason: str, message: str) -> None:
         self.status, self.reason = status, reason
         super().__init__(
-            f"YouTube refused the request ({status} {reason}: {said}): check that {KEY} holds your "
-            "key, and that Google's console has YouTube Data API v3 enabled and allowed for it."
+            f"YouTube refused the request ({status} {reason}: {message}): check that {KEY} holds "
+            "your key, and that Google's console has YouTube Data API v3 enabled and allowed "
+            "for it."
         )
 
 
 class YouTube:
-    """`units` and `searches` are what it has used. The two have separate quotas."""
+    """A client of the API, which counts the `units` and `searches` used: their quotas differ."""
 
     def __init__(self, max_units: int | None = None) -> None:
         self._key = os.environ.get(KEY, "").strip()
@@ -67,19 +78,16 @@ class YouTube:
             seen.add(token)
 
     def get(self, resource: str, **asked: Any) -> Page:
-        pauses = iter(RETRY_SECONDS)
-        while isinstance(answer := self._try(resource, asked), str):
-            if (seconds := next(pauses, None)) is None:
-                raise ServerError(
-                    f"YouTube keeps failing ({answer}): check the connection and run this again, "
-                    "which goes on from here."
-                )
-            log.warning("YouTube is not answering (%s): trying again.", answer)
-            time.sleep(seconds)
-        return answer
+        try:
+            return retry(partial(self._request, resource, asked), "YouTube")
+        except TransientError as error:
+            raise ServerError(
+                f"YouTube keeps failing ({error}): check the connection and run this again, "
+                "which goes on from here."
+            ) from None
 
-    def _try(self, resource: str, asked: dict[str, Any]) -> Page | str:
-        """A page, or a fault that may pass. Even a failed request costs quota."""
+    def _request(self, resource: str, asked: dict[str, Any]) -> Page:
+        # Even a failed request costs quota.
         if resource == "search":
             self.searches += 1
         elif self.units == self._max_units:
@@ -87,18 +95,12 @@ class YouTube:
         else:
             self.units += 1
         url = f"{self._address}/youtube/v3/{resource}"
-        try:
+        with network_faults():
             # A redirect would take the key along to wherever it leads.
             response = self._session.get(
                 url, params=asked, timeout=TIMEOUT_SECONDS, allow_redirects=False
             )
             body = response.json() if response.status_code < 500 else {}
-        except requests.JSONDecodeError:
-            return "its answer was not JSON, as when a login page stands in the way"
-        except requests.Timeout:
-            return "no answer in time"
-        except requests.RequestException:
-            return "the connection failed"
         match response.status_code, body:
             case 200, {"items": list()}:
                 return body
@@ -107,7 +109,101 @@ class YouTube:
             case status, {"error": {"errors": [{"reason": str(reason)}, *_], **error}}:
                 if reason in _SPENT:
                     raise QuotaSpent
-                if status != 429 and reason not in _PASSING:
-                    said = str(error.get("message")).replace(self._key, "…")
-                    raise Refused(status, reason.replace(self._key, "…"), said[:200])
-        return f"status {response.status_code}"
+                if status != 429 and reason not in _TRANSIENT:
+                    message = str(error.get("message")).replace(self._key, "…")
+                    raise Refused(status, reason.replace(self._key, "…"), message[:200])
+        raise TransientError(f"status {response.status_code}")
+
+
+@dataclass(frozen=True)
+class Video:
+    """A video that can be seen.
+
+    `comments` is YouTube's count, replies included. A video with comments off has none.
+    """
+
+    id: str
+    about: Record
+    comments: int
+
+
+@dataclass(frozen=True)
+class VideoRequest:
+    """The videos that a user asks for. `most` limits those of the channel or the search."""
+
+    videos: list[str]
+    channel: str | None
+    search: str | None
+    most: int
+
+    @classmethod
+    def of(
+        cls, videos: Sequence[str], channel: str | None, search: str | None, most: int
+    ) -> "VideoRequest":
+        if most < 1 or "" in (words and words.strip() for words in (channel, search)):
+            raise InputError("--channel and --search need a word, and --max-videos 1 or more.")
+        return cls([*dict.fromkeys(map(video_id, videos))], channel, search, most)
+
+    @property
+    def key(self) -> str | None:
+        """What identifies the request when it is repeated. None if it names nothing."""
+        named = self.videos or self.channel or self.search
+        return json.dumps(vars(self)) if named else None
+
+    def find(self, api: YouTube) -> list[str]:
+        listed = [*islice(self._listed(api), self.most)] if self.channel or self.search else []
+        if len(listed) == self.most:
+            log.warning("Only %s videos are taken: --max-videos takes more.", f"{self.most:,}")
+        if not (listed or self.videos):
+            raise InputError("YouTube finds no video there: try another channel, or other words.")
+        return [*dict.fromkeys([*self.videos, *listed])]
+
+    def _listed(self, api: YouTube) -> Iterator[str]:
+        channel = _channel(api, self.channel) if self.channel else {}
+        if self.search:
+            asked = {"q": self.search, "channelId": channel.get("id"), "relevanceLanguage": "ms"}
+            for page in api.pages("search", part="id", type="video", maxResults=MOST_IDS, **asked):
+                yield from filter(None, (item["id"].get("videoId") for item in page["items"]))
+            return
+        asked = {"playlistId": channel["contentDetails"]["relatedPlaylists"]["uploads"]}
+        try:
+            for page in api.pages("playlistItems", part="contentDetails", maxResults=50, **asked):
+                yield from (item["contentDetails"]["videoId"] for item in page["items"])
+        except Refused as refusal:
+            if refusal.reason != "playlistNotFound":  # which a channel with no uploads gets
+                raise
+
+
+def video_id(name: str) -> str:
+    name = name.strip().strip("<>\"'")
+    if _VIDEO.fullmatch(name):
+        return name
+    if platform_of(name) == YOUTUBE and (linked := in_link(unquote(name), "thread")):
+        return linked
+    is_channel = name.startswith("@") or _CHANNEL.fullmatch(name) or _CHANNEL_LINK.search(name)
+    cure = "give it as --channel" if is_channel else "give its link, in quotes, or its id"
+    if "/playlist?" in name:
+        cure = "give the link of each video in the playlist"
+    raise InputError(f"{name[:100]!r} names no YouTube video: {cure}.")
+
+
+def describe(api: YouTube, ids: Sequence[str]) -> list[Video]:
+    """The videos that can be seen. A private or deleted one is simply not in the answer."""
+    videos = {}
+    for start in range(0, len(ids), MOST_IDS):
+        batch = ",".join(ids[start : start + MOST_IDS])
+        for item in api.get("videos", part="snippet,statistics", id=batch)["items"]:
+            comments = 0
+            with suppress(KeyError, ValueError):
+                comments = int(item["statistics"]["commentCount"])
+            videos[item["id"]] = Video(item["id"], item.get("snippet", {}), comments)
+    return [videos[video] for video in ids if video in videos]
+
+
+def _channel(api: YouTube, typed: str) -> Record:
+    link = _CHANNEL_LINK.search(unquote(typed)) if platform_of(typed.strip()) == YOUTUBE else None
+    kind, name = link.groups() if link else ("", typed.strip().lstrip("@"))
+    by = "id" if _CHANNEL.fullmatch(name) else "forUsername" if kind == "user/" else "forHandle"
+    if items := api.get("channels", part="contentDetails", **{by: name})["items"]:
+        return items[0]
+    raise InputError(f"YouTube has no channel {typed!r}: give its @handle, its id or its link.")

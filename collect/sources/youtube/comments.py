@@ -34,7 +34,7 @@ class CommentPage(PostSource):
 
 
 class CommentFile(FileSource):
-    """Pages, or their items, as somebody's script saved them."""
+    """A file of the API's pages, or of their items, as somebody's script saved them."""
 
     def recognises(self) -> bool:
         records = json_records(self.content, []) if self.content.kind == "json" else []
@@ -59,26 +59,28 @@ def replies_in(thread: Record) -> list[Record]:
 def _comments_in(record: object) -> Iterator[tuple[Record, str | None]]:
     for item in _records(record.get("items", [record]) if isinstance(record, dict) else record):
         if top := top_comment(item):
-            yield from ((one, item["snippet"].get("videoId")) for one in (top, *replies_in(item)))
+            yield from (
+                (comment, item["snippet"].get("videoId")) for comment in (top, *replies_in(item))
+            )
         elif _part(item, "snippet").keys() & {"textDisplay", "textOriginal"}:
             yield item, None
 
 
 def _post(comment: Record, video: str | None, *, html: bool) -> Post:
     snippet = _part(comment, "snippet")
-    said = {key: cell_text(value) for key, value in snippet.items()}.get
-    post_id, shown = cell_text(comment.get("id")) or None, said("textDisplay", "")
-    video = cell_text(video) or said("videoId")
-    details = {"video_id": video, "like_count": said("likeCount")}
+    field = {key: cell_text(value) for key, value in snippet.items()}.get
+    post_id, shown = cell_text(comment.get("id")) or None, field("textDisplay", "")
+    video = cell_text(video) or field("videoId")
+    details = {"video_id": video, "like_count": field("likeCount")}
     return Post(
-        said("textOriginal") or (html_as_text(shown, certain=True) if html else shown),
+        field("textOriginal") or (html_as_text(shown, certain=True) if html else shown),
         post_id,
         platform=YOUTUBE,
-        created_at=iso_date(said("publishedAt")),
-        author=said("authorDisplayName"),
+        created_at=iso_date(field("publishedAt")),
+        author=field("authorDisplayName"),
         author_id=cell_text(_part(snippet, "authorChannelId").get("value")),
         thread=video,
-        parent=said("parentId") or (post_id or "").rpartition(".")[0],
+        parent=field("parentId") or (post_id or "").rpartition(".")[0],
         url=link_to(YOUTUBE, post_id, video),
         metadata={name: value for name, value in details.items() if value},
         true_id=True,
@@ -91,4 +93,6 @@ def _part(record: Record, key: str) -> Record:
 
 
 def _records(listed: object) -> list[Record]:
-    return [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+    return (
+        [entry for entry in listed if isinstance(entry, dict)] if isinstance(listed, list) else []
+    )

@@ -9,6 +9,11 @@ _HELD = "(SELECT count(*) FROM posts WHERE platform = 'youtube' AND thread = you
 
 
 class Bookmark(NamedTuple):
+    """How far a video has been read.
+
+    `counted` is YouTube's count of its comments at that time, and `held` how many the project has.
+    """
+
     page_token: str | None = None
     counted: int | None = None
     complete: bool = False
@@ -41,10 +46,10 @@ def give_up(db: Database, videos: Sequence[str]) -> None:
 
 
 def bookmark(db: Database, video: str) -> Bookmark:
-    """An undone import or an erasure has voided it, if posts are missing."""
+    """The video's bookmark, or a new one if an undone import or an erasure took posts away."""
     query = f"SELECT page_token, counted, complete, held FROM youtube_videos WHERE held <= {_HELD}"
-    found = db.execute(f"{query} AND id = ?", [video]).fetchone()
-    return Bookmark(*found) if found else Bookmark()
+    row = db.execute(f"{query} AND id = ?", [video]).fetchone()
+    return Bookmark(*row) if row else Bookmark()
 
 
 def set_bookmark(db: Database, video: str, place: Bookmark) -> None:

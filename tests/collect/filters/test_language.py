@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saring.collect import malay_scores
-from saring.collect.filters.language.frequencies import TWEET_COUNTS
+from saring.collect.filters.language.naive_bayes import TWEET_COUNTS
 from saring.core.tables import read_table
 
 MALAY = [

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from saring.collect.sources.x import connection
+from saring.core import retries
 
 TOKEN = "a-token-for-tests"
 LIMITS = {"recent": (512, 100), "all": (1024, 500)}
@@ -184,6 +185,7 @@ def x(monkeypatch):
         monkeypatch.setenv("X_BEARER_TOKEN", TOKEN)
         clock = SimpleNamespace(time=time.time, sleep=server.pauses.append)
         monkeypatch.setattr(connection, "time", clock)
+        monkeypatch.setattr(retries, "time", clock)
         yield server
         server.closing.set()
         server.shutdown()

@@ -196,7 +196,7 @@ def test_a_passing_fault_is_tried_again(x, project, impatient, fault):
     assert (search_x(project, **GILA).added, x.pauses[0]) == (1, 1)
 
 
-@pytest.mark.parametrize(("fault", "tries"), [((500, {}), 4), ((200, "<html>"), 4), ((429, {}), 9)])
+@pytest.mark.parametrize(("fault", "tries"), [((500, {}), 6), ((200, "<html>"), 6), ((429, {}), 6)])
 def test_retries_are_bounded(x, project, fault, tries):
     x.script = [fault] * 50
     with pytest.raises(ServerError, match="keeps failing"):

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from saring.collect.sources.youtube import api
+from saring.core import retries
 
 KEY = "AIza-a-key-for-tests"
 CHANNEL = "UC" + "c" * 22
@@ -188,7 +188,7 @@ def youtube(monkeypatch):
         monkeypatch.setenv("SARING_YOUTUBE_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setenv("YOUTUBE_API_KEY", KEY)
-        monkeypatch.setattr(api, "time", SimpleNamespace(sleep=lambda seconds: None))
+        monkeypatch.setattr(retries, "time", SimpleNamespace(sleep=lambda seconds: None))
         yield server
         server.closing.set()
         server.shutdown()

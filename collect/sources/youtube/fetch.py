@@ -1,25 +1,25 @@
-"""Collecting every comment of some videos, over as many days as the quota makes it take.
+"""Fetching every comment of some videos, over as many days as the quota makes it take.
 
 Each page is stored together with the place after it, so a run can stop anywhere.
 """
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 from typing import Any
 
-from ....core import InputError, Project
+from ....core import InputError, Project, Tabular
+from ....core.posts import extend_import, record_import
 from ....core.posts.platforms import YOUTUBE
 from ....core.posts.store import held_as
 from ....core.progress import Advance, task
 from ....core.store import Database
 from . import store
-from .api import Page, QuotaSpent, Refused, YouTube
+from .api import MOST_IDS, Page, QuotaSpent, Refused, Video, VideoRequest, YouTube, describe
 from .comments import CommentPage, Record, replies_in, top_comment
-from .run import YouTubeRun
 from .store import Bookmark
-from .videos import Video, VideoRequest, describe
 
 log = logging.getLogger("saring")
 
@@ -31,8 +31,11 @@ _AS_TEXT: dict[str, Any] = {"maxResults": _PAGE, "textFormat": "plainText"}
 
 
 @dataclass(frozen=True)
-class QuotaEstimate:
-    """`comments` are not here yet. They take about `units`, or `most_units` in long threads."""
+class QuotaEstimate(Tabular):
+    """How much of YouTube's quota a run would use.
+
+    `comments` are not here yet. They take about `units`, or `most_units` in long threads.
+    """
 
     videos: int
     comments: int
@@ -41,8 +44,10 @@ class QuotaEstimate:
 
 
 @dataclass
-class Harvest:
-    """`videos` were read to their end. `waiting` ones, which a run that `stopped` left, are next.
+class FetchedComments(Tabular):
+    """What a run on YouTube brought.
+
+    `videos` were read to their end. `waiting` ones, which a run that `stopped` left, are next.
 
     `units` and `searches` are the quota that was used. `number` names the import, if any.
     """
@@ -73,7 +78,7 @@ def collect_youtube(
     refresh: bool = False,
     dry_run: bool = False,
     announce: Callable[[QuotaEstimate], object] | None = None,
-) -> Harvest:
+) -> FetchedComments:
     """Fetch the comments and replies of videos, of a channel's newest, or of those a search finds.
 
     The same request goes on where it stopped, and once finished fetches only what is new. So does
@@ -89,7 +94,7 @@ def collect_youtube(
     if not (request.key or ids or earlier):
         raise InputError("No video is named: give a link, --channel or --search.")
     api, run = YouTube(max_units), YouTubeRun(project, "YouTube")
-    result = Harvest(resumed=bool(ids))
+    result = FetchedComments(resumed=bool(ids))
     try:
         ids = ids or (request.find(api) if request.key else earlier)
         if not (dry_run or result.resumed):
@@ -116,12 +121,27 @@ def collect_youtube(
             "for members: check the link."
         )
     result.added, result.known, result.skipped = (
-        run.tally[x] for x in ("added", "known", "skipped")
+        run.tally[name] for name in ("added", "known", "skipped")
     )
     result.units, result.searches, result.number = api.units, api.searches, run.number
     with project.read() as db:
         result.waiting = len(store.waiting_videos(db))
     return result
+
+
+def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str]]]:
+    """Fetch comments by id, while the quota lasts. Yields the ids asked for, and those found."""
+    api, run = YouTube(), YouTubeRun(project, "YouTube lookup")
+    for start in range(0, len(ids), MOST_IDS):
+        batch = ids[start : start + MOST_IDS]
+        try:
+            page = api.get("comments", part="snippet", id=",".join(batch), textFormat="plainText")
+        except QuotaSpent:
+            return
+        with project.write(patient=True) as db:
+            lacking = [item for item in page["items"] if not held_as(db, item["id"], YOUTUBE)]
+            run.keep(db, CommentPage(lacking))
+        yield batch, {item["id"] for item in page["items"]}
 
 
 def _start(db: Database, video: Video, refresh: bool) -> Bookmark:
@@ -140,11 +160,33 @@ def _estimate(videos: list[Video], places: list[Bookmark]) -> QuotaEstimate:
     return QuotaEstimate(len(videos), sum(due), units, units + long_threads)
 
 
+class YouTubeRun:
+    """One run on YouTube, which the project records as an import if it brings anything."""
+
+    def __init__(self, project: Project, source: str) -> None:
+        self.project, self._source = project, source
+        self.number: int | None = None
+        self.tally = Counter[str]()
+
+    def keep(self, db: Database, page: CommentPage) -> None:
+        posts, number = [*page.posts()], self.number
+        number = number or record_import(db, "collected", self._source, None)
+        stored = extend_import(db, number, posts, keywords=self.project.settings.keywords)
+        skipped = len(page.problems) + stored.forgotten
+        self.tally.update(added=stored.added, known=stored.known, skipped=skipped)
+        if self.tally["added"]:
+            self.number = number
+        else:
+            store.drop_import(db, number)
+
+
 class _VideoReader:
+    """Reads one video's threads and replies, from its bookmark on."""
+
     def __init__(self, api: YouTube, run: YouTubeRun, video: Video, advance: Advance) -> None:
         self._api, self._run, self._video, self._advance = api, run, video, advance
 
-    def read(self, place: Bookmark, result: Harvest) -> None:
+    def read(self, place: Bookmark, result: FetchedComments) -> None:
         try:
             self._read_threads(place)
             result.videos += 1
@@ -171,8 +213,10 @@ class _VideoReader:
         asked = {"part": "snippet,replies", "videoId": video.id, "order": "time"}
         for page in self._pages("commentThreads", token, asked):
             threads = page["items"]
-            long = [one for one in threads if _replies(one) > len(replies_in(one))]
-            whole = (x for one in threads if one not in long for x in replies_in(one))
+            long = [thread for thread in threads if _replies(thread) > len(replies_in(thread))]
+            whole = (
+                reply for thread in threads if thread not in long for reply in replies_in(thread)
+            )
             with write(patient=True) as db:
                 # The last, because a pinned thread stands first however old it is.
                 known = bool(threads and held_as(db, threads[-1]["id"], YOUTUBE))

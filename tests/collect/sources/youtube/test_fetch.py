@@ -11,7 +11,7 @@ import pytest
 
 from saring.collect import import_posts, list_imports, undo_import
 from saring.collect.sources.youtube import api
-from saring.collect.sources.youtube.videos import video_id
+from saring.collect.sources.youtube.api import video_id
 from saring.collect.youtube import collect_youtube
 from saring.core import InputError, ServerError, init_project
 from saring.workflow import forget, plan_forgetting, status
