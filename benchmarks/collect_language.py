@@ -39,7 +39,9 @@ def detectors() -> dict[str, Keeps]:
         "cld2-best-effort": lambda texts: [
             pycld2.detect(text, bestEffort=True)[2][0][1] == "ms" for text in texts
         ],
-        "lingua": lambda texts: [lingua.detect_language_of(one) == Language.MALAY for one in texts],
+        "lingua": lambda texts: [
+            lingua.detect_language_of(text) == Language.MALAY for text in texts
+        ],
         "fasttext": lambda texts: [lid.predict(text)[0][0] == "__label__ms" for text in texts],
         "langdetect": lambda texts: [score >= 0.5 for score in langdetect_scores(texts)],
     }

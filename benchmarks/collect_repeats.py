@@ -51,14 +51,14 @@ def by_jaccard(posts: list[list[str]]) -> set[int]:
 def measure(texts: list[str]) -> dict[str, object]:
     posts = [repeat_key(text).split(" ") for text in texts]
     figures: dict[str, object] = {"posts": len(posts)}
-    found = by_index(posts)
+    indexed = by_index(posts)
     for method in (by_index, by_every_pair, by_jaccard):
         started = time.perf_counter()
         repeats = method(posts)
         cost = {"repeats": len(repeats), "seconds": round(time.perf_counter() - started, 2)}
         agreement = {
-            "index_precision": round(len(found & repeats) / len(found), 4),
-            "index_recall": round(len(found & repeats) / len(repeats), 4),
+            "index_precision": round(len(indexed & repeats) / len(indexed), 4),
+            "index_recall": round(len(indexed & repeats) / len(repeats), 4),
         }
         figures[method.__name__] = cost if method is by_index else cost | agreement
     return figures

@@ -64,16 +64,16 @@ def peer() -> None:
             rates[name].append(
                 share / run_python(__file__, "langdetect", file, str(part), processes).seconds
             )
-    medians = {name: median(found) for name, found in rates.items()}
+    medians = {name: median(measured) for name, measured in rates.items()}
     figures = {
         "posts": posts,
         "posts_a_second": {
             name: {
                 "median": round(medians[name]),
-                "low": round(min(found)),
-                "high": round(max(found)),
+                "low": round(min(measured)),
+                "high": round(max(measured)),
             }
-            for name, found in rates.items()
+            for name, measured in rates.items()
         },
         "times_langdetect": round(medians["saring"] / medians["langdetect"], 1),
         "times_langdetect_every_core": round(
@@ -93,14 +93,14 @@ def scale() -> None:
             write_posts(Path(folder, f"{count}.csv"), count, texts_of(TWEETS), copies=0.1)
         for count in (small, large, small) * 3:
             runs[count].append(import_and_filter(Path(folder, f"{count}.csv"), count))
-    seconds = {count: median(one for one, _ in found) for count, found in runs.items()}
+    seconds = {count: median(took for took, _ in measured) for count, measured in runs.items()}
     figures = {
         str(count): {
             "median_seconds": round(seconds[count], 1),
-            "seconds": [round(one, 1) for one, _ in found],
-            "peak_mb": round(max(peak for _, peak in found)),
+            "seconds": [round(took, 1) for took, _ in measured],
+            "peak_mb": round(max(peak for _, peak in measured)),
         }
-        for count, found in runs.items()
+        for count, measured in runs.items()
     }
     save("collect_scale", figures | {"time_ratio": round(seconds[large] / seconds[small], 1)})
 

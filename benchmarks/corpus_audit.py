@@ -30,7 +30,7 @@ def flipped_labels() -> dict[str, Any]:
         row["label"] = (row["label"] + rng.choice([1, 2])) % 3
         flipped.add(row["id"])
     findings = audit_rows(rows, facts, 0.5).findings
-    (suspects,) = [one.ids for one in findings if one.kind == "suspect-label"]
+    (suspects,) = [finding.ids for finding in findings if finding.kind == "suspect-label"]
     tops = (100, 500, 1000, len(suspects))
     return {
         "flipped": len(flipped),

@@ -50,7 +50,7 @@ def simulate(detector: Callable[..., Collection], share: float, size: int) -> di
         for _ in range(SAMPLES):
             drawn = rng.choice(POSTS, size, replace=False)
             y, f, u = labels[drawn] * 1.0, scores[drawn], Scored.of(np.delete(scores, drawn))
-            found, alone, weight = (
+            powered, alone, weight = (
                 ppi_share(y, f, u),
                 ppi_share(y, f, Scored()),
                 power_tuning(y, f, u),
@@ -58,9 +58,9 @@ def simulate(detector: Callable[..., Collection], share: float, size: int) -> di
             error = np.sqrt(weight**2 * u.variance / u.count + (y - weight * f).var() / size)
             trials.append(
                 (
-                    found.low <= truth <= found.high,
-                    abs(found.value - truth) <= 1.96 * error,
-                    found.high - found.low,
+                    powered.low <= truth <= powered.high,
+                    abs(powered.value - truth) <= 1.96 * error,
+                    powered.high - powered.low,
                     alone.high - alone.low,
                 )
             )
@@ -70,19 +70,19 @@ def simulate(detector: Callable[..., Collection], share: float, size: int) -> di
 
 def main() -> None:
     detectors = (good, blind, overstating, useless)
-    found = {
+    settings = {
         f"{detector.__name__} {share} {size}": simulate(detector, share, size)
         for detector, share, size in product(detectors, SHARES, SIZES)
     }
-    save("prevalence", {"trials": COLLECTIONS * SAMPLES, "settings": found}, "numpy", "scipy")
+    save("prevalence", {"trials": COLLECTIONS * SAMPLES, "settings": settings}, "numpy", "scipy")
 
-    def cell(one: dict[str, float]) -> str:
-        narrowed = one["width"] / one["labels_alone_width"]
-        return f"**{one['coverage']:.1%}** ({one['normal_coverage']:.0%}), ×{narrowed:.2f}"
+    def cell(figures: dict[str, float]) -> str:
+        narrowed = figures["width"] / figures["labels_alone_width"]
+        return f"**{figures['coverage']:.1%}** ({figures['normal_coverage']:.0%}), ×{narrowed:.2f}"
 
     names = [detector.__name__ for detector in detectors]
     rows = [
-        [f"{share:.0%}", f"{size:,}", *(cell(found[f"{name} {share} {size}"]) for name in names)]
+        [f"{share:.0%}", f"{size:,}", *(cell(settings[f"{name} {share} {size}"]) for name in names)]
         for share, size in product(SHARES, SIZES)
     ]
     fill_page("prevalence", markdown(["Share", "Labels", *map(str.title, names)], rows))

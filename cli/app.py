@@ -6,9 +6,10 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ..core import SaringError, progress
 from ..core.errors import is_disk_full
@@ -20,15 +21,67 @@ from .output import Warnings, command_group, show_progress
 from .train import commands as train
 from .train import experiments, predict
 
+CAMPAIGN = "A campaign, in the order of use"
+# What --help lists. A name that is a group, such as `annotate server`, stands for its commands.
+HEADINGS = {
+    CAMPAIGN: """
+        demo, init, status, collect import, collect youtube, collect filter, annotate gold,
+        annotate qualify, annotate new, annotate push, annotate serve, annotate pull,
+        annotate agreement, annotate close, annotate adjudicate, backup, corpus release,
+        corpus audit, train fit, train predict""",
+    "Buy posts from X": "collect count, collect search, collect stream, collect lookup",
+    "Review what was collected": """
+        collect imports, collect undo, collect rejects, collect restore, collect export""",
+    "Other ways to annotate": """
+        annotate question, annotate links, annotate server, annotate import, annotate model""",
+    "Mend a round": """
+        annotate reopen, annotate discard, annotate leave, annotate exclude, annotate relabel""",
+    "Analyse votes": """
+        annotate report, annotate aggregate, annotate alt-test, annotate estimate,
+        annotate export""",
+    "Bring in a corpus or a backup": "corpus fetch, corpus import, restore",
+    "Check, share and erase": """
+        corpus list, corpus diff, corpus verify, corpus export, corpus publish, corpus forget""",
+    "Make and use detectors": """
+        train recipes, train models, train adapt, train ensemble, train distil, train export,
+        train serve""",
+    "Run experiments": "train evaluate, train benchmark, train compare, train sweep, train augment",
+}
+
+
+class _HeadedGroup(TyperGroup):
+    """A group whose help lists its commands under `HEADINGS`."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        prefix = f"{self.name} " if ctx.parent else ""
+        for heading, listed in HEADINGS.items():
+            paths = map(str.strip, listed.split(","))
+            names = [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+            if not names:
+                continue
+            with formatter.section(heading):
+                # At the top, only the campaign is described, so that it stays on the screen.
+                if prefix or heading == CAMPAIGN:
+                    formatter.write_dl([(name, self._summary(name)) for name in names])
+                else:
+                    formatter.write_text(", ".join(names))
+
+    def _summary(self, name: str) -> str:
+        command: Any = self
+        for word in name.split():
+            command = command.commands[word]
+        return command.get_short_help_str(limit=200)
+
+
 app = command_group("Build Malay hate-speech corpora and train detectors on them.")
 app.add_typer(project.app)
-app.add_typer(collect.app, name="collect")
+app.add_typer(collect.app, name="collect", cls=_HeadedGroup)
 annotate.app.add_typer(estimate.app)
-app.add_typer(annotate.app, name="annotate")
-app.add_typer(corpus.app, name="corpus")
+app.add_typer(annotate.app, name="annotate", cls=_HeadedGroup)
+app.add_typer(corpus.app, name="corpus", cls=_HeadedGroup)
 train.app.add_typer(predict.app)
 train.app.add_typer(experiments.app)
-app.add_typer(train.app, name="train")
+app.add_typer(train.app, name="train", cls=_HeadedGroup)
 
 
 def _print_version(asked: bool) -> None:
@@ -39,7 +92,12 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(
+    cls=_HeadedGroup,
+    context_settings={"max_content_width": 120},
+    epilog="`saring collect --help` describes that stage's commands, and so do annotate, corpus "
+    "and train. Every command has a --help of its own.",
+)
 def options(
     context: typer.Context,
     folder: Annotated[

@@ -77,14 +77,14 @@ def names(listed: str | None) -> list[str] | None:
 
 def pairs(given: list[str] | None, flag: str) -> dict[str, str]:
     """Each `key=value` of a repeatable flag."""
-    found = {}
+    values = {}
     for pair in given or []:
         key, equals, value = map(str.strip, pair.partition("="))
         if not equals:
             raise InputError(f"{flag} {pair} has no '=': write it as {flag} {pair}=VALUE.")
-        if found.setdefault(key, value) != value:
+        if values.setdefault(key, value) != value:
             raise InputError(
-                f"{flag} {key}={found[key]} and {flag} {key}={value} contradict each other: "
+                f"{flag} {key}={values[key]} and {flag} {key}={value} contradict each other: "
                 "give only one."
             )
-    return found
+    return values

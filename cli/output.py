@@ -27,12 +27,12 @@ invocation: ContextVar[typer.Context] = ContextVar("invocation")
 
 
 class _Command(TyperCommand):
-    """Takes --json, and is the `invocation` while it runs."""
+    """A command that takes --json, and is the `invocation` while it runs."""
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        said = "Print one JSON object and nothing else."
-        self.params.append(TyperOption(param_decls=["--json"], is_flag=True, help=said))
+        explanation = "Print one JSON object and nothing else."
+        self.params.append(TyperOption(param_decls=["--json"], is_flag=True, help=explanation))
 
     def invoke(self, ctx: Any) -> Any:
         ctx.meta["json"] = ctx.params.pop("json")
@@ -41,6 +41,8 @@ class _Command(TyperCommand):
 
 
 class _Group(typer.Typer):
+    """A group whose commands are each a `_Command`."""
+
     def command(self, name: str | None = None, **options: Any) -> Any:
         return super().command(name, cls=_Command, **options)
 
@@ -105,6 +107,8 @@ def details_kept(metadata: Sequence[str], platforms: Mapping[str, int]) -> list[
 
 
 class Warnings(logging.Handler):
+    """The handler that prints the library's warnings on standard error."""
+
     def emit(self, record: logging.LogRecord) -> None:
         typer.echo(_harmless(f"Warning: {record.getMessage()}"), file=sys.stderr)
 

@@ -42,7 +42,7 @@ def init(
         raise InputError(f"There is no scheme {scheme!r}: {suggest(scheme, SCHEMES)}")
     chosen = SCHEMES[scheme].names if scheme else names(labels)
     listed = SCHEMES[scheme].questions if scheme else ()
-    questions = [build(Question, one, "The scheme") for one in listed]
+    questions = [build(Question, question, "The scheme") for question in listed]
     project = init_project(_new_folder(folder) or ".", chosen, questions)
     report(
         {"project": project.root, "labels": project.settings.labels},

@@ -7,6 +7,8 @@ __all__ = ["annotate", "collect", "corpus", "experiments", "train", "workflow", 
 
 
 class _Lazy:
+    """A stand-in for a package, which imports it on first use."""
+
     def __init__(self, package: str) -> None:
         self._package = package
 

@@ -34,7 +34,9 @@ def build(shape: type[T], values: Mapping[str, Any], where: str) -> T:
 
 def _keys_of(shape: Any) -> list[str]:
     return (
-        [one.name for one in dataclasses.fields(shape)] if dataclasses.is_dataclass(shape) else []
+        [field.name for field in dataclasses.fields(shape)]
+        if dataclasses.is_dataclass(shape)
+        else []
     )
 
 
@@ -49,7 +51,9 @@ def _check_keys(shape: Any, value: Any, where: str, prefix: str) -> None:
         fields = get_type_hints(shape)
         for key, inner in value.items():
             if key not in fields:
-                homes = [f"[{name}]" for name, one in fields.items() if key in _keys_of(one)]
+                homes = [
+                    f"[{name}]" for name, section in fields.items() if key in _keys_of(section)
+                ]
                 cure = f"put it under {' or '.join(homes)}." if homes else suggest(key, fields)
                 raise InputError(f"{where} has an unknown key {prefix + key!r}: {cure}")
             _check_keys(fields[key], inner, where, f"{prefix}{key}.")

@@ -21,19 +21,19 @@ class SaringError(Exception):
 
 
 class ProjectError(SaringError):
-    """The project is missing, busy, damaged, or not ready for what was asked."""
+    """The error when a project is missing, busy, damaged, or not ready for what was asked."""
 
 
 class StorageError(ProjectError):
-    """The project's disk is full, read-only or out of reach."""
+    """The error when a project's disk is full, read-only or out of reach."""
 
 
 class InputError(SaringError):
-    """A file, setting or argument cannot be used as it is."""
+    """The error when a file, setting or argument cannot be used as it is."""
 
 
 class ServerError(SaringError):
-    """Another machine or process refused, failed or did not answer."""
+    """The error when another machine or process refused, failed or did not answer."""
 
 
 def is_disk_full(error: BaseException | None) -> bool:

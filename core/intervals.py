@@ -34,7 +34,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Items:
-    """`terms` has a row for each kind of item, and `counts` says how many are of that kind."""
+    """A sample, with like items counted together.
+
+    `terms` has a row for each kind of item, and `counts` says how many are of that kind.
+    """
 
     terms: np.ndarray
     counts: np.ndarray

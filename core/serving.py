@@ -66,8 +66,8 @@ def mounted(app: "WSGIApplication") -> "WSGIApplication":
 
     def application(environ: "WSGIEnvironment", start: "StartResponse") -> Iterable[bytes]:
         def start_securely(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
-            own = [header for header in headers if header[0] not in HEADERS]
-            return start(status, [*own, *HEADERS.items()], *error)
+            others = [header for header in headers if header[0] not in HEADERS]
+            return start(status, [*others, *HEADERS.items()], *error)
 
         prefix, _, route = environ["PATH_INFO"].rpartition("/")
         return app(environ | {"SCRIPT_NAME": prefix, "PATH_INFO": f"/{route}"}, start_securely)
@@ -98,11 +98,15 @@ def _on_local_network() -> str:
     import psutil
 
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    own = [
-        one.address
-        for name, addresses in psutil.net_if_addrs().items()
-        for one in addresses
-        if name in up and one.family == socket.AF_INET
-        if not one.address.startswith(("127.", "169.254."))
+    hosts = [
+        entry.address
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in up and entry.family == socket.AF_INET
+        if not entry.address.startswith(("127.", "169.254."))
     ]
-    return min(own, key=lambda x: (x[:8] != "192.168.", x[:3] != "10."), default=LOOPBACK)
+
+    def likelihood(host: str) -> tuple[bool, bool]:
+        return host.startswith("192.168."), host.startswith("10.")
+
+    return max(hosts, key=likelihood, default=LOOPBACK)

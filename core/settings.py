@@ -26,6 +26,8 @@ def setting(default: Any, comment: str) -> Any:
 
 @dataclass(frozen=True)
 class FilterSettings:
+    """The section [filters]."""
+
     min_characters: Annotated[int, Meta(ge=0)] = setting(10, "Shorter posts are dropped.")
     language: Literal["saring", "langdetect", "off"] = setting(
         "saring", 'How Malay is told: "saring", "langdetect" (passes Indonesian too) or "off".'
@@ -35,6 +37,8 @@ class FilterSettings:
 
 @dataclass(frozen=True)
 class XSettings:
+    """The section [x]."""
+
     max_posts: Annotated[int, Meta(ge=10)] = setting(1000, "The most that one run may buy.")
     operators: str = setting("", 'Added to every query, such as "-has:links".')
     utc_offset: Annotated[float, Meta(ge=-12, le=14)] = setting(
@@ -79,6 +83,8 @@ class Format:
 
 @dataclass(frozen=True)
 class AnnotationSettings:
+    """The section [annotation]."""
+
     annotators: tuple[str, ...] = setting((), "The team, for rounds made without --annotators.")
     via: str = setting("sheets", 'Where they work, such as "sheets", "web" or "doccano".')
     doccano_url: str = setting("", "An existing Doccano server. Empty: the one that Saring starts.")
@@ -103,6 +109,8 @@ class AnnotationSettings:
 
 @dataclass(frozen=True)
 class SplitSettings:
+    """The section [split]."""
+
     train: Share = setting(0.8, "Shares for posts that have no split yet. They add up to 1.")
     validation: Share = 0.1
     test: Share = 0.1
@@ -124,6 +132,8 @@ class SplitSettings:
 
 @dataclass(frozen=True)
 class DatasetSettings:
+    """The section [dataset]."""
+
     title: str = setting("", "For the cards of releases. What is empty is left out.")
     languages: tuple[str, ...] = setting(("ms",), "ISO 639-1 codes.")
     licence: str = setting("", 'A Hugging Face licence id, such as "cc-by-nc-4.0".')
@@ -132,6 +142,8 @@ class DatasetSettings:
 
 @dataclass(frozen=True)
 class Settings:
+    """The whole of saring.toml."""
+
     labels: tuple[str, ...] = setting(("non-hate", "hate"), "What a post can be labelled.")
     keywords: tuple[str, ...] = setting(KEYWORDS, "Words to collect by, and to report by.")
     filters: FilterSettings = field(default_factory=FilterSettings)
@@ -150,7 +162,7 @@ class Settings:
     def all_questions(self) -> dict[str, Question]:
         """By name, with the label first."""
         label = Question(LABEL_QUESTION, options=self.labels)
-        return {one.name: one for one in (label, *self.questions)}
+        return {question.name: question for question in (label, *self.questions)}
 
 
 def read_settings(path: Path) -> Settings:
@@ -168,7 +180,7 @@ def _commented(section: Any) -> Table:
         value = getattr(section, entry.name)
         if entry.name in ("questions", "formats"):
             # `questions = []` would keep a user from adding a [[questions]] table.
-            table.update({entry.name: [one.values() for one in value]} if value else {})
+            table.update({entry.name: [question.values() for question in value]} if value else {})
             continue
         if comment := entry.metadata.get("comment"):
             table.add(tomlkit.comment(comment))

@@ -23,7 +23,9 @@ class Unit:
 
 @dataclass
 class Placement:
-    """By index of unit: its split and the first unit of its group, or why it is held out."""
+    """Where each unit went, by its index: its split and its group's first unit, or why it is held
+    out.
+    """
 
     splits: dict[int, str] = field(default_factory=dict)
     groups: dict[int, int] = field(default_factory=dict)
@@ -67,12 +69,12 @@ def place(
     def untestable(members: list[int]) -> bool:
         return any(units[index].untestable for index in members)
 
-    def turn(members: list[int]) -> tuple[bool, int, bytes]:
+    def priority(members: list[int]) -> tuple[bool, int, bytes]:
         """The least flexible groups go first, so that single posts can even things out."""
-        lot = hashlib.sha256(f"{seed} {units[members[0]].id}".encode()).digest()
-        return not untestable(members), -len(members), lot
+        tiebreak = hashlib.sha256(f"{seed} {units[members[0]].id}".encode()).digest()
+        return not untestable(members), -len(members), tiebreak
 
-    for members in sorted(new, key=turn):
+    for members in sorted(new, key=priority):
         labels = Counter(label for index in members if (label := units[index].label))
         open_to = SPLITS[:2] if untestable(members) else SPLITS
         put(members, min(open_to, key=lambda split: _fullness(labels, have[split], wanted[split])))
@@ -82,7 +84,7 @@ def place(
 def groups_fit_for_train(units: Sequence[Unit], ties: Iterable[tuple[int, int]]) -> dict[int, int]:
     """For each unit that is tied to nothing in another split, the first unit of its group."""
     groups, _ = _group(units, ties)
-    free = (one for one in groups if all(units[at].split in (None, "train") for at in one))
+    free = (group for group in groups if all(units[at].split in (None, "train") for at in group))
     return {index: members[0] for members in free for index in members}
 
 

@@ -9,6 +9,8 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Label:
+    """A label of a scheme, with its Malay name and its meaning in both languages."""
+
     name: str
     malay: str
     meaning_ms: str
@@ -17,7 +19,10 @@ class Label:
 
 @dataclass(frozen=True)
 class Scheme:
-    """`choose_*` is the last step of the decision procedure: from a finding to a label."""
+    """A built-in set of labels, with any further questions.
+
+    `choose_*` is the last step of the decision procedure: from a finding to a label.
+    """
 
     labels: tuple[Label, ...]
     choose_ms: str
@@ -60,14 +65,16 @@ def scheme_of(labels: Sequence[str]) -> Scheme | None:
 def guideline_for(labels: Sequence[str], questions: Sequence[str] = ()) -> str:
     """The guideline in Malay and then English. Labels of no known scheme are left to define."""
     if scheme := scheme_of(labels):
-        malay = [f"- **{one.name}** ({one.malay}): {one.meaning_ms}" for one in scheme.labels]
-        english = [f"- **{one.name}**: {one.meaning_en}" for one in scheme.labels]
+        malay = [
+            f"- **{label.name}** ({label.malay}): {label.meaning_ms}" for label in scheme.labels
+        ]
+        english = [f"- **{label.name}**: {label.meaning_en}" for label in scheme.labels]
         malay += ["", scheme.choose_ms]
         english += ["", scheme.choose_en]
     else:
         malay = [f"- **{name}**: {_TO_DEFINE['ms']}" for name in labels]
         english = [f"- **{name}**: {_TO_DEFINE['en']}" for name in labels]
-    targets = [*questions] == [one["name"] for one in SCHEMES["targets"].questions]
+    targets = [*questions] == [question["name"] for question in SCHEMES["targets"].questions]
     return "\n".join(
         _read(f"guideline.{language}.md").replace("{labels}", "\n".join(lines))
         + (f"\n{_read(f'targets.{language}.md')}" if targets else "")

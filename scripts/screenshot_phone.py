@@ -29,7 +29,9 @@ GAP = 40
 
 
 def link_to_a_round(folder: Path) -> str:
-    questions = [build(Question, one, "The scheme") for one in SCHEMES["targets"].questions]
+    questions = [
+        build(Question, question, "The scheme") for question in SCHEMES["targets"].questions
+    ]
     project = init_project(folder / "project", questions=questions)
     others = (f"Hantaran rekaan {number} {number**7:x} {number**11:o}" for number in range(2, 41))
     rows = ({"text": text, "title": TITLE} for text in (POST, *others))
@@ -70,7 +72,9 @@ def screenshots(link: str) -> list[bytes]:
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
         os.environ["SARING_HOME"] = folder
-        left, right = (Image.open(BytesIO(x)) for x in screenshots(link_to_a_round(Path(folder))))
+        left, right = (
+            Image.open(BytesIO(png)) for png in screenshots(link_to_a_round(Path(folder)))
+        )
     both = Image.new("RGBA", (2 * left.width + GAP, left.height))
     both.paste(left, (0, 0))
     both.paste(right, (left.width + GAP, 0))

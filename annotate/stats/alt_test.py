@@ -10,6 +10,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import eq
 from statistics import fmean
 
 import numpy as np
@@ -38,7 +39,9 @@ class LeftOut:
 
 @dataclass(frozen=True)
 class AltTest:
-    """The figures are None if nobody shares enough items with the model and with another person.
+    """The outcome of the alternative annotator test for one model.
+
+    The figures are None if nobody shares enough items with the model and with another person.
 
     `too_few` counts the shared items of those who do not, and `no_vote` the model's failures on
     items that would have counted. `constant_passes` says whether giving every item the commonest
@@ -62,7 +65,7 @@ def alternative_annotator_test(
     model: str,
     ballots: Ballots,
     votes: Iterable[Vote],
-    similarity: Similarity = lambda one, other: one == other,
+    similarity: Similarity = eq,
     epsilon: float = EPSILON,
 ) -> AltTest:
     if not 0 <= epsilon < 1:
@@ -70,13 +73,13 @@ def alternative_annotator_test(
             f"--epsilon {epsilon} is not from 0 to below 1: the paper uses 0.1 to 0.2."
         )
     people = votes_by_item(votes)
-    given = {item: own for item, own in people.items() if len(own) > 1 and item in ballots}
-    said = {item: ballots[item].label for item in given if ballots[item].label}
-    shared = Counter(name for item in said for name in given[item])
-    everyone = sorted({name for own in people.values() for name in own})
+    given = {item: cast for item, cast in people.items() if len(cast) > 1 and item in ballots}
+    predicted = {item: ballots[item].label for item in given if ballots[item].label}
+    shared = Counter(name for item in predicted for name in given[item])
+    everyone = sorted({name for cast in people.values() for name in cast})
     too_few = {name: shared[name] for name in everyone if shared[name] < LEAST_ITEMS}
-    about = model, epsilon, len(said), failures_in(ballots[item] for item in given)
-    if not (tested := _differences(said, given, similarity, too_few)):
+    about = model, epsilon, len(predicted), failures_in(ballots[item] for item in given)
+    if not (tested := _differences(predicted, given, similarity, too_few)):
         return AltTest(*about, None, None, None, None, [], too_few, _lacking(shared))
 
     p_values = _p_values(tested, epsilon)
@@ -84,31 +87,36 @@ def alternative_annotator_test(
         LeftOut(name, len(d), float((d <= 0).mean()), p, p <= _FALSE_DISCOVERY_RATE)
         for (name, d), p in zip(tested.items(), p_values.tolist(), strict=True)
     ]
-    ((commonest, _),) = Counter(x for item in said for x in given[item].values()).most_common(1)
-    constant = _differences(dict.fromkeys(said, commonest), given, similarity, too_few)
+    ((commonest, _),) = Counter(
+        vote for item in predicted for vote in given[item].values()
+    ).most_common(1)
+    constant = _differences(dict.fromkeys(predicted, commonest), given, similarity, too_few)
     return AltTest(
         *about,
-        winning_rate=fmean(one.won for one in left_out),
-        advantage_probability=fmean(one.advantage_probability for one in left_out),
+        winning_rate=fmean(person.won for person in left_out),
+        advantage_probability=fmean(person.advantage_probability for person in left_out),
         passed=_passes(p_values),
         constant_passes=_passes(_p_values(constant, epsilon)),
         annotators=left_out,
         too_few=too_few,
-        needed=None if _passes(p_values) else _to_pass(tested, epsilon, len(said)),
+        needed=None if _passes(p_values) else _to_pass(tested, epsilon, len(predicted)),
     )
 
 
 def _differences(
-    said: Mapping[str, str],
+    predicted: Mapping[str, str],
     given: Mapping[str, Mapping[str, str]],
     similarity: Similarity,
     too_few: Mapping[str, int],
 ) -> Differences:
     gaps: dict[str, list[float]] = {}
-    for item, answer in said.items():
+    for item, answer in predicted.items():
         for name in given[item].keys() - too_few.keys():
-            own, others = given[item][name], [x for who, x in given[item].items() if who != name]
-            gap = sum(similarity(own, other) - similarity(answer, other) for other in others)
+            held_out, others = (
+                given[item][name],
+                [vote for who, vote in given[item].items() if who != name],
+            )
+            gap = sum(similarity(held_out, other) - similarity(answer, other) for other in others)
             gaps.setdefault(name, []).append(gap)
     # Rounded, so that equal sums of fractions tie.
     return {name: np.sign(np.round(gaps[name], 9)) for name in sorted(gaps)}

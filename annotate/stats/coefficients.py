@@ -27,6 +27,8 @@ __all__ = ["Coefficients", "Estimate", "Figure", "coefficients", "share"]
 
 
 class Figure(NamedTuple):
+    """A named measure of agreement, and the number of items behind it."""
+
     name: str
     items: int
     estimate: Estimate
@@ -34,6 +36,8 @@ class Figure(NamedTuple):
 
 @dataclass(frozen=True)
 class Coefficients:
+    """Three coefficients of inter-annotator agreement, each with its interval."""
+
     items: int
     fleiss_kappa: Estimate
     krippendorff_alpha: Estimate
@@ -55,7 +59,9 @@ def coefficients(counts: np.ndarray, seed: int = 0) -> Coefficients:
 
         values[0] = fleiss_kappa(counts)  # The reference, wherever it can be computed.
     bounds = bayesian_bootstrap(_figures, Items(terms, weights), _priors(counts), seed)
-    return Coefficients(items, *(bounded(*one, items) for one in zip(values, bounds, strict=True)))
+    return Coefficients(
+        items, *(bounded(*figure, items) for figure in zip(values, bounds, strict=True))
+    )
 
 
 def distinct(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -88,13 +94,18 @@ def _figures(sums: np.ndarray) -> np.ndarray:
 
 def prior_patterns(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each label an item in dispute, and for each a unanimous one."""
-    votes, own = int(np.median(counts.sum(axis=1))), np.eye(counts.shape[1])
-    return own * (votes - votes // 2) + np.roll(own, 1, axis=1) * (votes // 2), own * votes
+    votes, identity = int(np.median(counts.sum(axis=1))), np.eye(counts.shape[1])
+    return identity * (votes - votes // 2) + np.roll(identity, 1, axis=1) * (
+        votes // 2
+    ), identity * votes
 
 
 def _priors(counts: np.ndarray) -> list[Items]:
     """One item in dispute, and one unanimous. Each is shared out among the labels."""
-    return [Items(_terms(one), np.full(len(one), 1 / len(one))) for one in prior_patterns(counts)]
+    return [
+        Items(_terms(prior), np.full(len(prior), 1 / len(prior)))
+        for prior in prior_patterns(counts)
+    ]
 
 
 def kappa_over_parts(items: Iterable[np.ndarray]) -> Estimate:
@@ -112,7 +123,7 @@ def kappa_over_parts(items: Iterable[np.ndarray]) -> Estimate:
     sample = Items(terms, np.array([counted[kind] for kind in kinds]))
     # The priors are as large as the marked part of a usual item.
     size = np.mean([sum(kind[1:]) for kind in kinds if any(kind[1:])] or [1])
-    priors = [Items(size * one.terms, one.counts) for one in _priors(patterns[len(kinds[0])])]
+    priors = [Items(size * prior.terms, prior.counts) for prior in _priors(patterns[len(kinds[0])])]
     value = _figures(sample.counts[np.newaxis] @ terms)[0, 0]
     return bounded(value, bayesian_bootstrap(_figures, sample, priors)[0], counted.total())
 

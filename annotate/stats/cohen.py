@@ -12,7 +12,10 @@ from .vote_matrix import VoteMatrix
 
 @dataclass(frozen=True)
 class Pair:
-    """`same` is the share of `items` with the same vote. `reason` says why there is no kappa."""
+    """Two annotators' agreement.
+
+    `same` is the share of `items` with the same vote. `reason` says why there is no kappa.
+    """
 
     first: str
     second: str
@@ -38,12 +41,12 @@ def pairs(votes: VoteMatrix) -> list[Pair]:
         used = (chose.T @ voted).toarray()
         by_chance += used * used.T
 
-    found = []
-    for one, other in zip(*np.nonzero(np.triu(shared, k=1)), strict=True):
-        items = int(shared[one, other])
-        observed, chance = same[one, other] / items, by_chance[one, other] / items**2
+    compared = []
+    for first, second in zip(*np.nonzero(np.triu(shared, k=1)), strict=True):
+        items = int(shared[first, second])
+        observed, chance = same[first, second] / items, by_chance[first, second] / items**2
         kappa = float((observed - chance) / (1 - chance)) if chance < 1 else None
         reason = "both used one label only" if kappa is None else None
-        names = votes.annotators[one], votes.annotators[other]
-        found.append(Pair(*names, items, float(observed), kappa, reason))
-    return found
+        names = votes.annotators[first], votes.annotators[second]
+        compared.append(Pair(*names, items, float(observed), kappa, reason))
+    return compared

@@ -39,11 +39,11 @@ def jaccard_alpha(items: Iterable[Sequence[frozenset[str]]]) -> Estimate:
             f"These votes are {len(sets):,} different sets of options, past the limit of "
             f"{MAX_SETS:,}: measure one round at a time, or merge options."
         )
-    has = np.array([[option in one for option in options] for one in sets], dtype=float)
+    has = np.array([[option in chosen for option in options] for chosen in sets], dtype=float)
     shared = has @ has.T
     either = has.sum(axis=1) + has.sum(axis=1)[:, None] - shared
     apart = (either - shared) / np.maximum(either, 1)
-    place = {one: at for at, one in enumerate(sets)}
+    place = {chosen: at for at, chosen in enumerate(sets)}
 
     def kinds(items: Iterable[Sequence[frozenset[str]]], weight: float = 1) -> Items:
         """An item's terms are its summed distance, and its count of each set."""
@@ -54,7 +54,7 @@ def jaccard_alpha(items: Iterable[Sequence[frozenset[str]]]) -> Estimate:
             cells += [(within, row, 0), *((1, row, 1 + vote) for vote in votes)]
         values, *at = zip(*cells, strict=True)
         terms = csr_matrix((values, at), shape=(len(counted), 1 + len(sets)))
-        return Items(terms, weight * np.array([counted[one] for one in sorted(counted)]))  # type: ignore
+        return Items(terms, weight * np.array([counted[votes] for votes in sorted(counted)]))  # type: ignore
 
     def figures(sums: np.ndarray) -> np.ndarray:
         totals = sums[:, 1:]
@@ -62,9 +62,10 @@ def jaccard_alpha(items: Iterable[Sequence[frozenset[str]]]) -> Estimate:
 
     votes, pair = int(np.median([*map(len, given)])), (rarest, frozenset[str]())
     disputed = [
-        [one] * (votes - votes // 2) + [other] * (votes // 2) for one, other in permutations(pair)
+        [first] * (votes - votes // 2) + [second] * (votes // 2)
+        for first, second in permutations(pair)
     ]
-    priors = [kinds(disputed, 0.5), kinds([[one] * votes for one in pair], 0.5)]
+    priors = [kinds(disputed, 0.5), kinds([[chosen] * votes for chosen in pair], 0.5)]
     return _with_interval(figures, kinds(given), priors)
 
 
@@ -89,7 +90,9 @@ def ordinal_alpha(counts: np.ndarray) -> Estimate:
         return _alpha((coincidences * apart).sum(axis=(1, 2)), expected, totals.sum(axis=1))
 
     patterns, weights = distinct(counts)
-    priors = [Items(terms(one), np.full(options, 1 / options)) for one in prior_patterns(counts)]
+    priors = [
+        Items(terms(prior), np.full(options, 1 / options)) for prior in prior_patterns(counts)
+    ]
     return _with_interval(figures, Items(terms(patterns), weights), priors)
 
 

@@ -66,8 +66,8 @@ def labels_to_halve(y: np.ndarray, f: np.ndarray, u: Scored) -> int | None:
     """How many more labels would halve the interval. None if there are not that many posts."""
 
     def width(more: int) -> float:
-        found = ppi_share(y, f, u, 1 + more / len(y))
-        return (found.high or 0) - (found.low or 0)
+        share = ppi_share(y, f, u, 1 + more / len(y))
+        return (share.high or 0) - (share.low or 0)
 
     wanted = width(0) / 2
     more = bisect_left(range(int(u.count)), True, key=lambda more: width(more) <= wanted)

@@ -45,8 +45,8 @@ def latex_table(grid: list[list[str]], caption: str, label: str) -> str:
 
 def _with_intervals_below(row: list[str]) -> Iterator[list[str]]:
     parts = [[*_BEFORE_INTERVAL.split(cell), ""] for cell in row]
-    yield [one[0] for one in parts]
-    if any(intervals := [one[1] for one in parts]):
+    yield [part[0] for part in parts]
+    if any(intervals := [part[1] for part in parts]):
         yield intervals
 
 

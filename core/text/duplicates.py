@@ -95,24 +95,24 @@ def _near_copies(words: Words, posts: Indices, least_shared: int) -> tuple[Indic
     proposed = np.empty(0, np.int64)
     for band in range(_BANDS):
         pairs = [proposed]
-        for one, other in _bucket_pairs(signatures, band):
+        for left, right in _bucket_pairs(signatures, band):
             # Each bit that only one sketch has is a word that only that post has.
-            only_one = np.bitwise_count(sketches[one] & ~sketches[other])
-            only_other = np.bitwise_count(sketches[other] & ~sketches[one])
-            at_most = np.minimum(lengths[one] - only_one, lengths[other] - only_other)
-            likely = _enough(at_most, lengths[one], lengths[other], least_shared)
-            one, other = one[likely], other[likely]
-            pairs.append(np.minimum(one, other) * len(posts) + np.maximum(one, other))
+            only_left = np.bitwise_count(sketches[left] & ~sketches[right])
+            only_right = np.bitwise_count(sketches[right] & ~sketches[left])
+            at_most = np.minimum(lengths[left] - only_left, lengths[right] - only_right)
+            likely = _enough(at_most, lengths[left], lengths[right], least_shared)
+            left, right = left[likely], right[likely]
+            pairs.append(np.minimum(left, right) * len(posts) + np.maximum(left, right))
         proposed = np.sort(np.concatenate(pairs))
         proposed = proposed[np.diff(proposed, prepend=-1) != 0]
-    one, other = np.divmod(proposed, len(posts))
-    shared = _shared_words(words, posts[one], posts[other])
-    near = _enough(shared, lengths[one], lengths[other], least_shared)
-    return posts[one[near]], posts[other[near]]
+    left, right = np.divmod(proposed, len(posts))
+    shared = _shared_words(words, posts[left], posts[right])
+    near = _enough(shared, lengths[left], lengths[right], least_shared)
+    return posts[left[near]], posts[right[near]]
 
 
-def _enough(shared: Indices, one: Indices, other: Indices, least: int) -> NDArray[np.bool_]:
-    return (shared >= least) & (5 * shared >= 4 * np.maximum(one, other))
+def _enough(shared: Indices, left: Indices, right: Indices, least: int) -> NDArray[np.bool_]:
+    return (shared >= least) & (5 * shared >= 4 * np.maximum(left, right))
 
 
 def _sketch(words: Words, posts: Indices) -> tuple[NDArray[np.uint32], NDArray[np.uint64]]:
@@ -155,12 +155,12 @@ def _bucket_pairs(signatures: NDArray[np.uint32], band: int) -> Iterator[tuple[I
     yield first[first != order], order[first != order]
 
 
-def _shared_words(words: Words, ones: Indices, others: Indices) -> Indices:
+def _shared_words(words: Words, left: Indices, right: Indices) -> Indices:
     """The length of each pair's longest common subsequence of words."""
-    shared = np.empty(len(ones), np.intp)
-    for start in range(0, len(ones), _BATCH):
+    shared = np.empty(len(left), np.intp)
+    for start in range(0, len(left), _BATCH):
         part = slice(start, start + _BATCH)
-        sides = (_spelled(words.take(side[part])) for side in (ones, others))
+        sides = (_spelled(words.take(side[part])) for side in (left, right))
         shared[part] = list(map(LCSseq.similarity, *sides))
     return shared
 

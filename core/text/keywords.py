@@ -7,7 +7,7 @@ from .markup import LINK, may_hold_link
 
 
 class KeywordMatcher:
-    """Matches whole words and phrases in any letter case, but not inside a link or a handle."""
+    """A finder of whole words and phrases, in any letter case, outside links and handles."""
 
     def __init__(self, keywords: Sequence[str]) -> None:
         self._patterns = [

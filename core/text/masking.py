@@ -63,9 +63,9 @@ def personal_data_in(text: str) -> list[str]:
 
 
 def _masked(text: str) -> tuple[str, list[str]]:
-    found = []
+    kinds = []
     for kind, (pattern, placeholder) in PERSONAL.items():
         if _MAY_HOLD[kind](text) and (masked := pattern.sub(placeholder, text)) != text:
-            found.append(kind)
+            kinds.append(kind)
             text = masked
-    return text, found
+    return text, kinds

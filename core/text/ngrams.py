@@ -1,8 +1,11 @@
 """Character and word TF-IDF with logistic regression, for the ngram detector and the audit."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 from typing import Annotated, Any
 
 import numpy as np
@@ -11,15 +14,101 @@ from msgspec import Meta
 from ..progress import track
 from ..weighting import balanced
 from .cleaning import clean
-from .ngram_counts import NgramCounts, Vocabulary, count_ngrams, open_vocabulary
 
+Vocabulary = dict[str, int]
+Matrix = Any  # SciPy's sparse matrices have no usable type.
+_BATCH = 2_000
 Length = Annotated[int, Meta(ge=1, le=10)]
 # In cross-validation, the most posts that a fold's model learns from.
 MOST_LEARNT = 20_000
 
 
 @dataclass(frozen=True)
+class NgramCounts:
+    """Sparse counts: posts by word n-grams, posts by words, and words by character n-grams.
+
+    Character n-grams stay within a word, so a post's are the product of the last two. It is many
+    times their size, and so is made a batch at a time.
+    """
+
+    phrases: Matrix
+    words: Matrix
+    pieces: Matrix
+
+    def document_frequencies(self, posts: np.ndarray) -> list[np.ndarray]:
+        """How many of `posts` have each word n-gram, and how many each character n-gram."""
+        of_pieces = sum(
+            (self.words[batch] @ self.pieces).getnnz(axis=0) for batch in _batches(posts)
+        )
+        return [self.phrases[posts].getnnz(axis=0), np.asarray(of_pieces)]
+
+    def keeping(self, phrases: np.ndarray, pieces: np.ndarray) -> "NgramCounts":
+        return NgramCounts(self.phrases[:, phrases], self.words, self.pieces[:, pieces])
+
+    def tf_idf(self, posts: np.ndarray, idf: np.ndarray) -> Iterator[Matrix]:
+        """Sublinear TF-IDF, in batches. Scaled apart, characters do not drown words."""
+        from scipy import sparse
+
+        idfs = np.split(idf, [self.phrases.shape[1]])
+        for batch in _batches(posts):
+            blocks = self.phrases[batch], self.words[batch] @ self.pieces
+            yield sparse.hstack([*map(_unit_tf_idf, blocks, idfs)], format="csr")
+
+
+def count_ngrams(
+    texts: Sequence[str],
+    lengths: tuple[tuple[int, int], tuple[int, int]],
+    vocabularies: tuple[Vocabulary, Vocabulary],
+) -> NgramCounts:
+    """Each pair is for words and then characters. N-grams outside a vocabulary are not counted."""
+    distinct = open_vocabulary()
+    words = _tally(map(str.split, texts), distinct)
+    phrases = (_ngrams(text.split(), lengths[0], " ") for text in texts)
+    pieces = (_ngrams(f" {word} ", lengths[1], "") for word in distinct)
+    return NgramCounts(_tally(phrases, vocabularies[0]), words, _tally(pieces, vocabularies[1]))
+
+
+def open_vocabulary() -> Vocabulary:
+    """A vocabulary that takes in every term that is counted."""
+    return defaultdict(count().__next__)
+
+
+def _batches(posts: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(posts, len(posts) // _BATCH + 1)
+
+
+def _ngrams(items: Sequence[str], lengths: tuple[int, int], gap: str) -> Iterator[str]:
+    shifted = [items[start:] for start in range(lengths[1])]
+    windows = [zip(*shifted[:n], strict=False) for n in range(lengths[0], lengths[1] + 1)]
+    return map(gap.join, chain.from_iterable(windows))
+
+
+def _tally(rows: Iterable[Iterable[str]], vocabulary: Vocabulary) -> Matrix:
+    from scipy import sparse
+
+    columns, ends = array("i"), [0]
+    is_open = isinstance(vocabulary, defaultdict)
+    for terms in rows:
+        known = terms if is_open else filter(vocabulary.__contains__, terms)
+        columns.fromlist([*map(vocabulary.__getitem__, known)])
+        ends.append(len(columns))
+    ones = np.ones(len(columns), dtype=np.float32)
+    counts = sparse.csr_matrix((ones, columns, ends), shape=(len(ends) - 1, len(vocabulary)))
+    counts.sum_duplicates()
+    return counts
+
+
+def _unit_tf_idf(counts: Matrix, idf: np.ndarray) -> Matrix:
+    weights = (1 + np.log(counts.data, dtype=np.float64)) * idf[counts.indices]
+    posts = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    weights /= np.sqrt(np.bincount(posts, weights**2))[posts]
+    return type(counts)((weights, counts.indices, counts.indptr), shape=counts.shape)
+
+
+@dataclass(frozen=True)
 class NgramSettings:
+    """The lengths of n-grams, and how the logistic regression is fitted."""
+
     words: tuple[Length, Length] = (1, 2)
     characters: tuple[Length, Length] = (2, 5)
     min_posts: Annotated[int, Meta(ge=1)] = 2
@@ -37,7 +126,10 @@ class NgramSettings:
 
 @dataclass(frozen=True)
 class NgramModel:
-    """`idf` and the columns of `weights` run over `words` and then `characters`."""
+    """A fitted TF-IDF and logistic regression.
+
+    `idf` and the columns of `weights` run over `words` and then `characters`.
+    """
 
     settings: NgramSettings
     words: list[str]
@@ -100,7 +192,7 @@ def out_of_fold_probabilities(
     )
     truth = np.asarray(labels, dtype=int)
     folds = folds or next((k for k in (2, 3, 4) if len(truth) * (k - 1) / k >= MOST_LEARNT), 5)
-    fold_of = _deal(truth, groups, folds, seed)
+    fold_of = _assign_folds(truth, groups, folds, seed)
     probabilities = np.full((len(truth), classes), 1 / classes)
     for fold in track(np.unique(fold_of), "Cross-validating n-grams"):
         held, seen = np.flatnonzero(fold_of == fold), np.flatnonzero(fold_of != fold)
@@ -112,20 +204,22 @@ def out_of_fold_probabilities(
 
 
 def _sample(labels: np.ndarray, seed: int) -> np.ndarray:
-    """The places of up to `MOST_LEARNT` posts. Classes take turns, so a rare one is kept whole."""
-    rng, turn = np.random.default_rng(seed), np.empty(len(labels))
+    """The places of up to `MOST_LEARNT` posts. Large classes are thinned first."""
+    rng, rank = np.random.default_rng(seed), np.empty(len(labels))
     for label, size in zip(*np.unique(labels, return_counts=True), strict=True):
-        turn[labels == label] = rng.permutation(size)
-    return np.sort(np.argsort(turn, kind="stable")[:MOST_LEARNT])
+        rank[labels == label] = rng.permutation(size)
+    return np.sort(np.argsort(rank, kind="stable")[:MOST_LEARNT])
 
 
-def _deal(labels: np.ndarray, groups: Sequence[Hashable], folds: int, seed: int) -> np.ndarray:
+def _assign_folds(
+    labels: np.ndarray, groups: Sequence[Hashable], folds: int, seed: int
+) -> np.ndarray:
     """Each post's fold. Groups are dealt out class by class, so that rare classes spread."""
     label_of = dict(zip(groups, labels, strict=True))
     names = list(label_of)
     shuffled = [names[place] for place in np.random.default_rng(seed).permutation(len(names))]
-    turn = _numbered(sorted(shuffled, key=label_of.__getitem__))
-    return np.array([turn[group] % folds for group in groups], dtype=int)
+    rank = _numbered(sorted(shuffled, key=label_of.__getitem__))
+    return np.array([rank[group] % folds for group in groups], dtype=int)
 
 
 def _learn(
@@ -169,3 +263,24 @@ def _predict(
 
 def _numbered(things: Iterable[Any]) -> dict[Any, int]:
     return {thing: place for place, thing in enumerate(things)}
+
+
+def suspects_among(
+    texts: Sequence[str], labels: Sequence[int], groups: Sequence[Hashable], classes: int
+) -> np.ndarray:
+    """The places of the labels that a model which never saw the post contradicts, worst first.
+
+    As in confident learning (Northcutt, Jiang and Chuang 2021), a post is suspect when the model
+    prefers another label, and is as sure of it as it is on average for posts that do have that
+    label.
+    """
+    probabilities = out_of_fold_probabilities(texts, labels, groups, classes=classes)
+    # The detector weighs all labels alike. Undo that, or every rare label would accuse the others.
+    counts = np.bincount(labels, minlength=classes)
+    probabilities = probabilities * counts
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    given = probabilities[np.arange(len(labels)), labels]
+    usual = np.bincount(labels, weights=given, minlength=classes) / np.maximum(counts, 1)
+    preferred, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    suspect = np.flatnonzero((preferred != labels) & (confidence >= usual[preferred]))
+    return suspect[np.argsort((given - confidence)[suspect], kind="stable")]

@@ -20,19 +20,19 @@ _STARRED = (
 
 def undo_disguises(text: str) -> str:
     """b@bi, b0d0h, b*bi and b.a.b.i, wherever the reading is a Malay word."""
-    text = _SPELT_OUT.sub(lambda found: _if_malay(found[0][::2].lower()) or found[0], text)
-    return _DISGUISED.sub(lambda found: _undisguised(found[0].lower()) or found[0], text)
+    text = _SPELT_OUT.sub(lambda match: _if_malay(match[0][::2].lower()) or match[0], text)
+    return _DISGUISED.sub(lambda match: _undisguised(match[0].lower()) or match[0], text)
 
 
 def shorten_stretches(text: str) -> str:
     """bodohhhh becomes bodoh, while maaaaf keeps the two letters of maaf."""
-    return _LATIN_WORD.sub(lambda found: _unstretched(found[0].lower()) or found[0], text)
+    return _LATIN_WORD.sub(lambda match: _unstretched(match[0].lower()) or match[0], text)
 
 
 def expand_short_forms(text: str) -> str:
     """yg becomes yang, and budak2 becomes budak-budak."""
     text = _DOUBLED.sub(r"\1-\1\2", text)
-    return _LATIN_WORD.sub(lambda found: _short_forms().get(found[0].lower(), found[0]), text)
+    return _LATIN_WORD.sub(lambda match: _short_forms().get(match[0].lower(), match[0]), text)
 
 
 def _undisguised(word: str) -> str | None:

@@ -53,11 +53,11 @@ def _masking_edits(text: str) -> list[list[Edit]]:
     steps = []
     for pattern, placeholder in PERSONAL.values():
         edits, shift = [], 0
-        for found in pattern.finditer(text):
-            start = found.start() + shift
-            shift += len(placeholder) - len(found[0])
-            if found[0] != placeholder:
-                edits.append((found.span(), (start, start + len(placeholder))))
+        for match in pattern.finditer(text):
+            start = match.start() + shift
+            shift += len(placeholder) - len(match[0])
+            if match[0] != placeholder:
+                edits.append((match.span(), (start, start + len(placeholder))))
         steps.append(edits)
         text = pattern.sub(placeholder, text)
     return steps

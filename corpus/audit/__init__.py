@@ -5,18 +5,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...core import InputError
-from ...core import Project as Project
+from ...core import InputError, Tabular
 from ...core.errors import suggest
 from ...core.progress import track
 from ...core.project import PathLike
 from ...core.tables import write_table
 from ...core.text import mask
-from .answers import answers
-from .checks import conflicting_labels, label_runs, language, leaks, personal_data
+from .checks import (
+    answers,
+    conflicting_labels,
+    label_runs,
+    language,
+    leaks,
+    personal_data,
+    suspect_labels,
+)
 from .finding import Corpus, Finding
 from .shortcuts import keyword_macro_f1, shortcuts
-from .suspects import suspect_labels
 
 KINDS = (
     "shortcut",
@@ -35,8 +40,13 @@ _EXAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Audit:
-    """`keyword_macro_f1` is how well the keywords alone predict the labels, out of fold."""
+class Audit(Tabular):
+    """The faults that were found in a release.
+
+    `keyword_macro_f1` is how well the keywords alone predict the labels, out of fold.
+    """
+
+    main_table = "findings"
 
     rows: int
     findings: list[Finding]
@@ -65,12 +75,13 @@ def audit_rows(
         row = by_id[post]
         return {"id": post, "label": corpus.names[row["label"]], "text": mask(row["text"])}
 
+    def with_examples(finding: Finding) -> Finding:
+        shown = [post for post in finding.ids[:_EXAMPLES] if post in by_id]
+        return replace(finding, examples=[*map(example, shown)])
+
     return Audit(
         len(rows),
-        [
-            replace(one, examples=[example(post) for post in one.ids[:_EXAMPLES] if post in by_id])
-            for one in findings
-        ],
+        [*map(with_examples, findings)],
         keyword_macro_f1(corpus),
         chance_macro_f1=1 / len(set(corpus.labels.tolist())),
     )

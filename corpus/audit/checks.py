@@ -1,4 +1,4 @@
-"""The checks that count: conflicts, leaks, runs of one label, other languages, personal data."""
+"""The checks of labels, splits, language, personal data and further questions."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,9 +7,16 @@ from itertools import groupby
 import numpy as np
 
 from ...collect import malay_scores
+from ...core.errors import some
 from ...core.text import personal_data_in
 from ...core.text.duplicates import repeat_key
+from ...core.text.ngrams import MOST_LEARNT, suspects_among
+from ..answers import chosen_in, questions_in
+from ..model_labels import BY_MODEL
+from ..splits import SPLITS
 from .finding import FALSE_ALARM, Corpus, Finding
+
+_LEAST_POSTS = 50
 
 
 def conflicting_labels(corpus: Corpus) -> Iterator[Finding]:
@@ -17,14 +24,15 @@ def conflicting_labels(corpus: Corpus) -> Iterator[Finding]:
     for place, text in enumerate(corpus.texts):
         same.setdefault(repeat_key(text), []).append(place)
     repeated = [places for places in same.values() if len(places) > 1]
-    if torn := [places for places in repeated if len(set(corpus.labels[places])) > 1]:
-        rows = sum(map(len, torn))
+    conflicting = [places for places in repeated if len(set(corpus.labels[places])) > 1]
+    if conflicting:
+        rows = sum(map(len, conflicting))
         yield Finding(
             "conflicting-labels",
             rows,
-            f"{len(torn):,} of the {len(repeated):,} repeated texts stand under more than one "
-            f"label, in {rows:,} rows.",
-            corpus.ids([places[0] for places in torn]),
+            f"{len(conflicting):,} of the {len(repeated):,} repeated texts stand under more than "
+            f"one label, in {rows:,} rows.",
+            corpus.ids([places[0] for places in conflicting]),
         )
     if settled := corpus.facts["conflicts"]:
         rows = sum(map(len, settled))
@@ -97,3 +105,49 @@ def personal_data(corpus: Corpus) -> Iterator[Finding]:
         listed = ", ".join(f"{kind} in {count:,}" for kind, count in counts.most_common())
         message = f"{len(held):,} posts hold unmasked personal data: {listed}."
         yield Finding("personal-data", len(held), message, corpus.ids(list(held)))
+
+
+def suspect_labels(corpus: Corpus) -> Iterator[Finding]:
+    if len(corpus.independent) < _LEAST_POSTS:
+        return
+    labels = corpus.labels.tolist()
+    ranked = suspects_among(corpus.texts, labels, corpus.groups.tolist(), len(corpus.names))
+    # A review is of people's labels.
+    ranked = [at for at in ranked if corpus.rows[at].get("decided_by") != BY_MODEL]
+    message = (
+        f"Out-of-fold predictions contradict the labels of {len(ranked):,} posts "
+        f"({len(ranked) / len(labels):.1%}). Many are only hard: a round can tell which."
+    )
+    if len(labels) > MOST_LEARNT:
+        message += f" Each fold's model learnt from at most {MOST_LEARNT:,} posts."
+    if len(ranked):
+        yield Finding("suspect-label", len(ranked), message, corpus.ids(ranked))
+
+
+def answers(corpus: Corpus) -> Iterator[Finding]:
+    """Faults in the columns of the questions after the label."""
+    questions = questions_in(corpus.facts)
+    chosen = [chosen_in(row, corpus.names, questions) for row in corpus.rows if questions]
+    for question in questions:
+        name, pairs = question.name, [*zip(corpus.rows, chosen, strict=True)]
+        due = [row for row, options in pairs if question.applies(options)]
+        due = [row for row in due if row.get("decided_by") != BY_MODEL]
+        if missing := [row["id"] for row in due if row[name] is None]:
+            yield Finding(
+                "missing-answer",
+                len(missing),
+                f"{name} applies to {len(due):,} posts, and {len(missing):,} of them have no "
+                "answer, because it was not asked or not decided.",
+                missing,
+            )
+        held = {(option, row["split"]) for row, options in pairs for option in options[name]}
+        splits_with = Counter(option for option, _ in held)
+        if rare := [option for option in question.options if 0 < splits_with[option] < len(SPLITS)]:
+            ids = [row["id"] for row, options in pairs if {*rare} & {*options[name]}]
+            yield Finding(
+                "rare-option",
+                len(ids),
+                f"Some split has no post whose {name} is {some(rare, 12)}, so a detector of that "
+                "cannot be both trained and tested.",
+                ids,
+            )

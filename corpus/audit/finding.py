@@ -16,7 +16,7 @@ FALSE_ALARM = 1e-4
 
 @dataclass(frozen=True)
 class Finding:
-    """`ids` are the posts to look at, the most telling first."""
+    """One fault of a corpus. `ids` are the posts to look at, the clearest first."""
 
     kind: str
     rows: int

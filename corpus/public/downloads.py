@@ -18,8 +18,8 @@ def obtain(pinned: Pinned, mirror: str | None = None) -> Path:
     if folder := os.environ.get("SARING_CORPORA"):
         if not Path(folder).expanduser().is_dir():
             raise InputError(f"SARING_CORPORA is {folder}, which is no folder: mend or unset it.")
-        if found := _search(Path(folder).expanduser(), pinned):
-            return found
+        if copy := _search(Path(folder).expanduser(), pinned):
+            return copy
     kept = user_cache() / "corpora" / pinned.sha256[:16] / Path(pinned.path).name
     if not (kept.is_file() and _has_digest(kept, pinned)):
         with aside(kept) as draft:
@@ -36,8 +36,8 @@ def given_copy(pinned: Pinned, path: Path, *, beside: bool) -> Path:
             raise _changed(path.name, pinned)
         return path
     folder = path if path.is_dir() else path.parent
-    if found := _search(folder, pinned):
-        return found
+    if copy := _search(folder, pinned):
+        return copy
     raise InputError(f"{folder} lacks {Path(pinned.path).name} as published: save it there too.")
 
 

@@ -22,6 +22,8 @@ log = logging.getLogger("saring")
 
 @dataclass(frozen=True)
 class Fetched(ImportedCorpus):
+    """A public corpus that was imported, with its credit and its terms of use."""
+
     name: str
     credit: str
     terms: str
@@ -62,17 +64,17 @@ def fetch_corpus(
             f"--map {lacking[0]}=LABEL, or fetch it into a new project."
         )
     paths = {
-        split: given_copy(one, Path(file), beside=bool(known.held_out))
+        split: given_copy(pinned, Path(file), beside=bool(known.held_out))
         if file
-        else obtain(one, mirror)
-        for split, one in known.files.items()
+        else obtain(pinned, mirror)
+        for split, pinned in known.files.items()
     }
     if lacking:
         project = _adopt(project, list(labels.values()))
     table, credit = known.table(paths), (known.credit, known.terms, known.language)
-    (text, label), own_splits = known.roles, "split" in table.columns
+    (text, label), has_splits = known.roles, "split" in table.columns
     imported = import_table(
-        project, table, name, Reading(text), label, labels, credit, keep_splits=own_splits
+        project, table, name, Reading(text), label, labels, credit, keep_splits=has_splits
     )
     if known.caution:
         log.warning("%s Take care before you mix it with other labels.", known.caution)

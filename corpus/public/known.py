@@ -21,7 +21,7 @@ class Pinned:
 
 @dataclass(frozen=True)
 class Known(Pinned):
-    """known.toml explains the keys."""
+    """A public corpus that Saring can fetch. known.toml explains the keys."""
 
     credit: str
     terms: str
@@ -82,6 +82,7 @@ def known_corpus(name: str) -> Known:
 
 
 def without_noise(texts: Iterable[str]) -> list[str]:
-    """As the posts of a public corpus are given for training, and not as they are fetched."""
-    noise = re.compile("|".join({one.noise: 0 for one in known_corpora().values() if one.noise}))
+    """The texts as those of a public corpus are given for training, not as they are fetched."""
+    patterns = dict.fromkeys(known.noise for known in known_corpora().values() if known.noise)
+    noise = re.compile("|".join(patterns))
     return [noise.sub(" ", text).strip() or text for text in texts]

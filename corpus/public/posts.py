@@ -22,7 +22,10 @@ from .known import Known, known_corpus
 
 @dataclass(frozen=True)
 class PublicPost:
-    """`text` is masked, `label` has our name for it, and `cells` are the row as published."""
+    """A post of a public corpus.
+
+    `text` is masked, `label` has our name for it, and `cells` are the row as published.
+    """
 
     id: str
     text: str
@@ -43,7 +46,7 @@ def public_posts(name: str) -> list[PublicPost]:
         else:
             splits = _released_splits(known, replace(table, rows=iter(rows)), texts)
     labels = {fold(raw): ours for raw, ours in known.labels.items()}
-    texts = [re.sub(known.noise, " ", one) for one in texts] if known.noise else texts
+    texts = [re.sub(known.noise, " ", masked) for masked in texts] if known.noise else texts
     return [
         PublicPost(f"{name}-{at + 1}", texts[at], labels[fold(cells[label])], split, cells)
         for at, ((_, cells), split) in enumerate(zip(rows, splits, strict=True))

@@ -12,7 +12,7 @@ from ...core.labels import LabelReader, fold
 from ...core.progress import track
 from ...core.tables import LABEL, TEXT, Role, read_table
 from ...core.text.cleaning import clean
-from ...core.text.suspects import suspects_among
+from ...core.text.ngrams import suspects_among
 from ..recipes.recipe import Recipe
 from .splits import Example, Splits, cleaned
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ....core import ServerError
+from ....core.extras import require_extra
 
 _TIMEOUT = (5, 60)
 _PROBE_TIMEOUT = (5, 10)
@@ -45,6 +46,7 @@ class Client:
     """A logged-in admin. `api` is doccano-client itself."""
 
     def __init__(self, url: str, user: str, password: str, *, local: bool) -> None:
+        require_extra("doccano", "Doccano")
         from doccano_client import DoccanoClient
         from requests import HTTPError
 

@@ -16,7 +16,7 @@ def home() -> Path:
 def accounts_file(address: str) -> Path:
     """The passwords made for one server. The empty address is the server that Saring starts."""
     name = "".join(letter if letter.isalnum() else "-" for letter in address.split("://")[-1])
-    return home() / f"accounts{'-' * bool(name)}{name}.json"
+    return home() / (f"accounts-{name}.json" if name else "accounts.json")
 
 
 def password_of(user: str, address: str = "") -> str:

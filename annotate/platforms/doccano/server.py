@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ....core import InputError
+from ....core import InputError, Tabular
+from ....core.extras import require_extra
 from ....core.files import write_text
 from ....core.progress import task
 from . import install
@@ -43,8 +44,11 @@ with app.connection_for_write() as broker:
 
 
 @dataclass(frozen=True)
-class ServerStatus:
-    """`accounts` is the file with the passwords of the admin and the annotators."""
+class ServerStatus(Tabular):
+    """The state of Saring's own Doccano server.
+
+    `accounts` is the file with the passwords of the admin and the annotators.
+    """
 
     running: bool
     worker: bool
@@ -74,6 +78,7 @@ def start_server(*, host: str | None = None, port: int | None = None) -> ServerS
     """
     from filelock import FileLock
 
+    require_extra("doccano", "Doccano")
     if host == "":
         raise InputError(f"--host is empty: name an address, or leave it out for {LOOPBACK}.")
     if port == 0:
@@ -106,15 +111,15 @@ def stop_server() -> ServerStatus:
     import psutil
 
     state = _state()
-    found = [process for name in ("web", "worker") if (process := _process(state, name))]
+    processes = [process for name in ("web", "worker") if (process := _process(state, name))]
     # On Windows, an environment's python.exe is a launcher with the real one as its child.
-    found += [child for process in found for child in process.children(recursive=True)]
+    processes += [child for process in processes for child in process.children(recursive=True)]
     for stop in (psutil.Process.terminate, psutil.Process.kill):
-        for process in found:
+        for process in processes:
             with suppress(psutil.NoSuchProcess):
                 stop(process)
         deadline = time.monotonic() + 15
-        while (found := list(filter(_is_alive, found))) and time.monotonic() < deadline:
+        while (processes := list(filter(_is_alive, processes))) and time.monotonic() < deadline:
             time.sleep(0.1)
     return server_status()
 

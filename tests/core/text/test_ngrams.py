@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline, make_union
 
-from saring.core.text import ngram_counts, ngrams
+from saring.core.text import ngrams
 from saring.core.text.ngrams import NgramSettings, fit_ngrams, out_of_fold_probabilities
 
 
@@ -71,7 +71,7 @@ def test_batches_change_no_probability(texts, batch):
 
     whole = probabilities()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ngram_counts, "_BATCH", batch)
+        patch.setattr(ngrams, "_BATCH", batch)
         assert np.allclose(probabilities(), whole)
 
 
