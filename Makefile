@@ -1,13 +1,14 @@
 PYTHON ?= python3
 TESTS ?= -n 2 --dist loadfile -m "not slow"
 BIN := .venv/bin
+BASE := .venv/.base
 READY := .venv/.ready
 LOWEST := .venv-lowest
-EXTRAS := cluster,neural,onnx
+EXTRAS := cluster,doccano,neural,onnx
 
 .PHONY: demo test quick lowest lint docs reference constraints
 
-demo: $(READY)
+demo: $(BASE)
 	$(BIN)/saring demo "$$(mktemp -d saring-demo-XXXX)"
 
 test: $(READY)
@@ -30,16 +31,25 @@ lint: $(READY)
 	$(BIN)/basedpyright
 
 docs: $(READY)
-	$(BIN)/mkdocs build
+	$(BIN)/sphinx-build --fail-on-warning --quiet --fresh-env docs site
 
 reference: $(READY)
 	$(BIN)/python scripts/write_reference.py
 
-# After a change of dependencies, and once the tests pass with what is installed.
-constraints:
-	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
+# Pins what pyproject.toml needs, and keeps the pins that still fit. Left free are pydantic and
+# urllib3, which only Doccano's client holds back, and the CUDA libraries, which torch pins itself.
+constraints: $(READY)
+	$(BIN)/uv pip compile pyproject.toml --all-extras --python $(BIN)/python --quiet \
+		--no-header --no-annotate --output-file constraints.txt
+	sed -i.old -E '/^(pydantic==|urllib3==|nvidia-|cuda-|triton==)/d' constraints.txt
+	rm constraints.txt.old
 
-$(READY): pyproject.toml constraints.txt
+# What a user installs: no torch, and no development tools.
+$(BASE): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --constraint constraints.txt --editable .
+	touch $@
+
+$(READY): $(BASE)
 	$(BIN)/pip install --constraint constraints.txt --editable ".[$(EXTRAS),dev]"
 	touch $@

@@ -47,7 +47,7 @@ def test_examples_use_commands_and_flags_that_exist():
 
 
 def test_the_readme_links_to_every_page():
-    """MkDocs checks the links between the pages."""
+    """Sphinx checks the links between the pages."""
     linked = {ROOT / target for target in re.findall(r'[("](docs/[^)#"]+)', PAGES[README])}
     pictures = {ROOT / "docs" / name for name in ("phone.png", "report.png")}
     assert linked == {*PAGES, *pictures} - {README, ROOT / "docs" / "index.md"}
