@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..core import InputError, Project
+from ..core import InputError, Project, Tabular, TabularList
 from ..core.errors import some
 from ..core.files import sha256_of
 from ..core.posts import store_posts
@@ -51,7 +51,7 @@ class ImportedFile:
 
 
 @dataclass
-class Imported:
+class Imported(Tabular):
     """`known` posts were in the project already. `skipped` ones are broken, empty or forgotten."""
 
     added: int = 0
@@ -61,7 +61,7 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class Source:
+class Source(Tabular):
     """A file, or a run on X or YouTube. `posts` are those that it was the first to bring.
 
     `first_post` and `last_post` are their dates, where known. `paid_for` is what X charged for.
@@ -77,7 +77,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Undone:
+class Undone(Tabular):
     """Kept were the ids `in_use` by rounds or releases, and posts `shared` with other imports."""
 
     number: int
@@ -118,10 +118,10 @@ def import_posts(
     return result
 
 
-def list_imports(project: Project) -> list[Source]:
+def list_imports(project: Project) -> TabularList[Source]:
     """Every file imported and every run on X or YouTube, oldest first."""
     with project.read() as db:
-        return [Source(*row) for row in store.imports(db)]
+        return TabularList(Source(*row) for row in store.imports(db))
 
 
 def undo_import(project: Project, number: int, *, paid: bool = False) -> Undone:

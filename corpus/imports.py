@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core import InputError, Project
+from ..core import InputError, Project, Tabular
 from ..core.errors import some
 from ..core.files import sha256_of
 from ..core.labels import LabelReader, fold, warn_of_unused
@@ -35,7 +35,7 @@ class _Labelled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ImportedCorpus:
+class ImportedCorpus(Tabular):
     """`missing` are ids without text that match no post here; `skipped` rows lack text or label.
 
     `columns` says which was taken for the text, the label, the id and so on, and `metadata` are

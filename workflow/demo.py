@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from .. import annotate, collect, corpus, train
-from ..core import InputError, Project, init_project
+from ..core import InputError, Project, Tabular, init_project
 from ..core.config import read_toml
 from ..core.progress import task
 from ..core.project import PathLike
@@ -21,7 +21,9 @@ _ERROR_RATES = {"simulated-1": 0.04, "simulated-2": 0.07, "simulated-3": 0.12}
 
 
 @dataclass(frozen=True)
-class Demo:
+class Demo(Tabular):
+    """The project that the demo made, and its figures."""
+
     project: Path
     notice: str
     posts: collect.Funnel

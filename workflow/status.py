@@ -8,7 +8,7 @@ from pathlib import Path
 from ..annotate import Overview, RoundState, SittingState, list_sittings, overview
 from ..collect import Funnel, funnel
 from ..collect.sources.youtube.store import waiting_videos
-from ..core import Project
+from ..core import Project, Tabular
 from ..corpus import (
     Listed,
     Release,
@@ -27,7 +27,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Tabular):
     """`next` is the command to run, for the reason `why`. `also` are other sensible steps.
 
     `models` are the trained detectors, and `sittings` the models that annotate.
@@ -49,6 +49,7 @@ class Status:
 
 
 def status(project: Project) -> Status:
+    """Where the project stands, and which command comes next."""
     posts, work = funnel(project), overview(project)
     releases = [one for one in list_releases(project) if one.state == "released"]
     models = list_models(project)

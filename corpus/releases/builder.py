@@ -11,7 +11,7 @@ from ...annotate.models.stand_in import StandIn, stand_in
 from ...annotate.rounds.decisions import renew_decisions
 from ...annotate.stats.alt_test import EPSILON
 from ...collect import funnel_by_platform
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular
 from ...core.files import UNFINISHED, aside, remove
 from ...core.store import Database, now
 from ...core.text import mask
@@ -31,7 +31,7 @@ log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
-class Released:
+class Released(Tabular):
     """`left_out` counts by reason; `conflicts` is how many texts stand under several labels."""
 
     version: str

@@ -9,7 +9,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular
 from ...core.copies import copying, record_copy
 from ...core.errors import suggest
 from ...core.posts.platforms import shares_text
@@ -31,7 +31,7 @@ _COLUMNS = ("id", "text", "label", "split", "group", "votes", "decided_by")
 
 
 @dataclass(frozen=True)
-class ExportedRelease:
+class ExportedRelease(Tabular):
     """`withheld` counts the rows without text by platform, where "" is one that is not known."""
 
     output: Path
@@ -41,7 +41,7 @@ class ExportedRelease:
 
 
 @dataclass(frozen=True)
-class Published:
+class Published(Tabular):
     """After a dry run, `url` is None."""
 
     repository: str

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...core import Project
+from ...core import Project, Tabular, TabularList
 from .. import store
 from ..answers import named_answers
 from .card import LEFT_OUT
@@ -13,7 +13,7 @@ from .versions import is_withdrawn, versions
 
 
 @dataclass(frozen=True)
-class Listed:
+class Listed(Tabular):
     """`state` is released, withdrawn, or damaged if its manifest cannot be trusted."""
 
     version: str
@@ -36,7 +36,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Tabular):
     """In `answers`, the `cause` of a change is the question whose answer it is."""
 
     added: list[Change]
@@ -46,10 +46,11 @@ class Difference:
     answers: list[Change] = field(default_factory=list)
 
 
-def list_releases(project: Project) -> list[Listed]:
+def list_releases(project: Project) -> TabularList[Listed]:
+    """Every release, oldest first, whether it is whole, withdrawn or damaged."""
     known = {manifest["version"]: manifest for manifest in manifests(project)}
     successors = {manifest["replaces"]: version for version, manifest in known.items()}
-    listed = []
+    listed = TabularList[Listed]()
     for version in versions(project):
         if is_withdrawn(project, version):
             listed.append(Listed(version, "withdrawn", replaced_by=successors.get(version)))
@@ -72,6 +73,7 @@ def has_unreleased_labels(project: Project) -> bool:
 
 
 def diff_releases(project: Project, old: str, new: str) -> Difference:
+    """The posts added, removed, relabelled and moved between two releases."""
     first, second = open_release(project, old), open_release(project, new)
     before, after = _rows(first), _rows(second)
     difference = Difference([], [], [], [])

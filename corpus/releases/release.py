@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...core import Project, ProjectError
+from ...core import Project, ProjectError, Tabular
 from ...core.errors import some
 from ...core.files import sha256_of
 from ...core.questions import Question
@@ -62,7 +62,9 @@ class Release:
 
 
 @dataclass(frozen=True)
-class Verification:
+class Verification(Tabular):
+    """Whether a release's files still have their digests."""
+
     version: str
     ok: bool
     changed: list[str]
@@ -71,6 +73,7 @@ class Verification:
 
 
 def open_release(project: Project, version: str) -> Release:
+    """One of the project's releases, by its version."""
     return read_release(folder_of(project, version))
 
 
@@ -115,6 +118,7 @@ def require_intact(project: Project, version: str) -> Release:
 
 
 def audit_release(project: Project, version: str) -> Audit:
+    """Look for shortcuts, data leakage, label errors, other languages and personal data."""
     release = open_release(project, version)
     rows = release.records(columns=[*AUDITED, *release.questions])
     return audit_rows(rows, release.manifest, project.settings.filters.malay_threshold)
