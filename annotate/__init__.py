@@ -16,6 +16,8 @@ from .platforms.web.server import serve
 from .quality.gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
 from .quality.qualification import Candidate, choose_team, new_phase, rank_candidates
 from .quality.report import write_report
+from .questions import kind_of as kind_of
+from .questions.base import says_none as says_none
 from .questions.changes import Relabelled, add_question, relabel
 from .questions.multi import MultiAgreement
 from .questions.spans import SpanAgreement

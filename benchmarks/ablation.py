@@ -15,7 +15,7 @@ from saring import corpus, train
 from saring.core import Project
 from saring.train.data.splits import resamples
 from saring.train.experiments.results import mean_of, scores_of
-from saring.train.experiments.trials import Trial, TrialResult, carry_out
+from saring.train.experiments.trials import Trial, TrialResult, run_trials
 
 STRICT = SECTIONS["hatem-strict"].settings
 ADAPTING = {"trim": True, "max_steps": 100}
@@ -72,7 +72,7 @@ def on_validation(project: Project, base: Base, change: dict[str, Any], jobs: in
     parts = resamples(corpus.open_release(project, "1.0.0"), base.splits, None, grouped=True)
     trials = [Trial(replace(recipe, seed=number), splits) for number, splits in enumerate(parts)]
     scores = []
-    for outcome, splits in zip(carry_out(project, trials, jobs=jobs), parts, strict=True):
+    for outcome, splits in zip(run_trials(project, trials, jobs=jobs), parts, strict=True):
         if not isinstance(outcome, TrialResult):
             raise SystemExit(outcome)
         scores.append(scores_of(outcome, splits, "validation").macro_f1 or 0)

@@ -12,14 +12,14 @@ from pathlib import Path
 from common import TRAINING_LIBRARIES, peak_gigabytes, save, texts_of
 
 from saring.train import load_recipe
-from saring.train.data.splits import Example, Origin, Splits
+from saring.train.data.splits import Example, Origin, Splits, label_question
 from saring.train.model.run import run_recipe
 
 
 def main() -> None:
     texts = texts_of("labelled/hatem.csv", "messages")
     posts = [Example(str(n), " ".join(texts[10 * n : 10 * n + 10]), n % 2) for n in range(40)]
-    splits = Splits(("a", "b"), posts[:32], posts[32:36], posts[36:], Origin("", ""))
+    splits = Splits(label_question("ab"), posts[:32], posts[32:36], posts[36:], Origin("", ""))
     recipe = load_recipe("xlm-roberta", settings={"batch_size": 32, "epochs": 2})
     with tempfile.TemporaryDirectory() as cache, run_recipe(recipe, splits, Path(cache)) as run:
         run.detector.save(Path(cache))

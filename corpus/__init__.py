@@ -25,6 +25,7 @@ from .releases.release import (
 )
 from .releases.versions import next_version
 from .releases.withdrawal import Withdrawn
+from .releases.withdrawal import patch_of as patch_of
 from .splits import SPLITS
 
 __all__ = [

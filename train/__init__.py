@@ -1,4 +1,4 @@
-"""Recipes, the detectors trained from them, and their predictions. Importing needs no torch."""
+"""Train detectors from recipes, and label posts with them. Importing needs no torch."""
 
 from .adapt import Adaptation, adapt
 from .distil import distil
@@ -6,16 +6,17 @@ from .fit import fit
 from .inference.exports import export
 from .inference.predictions import Prediction, predict
 from .inference.service import serve
-from .metrics import Intervals, Scores
+from .metrics import Scores
 from .model.ensembles import ensemble
 from .model.model import Model, ModelInfo, list_models, load_model
-from .model.provenance import release_of
+from .model.provenance import own_release as own_release
+from .model.provenance import release_of as release_of
 from .recipes.catalogue import list_recipes, load_recipe
 from .recipes.recipe import Recipe
 
+# The Python API. A name that is imported `as` itself is only for Saring's other packages.
 __all__ = [
     "Adaptation",
-    "Intervals",
     "Model",
     "ModelInfo",
     "Prediction",
@@ -31,6 +32,5 @@ __all__ = [
     "load_model",
     "load_recipe",
     "predict",
-    "release_of",
     "serve",
 ]

@@ -47,9 +47,10 @@ _TRAINING = Training(
 
 @dataclass(frozen=True)
 class Adaptation:
-    """`copies` counts the posts left out for being in `release`.
+    """An encoder that `adapt` has saved in `folder`, and how much it learned.
 
-    The losses are on held-out posts, as is `guessed`, the accuracy on masked tokens.
+    `copies` counts the posts left out for being in `release`. The losses are on held-out posts, as
+    is `guessed`, the accuracy on masked tokens.
     """
 
     folder: Path
@@ -102,7 +103,7 @@ def _adapt(
     origin = Origin.of(opened)
     read = texts_in(files) if files else kept_texts(project)
     copied = are_copies(read, of=[row["text"] for row in opened.records()])
-    fresh = [origin.as_released(text) for text in compress(read, (not one for one in copied))]
+    fresh = [origin.as_released(text) for text in compress(read, (not copy for copy in copied))]
     texts = sorted(distinct_cleaned(fresh, recipe.cleaning), key=fingerprint)
     if len(texts) < LEAST_POSTS:
         raise InputError(
@@ -134,7 +135,7 @@ def _adapt(
 
 
 def adapted_for(folder: Path) -> Origin | None:
-    """The release that was kept out, if `folder` is an encoder that `adapt` wrote."""
+    """Give the release that was kept out, if `folder` is an encoder that `adapt` wrote."""
     if not (folder / RECORD).is_file():
         return None
     return msgspec.convert(msgspec.json.decode((folder / RECORD).read_bytes())["release"], Origin)

@@ -40,7 +40,7 @@ def distil(
     settings: Mapping[str, Any] | None = None,
     replace: bool = False,
 ) -> ModelInfo:
-    """Keep as models/NAME, by default MODEL-student, a student of `model`.
+    """Train a fast n-gram student of `model`, and keep it as models/NAME or MODEL-student.
 
     It learns the model's probabilities for the posts of `file`, beside the labels of the model's
     own training posts, and is scored on the same test posts. Where those are not to be had, it is
@@ -68,10 +68,10 @@ def distil(
             splits, labelled = _model_labelled(texts, targets, info, Path(file)), []
             learned = [int(post.id) for post in splits.train]
             texts, targets = [texts[at] for at in learned], targets[learned]
-        own = [np.eye(len(info.labels))[post.label] * post.weight for post in labelled]
+        truth = [np.eye(len(info.labels))[post.label] * post.weight for post in labelled]
         student = DistilledDetector.fit_to(
             [*(post.text for post in labelled), *(clean(text, recipe.cleaning) for text in texts)],
-            np.vstack([*own, targets]),
+            np.vstack([*truth, targets]),
             recipe.student,
         )
         run = evaluate_detector(student, recipe, splits, time.monotonic() - started)
@@ -101,7 +101,7 @@ def _student_of(teacher: Model, file: Path, settings: Mapping[str, Any]) -> Reci
 def _unlabelled(
     file: Path, column: str | None, recipe: Recipe, splits: Splits | None, origin: Origin
 ) -> list[str]:
-    """Distinct raw posts, none of them a copy of a held-out one, in no telling order."""
+    """Read distinct raw posts, less copies of held-out ones, in the order of their digests."""
     read = map(origin.as_released, texts_in([file], column, flag="--text-column"))
     distinct = {words: text for text in read if (words := clean(text, recipe.cleaning))}
     texts = sorted(distinct.values(), key=fingerprint)
@@ -131,7 +131,9 @@ def _model_labelled(
     )
     posts = [Example(str(at), text, int(targets[at].argmax())) for at, text in enumerate(texts)]
     placed = split_posts(posts, copy_groups(texts), "distil", {})
-    parts = [[*compress(posts, (one == part for one in placed))] for part in SPLITS]
+    train, validation, test = (
+        [*compress(posts, (split == name for split in placed))] for name in SPLITS
+    )
     origin = Origin(
         None,
         fingerprint(posts),
@@ -140,6 +142,6 @@ def _model_labelled(
         labelled_by=teacher.name,
         credits=teacher.release.credits,
     )
-    splits = Splits(teacher.labels, parts[0], parts[1], parts[2], origin, teacher.question)
+    splits = Splits(teacher.task, train, validation, test, origin)
     splits.check()
     return splits

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 
 class _Here(Executor):
-    """Does each piece of work as it is submitted, where its progress can be seen."""
+    """An executor that does each piece of work as it is submitted, where its progress shows."""
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         future = Future[Any]()
@@ -38,7 +38,7 @@ class _Here(Executor):
 
 @contextmanager
 def executor_for(jobs: int = 1, scheduler: str | None = None) -> Generator[tuple[Executor, int]]:
-    """An executor, and how many pieces of work to keep submitted to it."""
+    """Give an executor, and how many pieces of work to keep submitted to it."""
     if jobs < 1 or (scheduler and jobs > 1):
         raise InputError("Give either --jobs N, of 1 or more, or --scheduler ADDRESS.")
     if scheduler:
@@ -58,7 +58,7 @@ def executor_for(jobs: int = 1, scheduler: str | None = None) -> Generator[tuple
 def each_result(
     work: Callable[[Any], Result], inputs: Mapping[Key, Any], jobs: int, scheduler: str | None
 ) -> Iterator[tuple[Key, Result | BaseException]]:
-    """What `work` gives or raises for each input, as it finishes.
+    """Yield what `work` gives or raises for each input, as it finishes.
 
     A process that dies, as for want of memory, takes only the work under way with it.
     """
@@ -82,7 +82,7 @@ def each_result(
 
 
 def worker_cache() -> Path:
-    """On a Dask worker: a folder that lasts as long as it does."""
+    """Give a Dask worker a folder that lasts as long as it does."""
     from distributed import get_worker
 
     return Path(get_worker().local_directory) / "saring"

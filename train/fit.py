@@ -12,7 +12,7 @@ from ..corpus import open_release
 from .adapt import adapted_for
 from .data.hub import hub_splits
 from .data.public import general_splits
-from .data.splits import Splits, splits_for, to_learn
+from .data.splits import Splits, splits_of
 from .detectors.base import named_in
 from .model.model import ModelInfo
 from .model.run import run_recipe
@@ -48,11 +48,12 @@ def fit(
     """
     chosen = load_recipe(recipe, settings=settings)
     chosen.kind.check_installed(chosen)
-    question = None if question == LABEL_QUESTION else question
-    if question is not None and not release:
-        raise InputError("--question names a question of a release: give --release VERSION.")
-    name = name or (f"{chosen.name}-{question}" if question else chosen.name)
-    folder = free_folder(project, name, replace)
+    question = LABEL_QUESTION if question is None else question
+    if question != LABEL_QUESTION:
+        if not release:
+            raise InputError("--question names a question of a release: give --release VERSION.")
+        name = name or f"{chosen.name}-{question}"
+    folder = free_folder(project, name or chosen.name, replace)
     with project.in_use():
         hub = {"revision": revision, "text_column": text_column, "label_column": label_column}
         splits = _load_splits(project, chosen, release, dataset, question, **hub)
@@ -68,7 +69,7 @@ def _load_splits(
     recipe: Recipe,
     release: str | None,
     dataset: str | None,
-    question: str | None,
+    question: str,
     **hub: Any,
 ) -> Splits:
     if recipe.stage.task:
@@ -85,10 +86,9 @@ def _load_splits(
         )
     if dataset:
         return hub_splits(dataset, **hub)
-    if given := [f"--{key.replace('_', '-')}" for key, one in hub.items() if one is not None]:
+    if given := [f"--{key.replace('_', '-')}" for key, value in hub.items() if value is not None]:
         raise InputError(f"Only --dataset takes {some(given)}: a release needs no such option.")
-    opened = open_release(project, str(release))
-    return splits_for(opened, to_learn(opened, question))
+    return splits_of(open_release(project, str(release)), question)
 
 
 def _advise(recipe: Recipe, splits: Splits) -> None:
@@ -108,7 +108,7 @@ def _advise(recipe: Recipe, splits: Splits) -> None:
 
 
 def _warn_if_useless(info: ModelInfo, recipe: Recipe) -> None:
-    posts, sizes = info.validation.posts, [x.posts for x in info.validation.labels if x.posts]
+    posts, sizes = info.validation.posts, [row.posts for row in info.validation.labels if row.posts]
     # The macro F1 of the best constant answer: the commonest label, or every option of a multi.
     given = sizes if info.problem.several else [max(sizes)]
     constant_f1 = sum(2 * size / (size + posts) / len(sizes) for size in given)

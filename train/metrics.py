@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..annotate.questions import kind_of
+from ..annotate import kind_of
 from ..core.intervals import Estimate, Items, bayesian_bootstrap, estimate
 from ..core.questions import NONE, Question
 
@@ -21,7 +21,7 @@ _POSTS_TO_RULE_OUT = 300
 
 @dataclass(frozen=True)
 class LabelScores:
-    """Precision is undefined for a label never predicted, and recall for one with no posts."""
+    """One label's scores. With no predictions it has no precision, and with no posts no recall."""
 
     label: str
     posts: int
@@ -32,9 +32,10 @@ class LabelScores:
 
 @dataclass(frozen=True)
 class Scores:
-    """`precision` and `recall` are macro averages. `confusion` has a row for each true label.
+    """A model's scores on one set of posts, overall and for each of its `labels`.
 
-    For a multi, an option's row has its true negatives, false positives, false negatives and true
+    `precision` and `recall` are macro averages. `confusion` has a row for each true label. For a
+    multi, an option's row has its true negatives, false positives, false negatives and true
     positives. Those do not determine the intervals, which are therefore kept as `bootstrapped`.
     """
 
@@ -49,7 +50,8 @@ class Scores:
     bootstrapped: "Intervals | None" = None
 
     def intervals(self) -> "Intervals":
-        return self.bootstrapped or intervals_of(self.confusion, [x.label for x in self.labels])
+        """Give each figure with its 95% interval."""
+        return self.bootstrapped or intervals_of(self.confusion, [row.label for row in self.labels])
 
     @property
     def caveat(self) -> str | None:
@@ -57,14 +59,17 @@ class Scores:
         rows = zip(self.labels, self.confusion, strict=True) if self.bootstrapped else ()
         if not (lacking := {row.label: cells[1] for row, cells in rows if not row.posts}):
             return None
-        named = (f"{x} (wrongly given to {n:,})" if n else x for x, n in lacking.items())
+        named = (
+            f"{option} (wrongly given to {wrong:,})" if wrong else option
+            for option, wrong in lacking.items()
+        )
         return (
             f"The averages are over {len(self.labels) - len(lacking)} of {len(self.labels)} "
             f"options. None of these posts has {', '.join(named)}."
         )
 
     def withheld(self) -> "Scores":
-        """The counts alone, for a model whose scores would be mistaken for a result."""
+        """Give the counts alone, for a model whose scores would be mistaken for a result."""
         labels = [LabelScores(row.label, row.posts, None, None, None) for row in self.labels]
         return Scores(self.posts, self.confusion, labels)
 
@@ -84,7 +89,10 @@ class Intervals:
 def score(
     truth: Sequence[int] | np.ndarray, predicted: np.ndarray, labels: Sequence[str]
 ) -> Scores:
-    """Averages are scikit-learn's: over labels that occur or are predicted, undefined as 0."""
+    """Score as scikit-learn does.
+
+    Averages are over the labels that occur or are predicted, and an undefined figure counts as 0.
+    """
     confusion = np.zeros((len(labels), len(labels)), dtype=int)
     np.add.at(confusion, (np.asarray(truth), predicted), 1)
     return _scores(confusion, labels)
@@ -93,16 +101,16 @@ def score(
 def intervals_of(
     confusion: Sequence[Sequence[float]] | np.ndarray, labels: Sequence[str]
 ) -> Intervals:
-    """How far other posts of the same kind could move the scores of one trained model.
+    """Say how far other posts of the same kind could move the scores of one trained model.
 
     A label that a few posts happen to lack could score anything, which widens the averages.
     """
     counts = np.asarray(confusion)
-    scores, cells, each = _scores(counts, labels), counts.nonzero(), np.arange(len(labels))
+    scores, cells, classes = _scores(counts, labels), counts.nonzero(), np.arange(len(labels))
     # Half a post for each label: taken for the next label, or got right.
     priors = [
-        Items(_terms(each, predicted, len(labels)), np.full(len(labels), 0.5))
-        for predicted in (np.roll(each, 1), each)
+        Items(_terms(classes, predicted, len(labels)), np.full(len(labels), 0.5))
+        for predicted in (np.roll(classes, 1), classes)
     ]
     sample = Items(_terms(cells[0], cells[1], len(labels)), counts[cells])
     in_use = [row.f1 is not None or scores.posts < _POSTS_TO_RULE_OUT for row in scores.labels]
@@ -111,14 +119,14 @@ def intervals_of(
 
 
 def with_bounds(scores: Scores, lows_and_highs: np.ndarray) -> Intervals:
-    """There is a row for each figure, in the order of `scores_from`."""
+    """Join scores to their bounds, which have a row for each figure, as in `scores_from`."""
     bounds = iter(lows_and_highs)
 
     def estimates(of: Scores | LabelScores, keys: Sequence[str]) -> dict[str, Estimate]:
-        found = ((key, getattr(of, key), next(bounds)) for key in keys)
+        figures = ((key, getattr(of, key), next(bounds)) for key in keys)
         return {
             key: Estimate(reason="nothing to count") if value is None else estimate(value, ends)
-            for key, value, ends in found
+            for key, value, ends in figures
         }
 
     return Intervals(
@@ -128,7 +136,7 @@ def with_bounds(scores: Scores, lows_and_highs: np.ndarray) -> Intervals:
 
 
 def decide(probabilities: np.ndarray, threshold: float | None = None) -> np.ndarray:
-    """The likeliest class or, with a threshold, the second of two where it reaches that."""
+    """Choose the likeliest class or, with a threshold, the second of two where it reaches that."""
     if threshold is None:
         return probabilities.argmax(axis=1)
     return (probabilities[:, 1] >= threshold).astype(int)
@@ -149,7 +157,7 @@ def scores_from(
     posts: np.ndarray,
 ) -> Scores:
     """`values` are `_OVERALL`, then each label's `_BY_LABEL`, with NaN where undefined."""
-    figures = (None if isnan(one) else float(one) for one in values)
+    figures = (None if isnan(value) else float(value) for value in values)
     overall = [*islice(figures, len(_OVERALL))]
     rows = [
         LabelScores(label, int(count), *islice(figures, len(_BY_LABEL)))
@@ -160,8 +168,8 @@ def scores_from(
 
 def _terms(truth: np.ndarray, predicted: np.ndarray, labels: int) -> np.ndarray:
     """What a post adds to each label's counts of right answers, of posts and of predictions."""
-    own = np.eye(labels)
-    return np.hstack([own[truth] * own[predicted], own[truth], own[predicted]])
+    one_hot = np.eye(labels)
+    return np.hstack([one_hot[truth] * one_hot[predicted], one_hot[truth], one_hot[predicted]])
 
 
 def _figures(sums: np.ndarray, in_use: np.ndarray) -> np.ndarray:
@@ -176,10 +184,11 @@ def _figures(sums: np.ndarray, in_use: np.ndarray) -> np.ndarray:
 
 
 def score_options(truth: np.ndarray, predicted: np.ndarray, options: Sequence[str]) -> Scores:
-    """Both have a row for each post and a truth value for each option.
+    """Score a multi: each option against its absence.
 
-    An option that no post has gets no figures, and the averages are over the others. Accuracy is
-    the share of posts whose whole answer is right.
+    `truth` and `predicted` have a row for each post and a truth value for each option. An option
+    that no post has gets no figures, and the averages are over the others. Accuracy is the share of
+    posts whose whole answer is right.
     """
     truth, predicted = np.asarray(truth, dtype=bool), np.asarray(predicted, dtype=bool)
     exact = (truth == predicted).all(axis=1)
@@ -219,7 +228,7 @@ def _option_figures(sums: np.ndarray, present: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Multiclass:
-    """One label for each post. An answer is its index."""
+    """Classification with one label for each post. An answer is its index."""
 
     labels: Sequence[str]
     several: ClassVar[bool] = False
@@ -242,12 +251,12 @@ class Multiclass:
         return [self.labels[int(answer)]]
 
     def named(self, answer: Any) -> str:
-        """As a table has it."""
+        """Write an answer as a table has it."""
         return ";".join(self.chosen(answer)) or NONE
 
 
 class Multilabel(Multiclass):
-    """Any of the labels for each post. An answer has a truth value for each.
+    """Classification with any of the labels for each post. An answer has a truth value for each.
 
     A detector has two classes for each label, without it and with it. Their ratio is a sigmoid that
     no other label bears on, so a detector predicts, saves and exports as it does for one label.
@@ -272,5 +281,5 @@ class Multilabel(Multiclass):
         return [label for label, given in zip(self.labels, answer, strict=True) if given]
 
 
-def problem_of(labels: Sequence[str], question: Question | None) -> Multiclass:
-    return (Multilabel if question and kind_of(question).several else Multiclass)(labels)
+def problem_of(question: Question) -> Multiclass:
+    return (Multilabel if kind_of(question).several else Multiclass)(question.options)

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 app = command_group("Train detectors on a release, and use them.")
 
+ModelName = Annotated[str, typer.Argument(help="A model's name, or its folder.")]
+RecipeName = Annotated[str, typer.Argument(help="A name from `train recipes`, or a TOML file.")]
 Replace = Annotated[
     bool,
     typer.Option(
@@ -33,7 +35,7 @@ Settings = Annotated[
 
 @app.command()
 def fit(
-    recipe: Annotated[str, typer.Argument(help="A name from `train recipes`, or a TOML file.")],
+    recipe: RecipeName,
     release: Annotated[
         str | None,
         typer.Option(
@@ -165,7 +167,7 @@ def distil(
 
 @app.command()
 def export(
-    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    model: ModelName,
     int8: Annotated[
         bool,
         typer.Option("--int8", help="Quantise the weights to 8 bits, for a quarter of the size."),
@@ -184,15 +186,15 @@ def recipes(
 ) -> None:
     """List the recipes, or print one to start your own from."""
     if recipe:
-        found = train.load_recipe(recipe, settings=pairs(settings, "--set"))
-        report({"recipes": [found.values()]}, found.toml(named=False).rstrip())
+        chosen = train.load_recipe(recipe, settings=pairs(settings, "--set"))
+        report({"recipes": [chosen.values()]}, chosen.toml(named=False).rstrip())
         return
     if settings:
         raise InputError("--set changes one recipe: name it, as in `saring train recipes ngram`.")
     listed = train.list_recipes()
-    rows = ([found.name, found.paper or None, found.description] for found in listed)
+    rows = ([entry.name, entry.paper or None, entry.description] for entry in listed)
     report(
-        {"recipes": [found.values() for found in listed]},
+        {"recipes": [entry.values() for entry in listed]},
         table(["Recipe", "Paper", "What it is"], rows),
     )
 
@@ -227,30 +229,40 @@ def _report_model(info: "train.ModelInfo") -> None:
     )
 
 
-def cells_of(scores: dict[str, "Estimate"]) -> list[str | None]:
-    return [None if one.value is None else str(one) for one in scores.values()]
+def interval_cells(scores: dict[str, "Estimate"]) -> list[str | None]:
+    return [None if score.value is None else str(score) for score in scores.values()]
 
 
 def _threshold(label: str, probability: float) -> str:
     return f"A post is {label} from a probability of {probability:.3f}.\n"
 
 
+def _made(info: "train.ModelInfo") -> str:
+    if export := info.export:
+        return (
+            f"{info.name} gives {export.same_labels:.1%} of {counted(export.posts, 'post')} the "
+            f"same label as {export.original}, and the largest gap is {export.largest_gap:.2g}."
+        )
+    return f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}."
+
+
 def _scores(info: "train.ModelInfo") -> list[str | None]:
     test, several = info.test, info.problem.several
-    found = test.intervals()
+    intervals = test.intervals()
     if info.question:
         # An option often has few posts, and its bare score would mislead.
-        rows = [[x.label, x.posts, *cells_of(found.labels[x.label])] for x in test.labels]
+        rows = [
+            [row.label, row.posts, *interval_cells(intervals.labels[row.label])]
+            for row in test.labels
+        ]
     else:
-        rows = [[x.label, x.posts, x.precision, x.recall, x.f1] for x in test.labels]
+        rows = [[row.label, row.posts, row.precision, row.recall, row.f1] for row in test.labels]
         rows.append(["macro average", test.posts, test.precision, test.recall, test.macro_f1])
     confusion = ([label, *row] for label, row in zip(info.labels, test.confusion, strict=True))
     weighted = "undefined" if test.weighted_f1 is None else f"{test.weighted_f1:.3f}"
+    whole = " of whole answers" if several else ""
     return [
-        f"{info.name} gives {export.same_labels:.1%} of {counted(export.posts, 'post')} the same "
-        f"label as {export.original}, and the largest gap is {export.largest_gap:.2g}."
-        if (export := info.export)
-        else f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}.",
+        _made(info),
         info.question
         and f"{info.purpose}\nLeft out {counted(info.unanswered_posts, 'post')} of the release, "
         "where that was not asked or is undecided.",
@@ -263,12 +275,12 @@ def _scores(info: "train.ModelInfo") -> list[str | None]:
             if count
         ),
         *(
-            f"It learned {one.task} from {one.name}. {one.credit} {one.terms}"
-            for one in info.corpora
+            f"It learned {corpus.task} from {corpus.name}. {corpus.credit} {corpus.terms}"
+            for corpus in info.corpora
         ),
-        f"On the test posts: macro F1 {found.macro_f1} (95% interval), "
-        f"weighted F1 {weighted}, accuracy {test.accuracy:.3f}{' of whole answers' * several}.\n",
+        f"On the test posts: macro F1 {intervals.macro_f1} (95% interval), "
+        f"weighted F1 {weighted}, accuracy {test.accuracy:.3f}{whole}.\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
-        *([_threshold(*info.flags)] if info.flags else []),
+        _threshold(*info.flags) if info.flags else None,
         test.caveat if several else table(["True \\ predicted", *info.labels], confusion) + "\n",
     ]

@@ -19,7 +19,7 @@ from ..options import (
 )
 from ..output import command_group, counted, excerpt, report, table
 from ..stages import experiments
-from .commands import Settings, cells_of
+from .commands import ModelName, RecipeName, Settings, interval_cells
 
 app = command_group("")
 
@@ -84,7 +84,7 @@ def compare(
 
 @app.command()
 def augment(
-    recipe: Annotated[str, typer.Argument(help="A name from `train recipes`, or a TOML file.")],
+    recipe: RecipeName,
     release: Release,
     outside: Annotated[
         Path | None, typer.Option(help="A table of posts from another corpus.")
@@ -142,7 +142,7 @@ def augment(
 
 @app.command()
 def sweep(
-    recipe: Annotated[str, typer.Argument(help="A name from `train recipes`, or a TOML file.")],
+    recipe: RecipeName,
     release: Release,
     tries: Annotated[
         list[str],
@@ -154,7 +154,7 @@ def sweep(
         bool,
         typer.Option(
             "--one-at-a-time",
-            help="Try each key in turn with the best values so far, not a full grid.",
+            help="Try one key after another with the best values so far, not a full grid.",
         ),
     ] = False,
     seeds: Annotated[int, typer.Option(metavar="N", help="How many seeds to average over.")] = 1,
@@ -165,8 +165,8 @@ def sweep(
 ) -> None:
     """Search hyperparameters, and rank them on the validation split."""
     choices: dict[str, list[str]] = {}
-    for one in tries:
-        ((key, values),) = pairs([one], "--try").items()
+    for typed in tries:
+        ((key, values),) = pairs([typed], "--try").items()
         # A comma inside brackets belongs to a list.
         listed = re.findall(r"(?:\[[^\]]*\]|[^,])+", values)
         choices.setdefault(key, []).extend(value.strip() for value in listed)
@@ -185,11 +185,15 @@ def sweep(
     )
     # As text, since a table would round a learning rate to 0.000.
     rows = [
-        (*(str(one.settings.get(key, "unchanged")) for key in choices), one.validation_macro_f1)
-        for one in done.tried
+        (
+            *(str(choice.settings.get(key, "unchanged")) for key in choices),
+            choice.validation_macro_f1,
+        )
+        for choice in done.tried
     ]
-    best = (shlex.quote(f"{key}={value}") for key, value in (fixed | (done.best or {})).items())
-    fit = f"saring train fit {recipe} --release {release}{''.join(f' --set {one}' for one in best)}"
+    fit = f"saring train fit {recipe} --release {release}"
+    for key, value in (fixed | (done.best or {})).items():
+        fit += f" --set {shlex.quote(f'{key}={value}')}"
     shown = table([*choices, "Validation macro F1"], rows)
     posts = counted(done.validation_posts, "post")
     caution = f"On {posts}, a gap under about {done.noise:.2f} may be chance."
@@ -200,7 +204,7 @@ def sweep(
 
 @app.command()
 def evaluate(
-    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    model: ModelName,
     file: Annotated[
         Path | None, typer.Argument(help="A labelled table, in place of a release.")
     ] = None,
@@ -236,11 +240,17 @@ def evaluate(
     )
     scores, calibration = done.scores.intervals(), done.calibration
     source = f" of release {done.release}" if done.release else ""
-    by_label = ((label, *cells_of(found)) for label, found in scores.labels.items())
+    by_label = ((label, *interval_cells(figures)) for label, figures in scores.labels.items())
     figures = ["Posts", "Accuracy", "Macro F1", "False alarms"]
     wrong = [
-        (one.label, one.predicted, one.probability, " | ".join(one.words), excerpt(one.text, 60))
-        for one in done.mistakes
+        (
+            mistake.label,
+            mistake.predicted,
+            mistake.probability,
+            " | ".join(mistake.words),
+            excerpt(mistake.text, 60),
+        )
+        for mistake in done.mistakes
     ]
     report(
         done,
@@ -253,7 +263,7 @@ def evaluate(
         if calibration
         else "Accuracy counts the posts whose whole answer is right.",
         *(
-            "\n" + table([column, *figures], (tuple(vars(one).values()) for one in slices))
+            "\n" + table([column, *figures], (tuple(vars(part).values()) for part in slices))
             for column, slices in done.by.items()
         ),
         f"False alarms are {done.harmless} posts that got another label."
@@ -265,7 +275,7 @@ def evaluate(
 
 @app.command()
 def benchmark(
-    model: Annotated[str, typer.Argument(help="A model's name, or its folder.")],
+    model: ModelName,
     sets: Annotated[
         list[str] | None,
         typer.Option("--on", metavar="SET", help="Only soa-ms, hatem or sghatecheck. Repeatable."),
@@ -277,25 +287,23 @@ def benchmark(
 ) -> None:
     """Score a model on the public Malay test sets."""
     project = project_for_model(model)
-    done = experiments.benchmark(
-        project, model, sets=sets or experiments.TEST_SETS, harmless=harmless
-    )
+    done = experiments.benchmark(project, model, sets=sets or (), harmless=harmless)
     scores = (
-        [name, one.posts, one.macro_f1, one.precision, one.recall, one.seen]
-        for name, one in done.sets.items()
+        [name, row.posts, row.macro_f1, row.precision, row.recall, row.seen]
+        for name, row in done.sets.items()
     )
-    functions = [[name, *vars(one).values()] for name, one in done.functions.items()]
-    groups = [[name, *vars(one).values()] for name, one in done.groups.items()]
+    functions = [[name, *vars(row).values()] for name, row in done.functions.items()]
+    groups = [[name, *vars(row).values()] for name, row in done.groups.items()]
     report(
         done,
         table(["Test set", "Posts", "Macro F1", "Precision", "Recall", "Seen"], scores),
         f"\nAny label but {done.harmless} counts as a flag, and brackets are 95% intervals.",
         "Seen marks a corpus that the model has learned from, where its score flatters it.",
         *(
-            f"{name}: left out {one.left_out:,} test posts that it was trained or tuned on, or "
+            f"{name}: left out {row.left_out:,} test posts that it was trained or tuned on, or "
             "near copies."
-            for name, one in done.sets.items()
-            if one.left_out
+            for name, row in done.sets.items()
+            if row.left_out
         ),
         *(
             [

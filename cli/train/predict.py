@@ -12,10 +12,10 @@ from ...core import InputError
 from ..options import Scheduler, TextColumn, project_for_model
 from ..output import command_group, counted, report, table, wants_json
 from ..stages import train
+from .commands import ModelName
 
 app = command_group("")
 
-ModelName = Annotated[str, typer.Argument(help="A model's name, or its folder.")]
 Precision = Annotated[
     float | None,
     typer.Option(

@@ -1,5 +1,6 @@
 """Taking erased posts out of releases. A release never changes, so another takes its place."""
 
+import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 
@@ -60,6 +61,20 @@ def withdraw(project: Project, version: str, posts: Set[str], unquoted: Unquote)
     )
     clear_withdrawn(project)
     return Withdrawn(version, patch)
+
+
+def patch_of(project: Project, digest: str) -> str | None:
+    """Give the version that now stands in the place of the withdrawn release with this digest."""
+    # The manifest goes with the data, so the notice is the only record, and its wording a format.
+    notices = {
+        path.parent.name: path.read_text(encoding="utf-8")
+        for path in sorted(project.releases.glob(f"*/{NOTICE}"))
+    }
+    version = next((version for version, text in notices.items() if digest in text), None)
+    while version in notices:
+        successor = re.search(r"Version (\S+) takes its place", notices.pop(version))
+        version = successor[1] if successor else None
+    return version if version in versions(project) else None
 
 
 def clear_withdrawn(project: Project) -> None:

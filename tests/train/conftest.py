@@ -14,7 +14,7 @@ from saring.corpus import import_corpus, make_release
 from saring.corpus.public import known
 from saring.train import load_recipe
 from saring.train.data.public import _task_data
-from saring.train.data.splits import Example, Origin, Splits
+from saring.train.data.splits import Example, Origin, Splits, label_question
 from saring.train.model.run import run_recipe
 
 FILLER = ["kereta", "rumah", "sekolah", "hujan", "pasar", "kucing", "jalan", "buku", "kopi", "bola"]
@@ -40,7 +40,7 @@ def toy_splits():
     def make(count=48, classes=2, arabic=False):
         parts = [toy_posts(n, classes, seed, arabic) for seed, n in enumerate((count, 12, 12))]
         labels = ("non-hate", "hate", "rude")[:classes]
-        return Splits(labels, *parts, Origin("1.0.0", "digest"))
+        return Splits(label_question(labels), *parts, Origin("1.0.0", "digest"))
 
     return make
 

@@ -35,8 +35,10 @@ def test_an_adapted_encoder_predicts_masked_tokens_better_and_serves_a_recipe(
 def test_no_post_of_the_release_is_read(released, tiny, posts, saring, monkeypatch):
     adapting = sys.modules[train.adapt.__module__]
 
-    own = [row["text"] for row in open_release(released, "1.0.0").records()]
-    posts.write_text("\n".join([posts.read_text(encoding="utf-8"), *map(str.upper, own)]), "utf-8")
+    in_release = [row["text"] for row in open_release(released, "1.0.0").records()]
+    posts.write_text(
+        "\n".join([posts.read_text(encoding="utf-8"), *map(str.upper, in_release)]), "utf-8"
+    )
     seen, real = [], adapting._train
 
     def spy(recipe, texts, held_out, *rest):
@@ -46,8 +48,8 @@ def test_no_post_of_the_release_is_read(released, tiny, posts, saring, monkeypat
     monkeypatch.setattr(adapting, "_train", spy)
     command = ["-C", released.root, "train", "adapt", tiny("bert"), "--release", "1.0.0"]
     assert "import and filter more" in saring(*command).error
-    assert saring(*command, "--unlabelled", posts, "--json").json["copies"] >= len(own)
-    assert len(seen) > 100 and not set(seen) & set(own)
+    assert saring(*command, "--unlabelled", posts, "--json").json["copies"] >= len(in_release)
+    assert len(seen) > 100 and not set(seen) & set(in_release)
     assert "already an encoder" in saring(*command, "--unlabelled", posts).error
 
 
@@ -119,7 +121,7 @@ def test_trimming_drops_arabic_and_leaves_malay_as_it_was(tiny, torch, family, t
         < len(whole.tokenizer) - 15
     )
     texts = ["kereta bodoh asing", "zzz kopi"]
-    states = [one.eval()(one.tokenize(texts, 16)) for one in (whole, trimmed, loaded)]
+    states = [encoder.eval()(encoder.tokenize(texts, 16)) for encoder in (whole, trimmed, loaded)]
     assert states[0].allclose(states[1], atol=1e-6) and states[0].allclose(states[2], atol=1e-6)
 
 

@@ -39,8 +39,10 @@ def test_a_general_detectors_student_keeps_its_credits_and_needs_no_torch(projec
         "import sys; sys.modules['torch'] = None; from saring.train import load_model;"
         "print(load_model(None, sys.argv[1]).label(['kau bodoh']))"
     )
-    said = subprocess.check_output([sys.executable, "-c", script, student.folder], encoding="utf-8")
-    assert said.strip() == "['abusive']"
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, student.folder], encoding="utf-8"
+    )
+    assert output.strip() == "['abusive']"
 
 
 def test_held_out_posts_are_not_taught_and_an_ensemble_teaches(noisy, write_csv, invent):
@@ -48,7 +50,7 @@ def test_held_out_posts_are_not_taught_and_an_ensemble_teaches(noisy, write_csv,
         train.fit(noisy, "ngram", release="1.0.0", name=name)
     train.ensemble(noisy, ["one", "two"])
     held_out = [row["text"] for row in corpus.open_release(noisy, "1.0.0").records("test")]
-    rows = [[text] for text in (*invent(60, seed=5), *(f"{one} ni" for one in held_out))]
+    rows = [[text] for text in (*invent(60, seed=5), *(f"{post} ni" for post in held_out))]
     assert distil(noisy, "ensemble", write_csv("posts.csv", ["komen"], rows)).unlabelled_posts == 60
 
 

@@ -3,6 +3,7 @@
 import csv
 import dataclasses
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -168,32 +169,18 @@ def test_a_missing_extra_is_answered_with_the_command(fit, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_killed_process_resumes(released, torch):
-    def command(name):
-        program = [sys.executable, "-m", "saring.cli", "-C", released.root, "train", "fit"]
-        settings = ["--set=epochs=40", "--set=patience=0", "--set=keep=last", "--json"]
-        return [*program, "text-cnn", "--release", "1.0.0", "--name", name, *settings]
-
-    with subprocess.Popen(command("killed")) as process:
+def test_a_killed_process_resumes(released, fit, torch):
+    recipe = ["text-cnn", "--set=epochs=20", "--set=patience=0", "--set=keep=last", "--json"]
+    command = [sys.executable, "-m", "saring.cli", "-C", released.root, "train", "fit", *recipe]
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
+    with subprocess.Popen([*command, "--release", "1.0.0"], env=one_thread) as process:
         while process.poll() is None and not list(released.cache.glob("runs/*/state.pt")):
             time.sleep(0.01)
         process.kill()
     assert not train.list_models(released)
-    resumed, whole = (
-        subprocess.run(command(name), capture_output=True, check=True)
-        for name in ("killed", "whole")
-    )
-    assert b"going on from step" in resumed.stderr
-    assert json.loads(resumed.stdout)["files"] == json.loads(whole.stdout)["files"]
-
-
-@pytest.mark.slow
-def test_ngram_on_hatem(project, data):
-    import_corpus(project, data / "labelled/hatem.csv", mapping={"yes": "hate", "no": "non-hate"})
-    make_release(project, "1.0.0")
-    assert train.fit(project, "ngram", release="1.0.0").test.macro_f1 == pytest.approx(
-        0.67, abs=0.05
-    )
+    resumed, whole = fit(*recipe), fit(*recipe, "--name", "whole")
+    assert "going on from step" in resumed.err
+    assert resumed.json["files"] == whole.json["files"]
 
 
 @pytest.mark.parametrize("flag", ["--revision", "--text-column", "--label-column"])

@@ -30,7 +30,7 @@ def votes():
     chance = random.Random(0)
     for number in range(360):
         hate, severe = number % 3 > 0, chance.random() < 0.5
-        targets = [one for one in CUES if hate and chance.random() < 0.4]
+        targets = [option for option in CUES if hate and chance.random() < 0.4]
         words = [*map(CUES.get, targets), *chance.sample(FILLER, 4), *["bangsat"] * severe]
         row = {"item": number, "text": " ".join([*words, "lambat" if hate else "cantik"])}
         row["label"] = "hate" if hate else "non-hate"
@@ -81,17 +81,19 @@ def answered(project, split, version="1.0.0"):
 
 
 def indicators(answers, options=OPTIONS):
-    return np.array([[one in answer for one in options] for answer in answers])
+    return np.array([[option in answer for option in options] for answer in answers])
 
 
 def assert_as_in_scikit_learn(scores, truth, predicted):
     present = np.flatnonzero(truth.any(axis=0))
     figures = partial(metrics.precision_recall_fscore_support, truth, predicted, labels=present)
-    macro, weighted = (figures(average=one, zero_division=0) for one in ("macro", "weighted"))
+    macro, weighted = (
+        figures(average=average, zero_division=0) for average in ("macro", "weighted")
+    )
     assert [scores.precision, scores.recall, scores.macro_f1] == pytest.approx(macro[:3])
     assert scores.weighted_f1 == pytest.approx(weighted[2])
     assert scores.accuracy == pytest.approx(metrics.accuracy_score(truth, predicted))
-    ours = [[x.precision, x.recall, x.f1, x.posts] for x in scores.labels if x.posts]
+    ours = [[row.precision, row.recall, row.f1, row.posts] for row in scores.labels if row.posts]
     assert np.allclose(np.array(ours, float).T, figures(zero_division=np.nan), equal_nan=True)
     cells = metrics.multilabel_confusion_matrix(truth, predicted)
     assert scores.confusion == cells.reshape(-1, 4).tolist()
@@ -103,7 +105,7 @@ def test_scores_are_scikit_learns_over_the_options_that_occur():
     predicted = (truth ^ (rng.random((200, 5)) < 0.1)) & [True, True, False, True, False]
     scores = score_options(truth, predicted, "abcde")
     assert_as_in_scikit_learn(scores, truth, predicted)
-    assert [(x.precision, x.recall, x.f1) for x in scores.labels[3:]] == [(None,) * 3] * 2
+    assert [(row.precision, row.recall, row.f1) for row in scores.labels[3:]] == [(None,) * 3] * 2
     assert scores.intervals().labels["d"]["f1"].value is None
     assert "3 of 5 options" in scores.caveat
     assert f"d (wrongly given to {predicted[:, 3].sum()}), e." in scores.caveat
@@ -115,10 +117,10 @@ def test_the_interval_is_close_to_a_resampled_one():
     truth = rng.random((600, 3)) < [0.5, 0.3, 0.2]
     predicted = truth ^ (rng.random((600, 1)) < 0.15)  # Options go wrong together.
     draws = rng.integers(600, size=(1000, 600))
-    right, given = (x[draws].sum(axis=1) for x in (truth & predicted, truth + 1 * predicted))
+    right, given = (hits[draws].sum(axis=1) for hits in (truth & predicted, truth + 1 * predicted))
     resampled = np.quantile((2 * right / given).mean(axis=1), [0.025, 0.975])
-    found = score_options(truth, predicted, "abc").intervals().macro_f1
-    assert [found.low, found.high] == pytest.approx(resampled, abs=0.008)
+    interval = score_options(truth, predicted, "abc").intervals().macro_f1
+    assert [interval.low, interval.high] == pytest.approx(resampled, abs=0.008)
 
 
 def test_the_intervals_hold_the_truth_with_a_rare_option():
@@ -129,9 +131,14 @@ def test_the_intervals_hold_the_truth_with_a_rare_option():
         truth = rng.random((100, 3)) < shares
         predicted = rng.random((100, 3)) < np.where(truth, recall, alarms)
         if truth.any(axis=0).all():
-            found = score_options(truth, predicted, "abc").intervals()
-            figures = [found.macro_f1, *(one["f1"] for one in found.labels.values())]
-            held += [[x.low <= y <= x.high for x, y in zip(figures, [f1.mean(), *f1], strict=True)]]
+            intervals = score_options(truth, predicted, "abc").intervals()
+            figures = [intervals.macro_f1, *(scores["f1"] for scores in intervals.labels.values())]
+            held += [
+                [
+                    figure.low <= true <= figure.high
+                    for figure, true in zip(figures, [f1.mean(), *f1], strict=True)
+                ]
+            ]
     assert np.mean(held, axis=0).min() > 0.92
 
 
@@ -139,10 +146,10 @@ def test_a_multi_is_one_model_against_the_rest_for_each_option(asked):
     model, learned = train.load_model(asked, "ngram-target"), answered(asked, "train")
     texts = ["bodoh celaka kereta", "kopi lambat", "bising"]
     assert model.label(texts) == ["race;religion", "none", "gender"]
-    found, cleaned = model.probabilities(texts), [clean(row["text"]) for row in learned]
+    shares, cleaned = model.probabilities(texts), [clean(row["text"]) for row in learned]
     for column, chosen in enumerate(indicators(row["target"] for row in learned).T):
         alone = fit_ngrams(cleaned, chosen.astype(int), classes=2, settings=model.recipe.ngram)
-        assert found[:, column] == pytest.approx(alone.probabilities(texts)[:, 1])
+        assert shares[:, column] == pytest.approx(alone.probabilities(texts)[:, 1])
 
 
 def test_fit_says_what_it_answers_and_what_it_left_out(asked, command):
@@ -169,7 +176,7 @@ def test_a_choice_is_learned_from_its_own_answers_and_votes(asked):
     assert all(post.votes == (post.label,) * 3 for post in own_splits(asked, model).train)
     done = evaluate(asked, "ngram-severity", by=["target"])
     assert (done.scores, done.seen is None) == (model.info.test, False)
-    assert {one.false_alarms for one in done.by["target"]} == {None}
+    assert {part.false_alarms for part in done.by["target"]} == {None}
 
 
 @pytest.mark.parametrize(
@@ -232,7 +239,7 @@ def test_predictions_join_the_names(command, write, tmp_path):
     done = command("predict", "ngram-target", posts, "--output", out, "--json")
     rows = [row.cells for row in read_table(out).rows]
     assert [row["label"] for row in rows] == ["race;religion", "none"]
-    assert min(float(rows[0][f"probability_{x}"]) for x in ("race", "religion")) > 0.5
+    assert min(float(rows[0][f"probability_{option}"]) for option in ("race", "religion")) > 0.5
     assert done.json["rows"] == 2 and "label is hate" in done.err
     assert done.json["labels"] == {"race": 1, "religion": 1, "gender": 0, "royalty": 0, "none": 1}
 
@@ -253,7 +260,7 @@ def test_a_multi_is_evaluated_on_its_release_or_a_file(asked, command, write_csv
     truth = indicators([("race", "religion"), ("race",), (), ("gender",)])
     predicted = indicators([("race", "religion"), ("race", "gender"), (), ()])
     assert_as_in_scikit_learn(done.scores, truth, predicted)
-    wrong = {(one.label, one.predicted): one for one in done.mistakes}
+    wrong = {(mistake.label, mistake.predicted): mistake for mistake in done.mistakes}
     assert wrong.keys() == {("race", "race;gender"), ("gender", "none")}
     assert next(iter(wrong["race", "race;gender"].words)) == "bising"
     shown = command("evaluate", "ngram-target", file, "--map", "kaum=race", "--by", "label")
@@ -264,13 +271,15 @@ def test_the_labels_detector_is_scored_by_each_option(asked, command, tmp_path):
     train.fit(asked, "ngram", release="1.0.0")
     rows, hateful = corpus.open_release(asked, "1.0.0").records("test"), answered(asked, "test")
     unasked = {"(not asked or undecided)": len(rows) - len(hateful)}
-    targets = {one: sum(one in row["target"] for row in hateful) for one in CUES}
+    targets = {option: sum(option in row["target"] for row in hateful) for option in CUES}
     targets["(no option)"] = sum(row["target"] == [] for row in hateful)
     severe = sum("bangsat" in row["text"] for row in hateful)
     corpus.export_release(asked, "1.0.0", tmp_path / "test.csv", split="test")
     for file in (None, tmp_path / "test.csv"):
         by = evaluate(asked, "ngram", file, by=["target", "severity"]).by
-        assert {name: {x.value: x.posts for x in slices} for name, slices in by.items()} == {
+        assert {
+            name: {part.value: part.posts for part in slices} for name, slices in by.items()
+        } == {
             "target": targets | unasked,
             "severity": {"high": severe, "low": len(hateful) - severe} | unasked,
         }
@@ -278,9 +287,9 @@ def test_the_labels_detector_is_scored_by_each_option(asked, command, tmp_path):
 
 
 def test_status_does_not_take_it_for_the_labels_detector(asked):
-    found = status(asked)
-    assert found.next == "saring train fit ngram --release 1.0.0" and len(found.models) == 2
-    assert not any("predict" in x.command or "--question" in x.command for x in found.also)
+    state = status(asked)
+    assert state.next == "saring train fit ngram --release 1.0.0" and len(state.models) == 2
+    assert not any("predict" in step.command or "--question" in step.command for step in state.also)
 
 
 def test_status_offers_the_questions_that_no_detector_has_learned(asked, saring):
@@ -306,12 +315,13 @@ def test_after_a_takedown_it_is_evaluated_on_the_patch(asked, saring):
 @pytest.mark.slow
 def test_one_network_learns_every_option(asked, command, tiny):
     settings = {"encoder": tiny("bert"), "lr": 0.003, "epochs": 15, "class_weights": True}
+    settings["layers"] = 1
     fit = partial(train.fit, asked, "xlm-roberta", release="1.0.0", question="target")
     with pytest.raises(InputError, match="soft_labels"):
         fit(settings=settings | {"soft_labels": True})
     info = fit(settings=settings)
     assert info.test.macro_f1 > 0.9
-    assert info.validation.macro_f1 == max(one.validation_macro_f1 for one in info.history)
+    assert info.validation.macro_f1 == max(epoch.validation_macro_f1 for epoch in info.history)
     assert evaluate(asked, info.name).scores == info.test
     pytest.importorskip("onnxruntime")
     exported = train.export(asked, info.name)
@@ -340,7 +350,7 @@ def test_a_target_detector_learns_from_hatexplain(data, saring, tmp_path):
     assert done.status == 0
     model = train.load_model(project := open_project(root), "ngram-target")
     test, scores = answered(project, "test"), model.info.test
-    predicted = (one.split(";") for one in model.label([row["text"] for row in test]))
+    predicted = (label.split(";") for label in model.label([row["text"] for row in test]))
     truth = indicators((row["target"] for row in test), groups)
     assert_as_in_scikit_learn(scores, truth, indicators(predicted, groups))
     assert (model.info.unanswered_posts, scores.posts) == (0, 192)
@@ -350,4 +360,4 @@ def test_a_target_detector_learns_from_hatexplain(data, saring, tmp_path):
     assert run("train", "fit", "ngram", "--release", "1.0.0").status == 0
     by = run("train", "evaluate", "ngram", "--by", "target", "--json").json["by"]["target"]
     wanted = Counter(name for row in test for name in row["target"] or ["(no option)"])
-    assert {one["value"]: one["posts"] for one in by} == wanted and wanted.total() > len(test)
+    assert {part["value"]: part["posts"] for part in by} == wanted and wanted.total() > len(test)

@@ -11,7 +11,16 @@ from ...core import InputError, ServerError
 from ...core.errors import some
 from ...core.tables import ID, LABEL, TEXT, Table
 from ...corpus import read_release
-from .splits import Example, Origin, Splits, copy_groups, fingerprint, split_posts, splits_of
+from .splits import (
+    Example,
+    Origin,
+    Splits,
+    copy_groups,
+    fingerprint,
+    label_question,
+    split_posts,
+    splits_of,
+)
 
 log = logging.getLogger("saring")
 _MOST_LABELS = 100
@@ -27,7 +36,7 @@ def hub_splits(
     label_column: str | None = None,
     known: Placed = (),
 ) -> Splits:
-    """`dataset` is a Hub name or a folder. A published release keeps its digest.
+    """Load the splits of a Hub dataset or a folder. A published release keeps its digest.
 
     `known` gives the posts that a stored model set aside, in place of splitting anew.
     """
@@ -39,12 +48,12 @@ def hub_splits(
     # A download's folder is named after its commit, which, unlike a branch, cannot move.
     commit = None if local.is_dir() else folder.name
     if _is_release(folder) and not (text_column or label_column):
-        found = splits_of(read_release(folder))
-        return replace(found, origin=replace(found.origin, dataset=name, revision=commit))
+        splits = splits_of(read_release(folder))
+        return replace(splits, origin=replace(splits.origin, dataset=name, revision=commit))
     labels, parts = _read(folder, name, text_column, label_column)
     train, validation, test = _completed(parts, name, known)
     origin = Origin(None, fingerprint(labels, train, validation, test), name, commit)
-    return Splits(labels, train, validation, test, origin)
+    return Splits(label_question(labels), train, validation, test, origin)
 
 
 def _is_release(folder: Path) -> bool:
@@ -108,7 +117,7 @@ def _read(
 
 
 def _completed(parts: dict[str, list[Example]], name: str, known: Placed) -> list[list[Example]]:
-    """Train, validation and test. The authors' own splits stay, so that their figures compare."""
+    """Give train, validation and test. The authors' splits stay, so that their figures compare."""
     train = sorted(parts["train"], key=lambda post: (post.label, fingerprint(post.text)))
     given = {"validation": parts.get("validation") or parts.get("dev"), "test": parts.get("test")}
     held_out = [post.text for posts in given.values() for post in posts or ()]
@@ -123,7 +132,10 @@ def _completed(parts: dict[str, list[Example]], name: str, known: Placed) -> lis
     drawn = dict(zip(train, split_posts(train, groups, "hub", leaks), strict=True))
     for part in [part for part, posts in given.items() if not posts]:
         log.warning("%s has no %s split, so a tenth of train is set aside.", name, part)
-        aside = {one for one in train if ((one.id, part) in known if known else drawn[one] == part)}
+        if known:
+            aside = {post for post in train if (post.id, part) in known}
+        else:
+            aside = {post for post in train if drawn[post] == part}
         given[part] = [post for post in train if post in aside]
         train = [post for post in train if post not in aside]
     return [train, given["validation"] or [], given["test"] or []]

@@ -21,11 +21,11 @@ log = logging.getLogger("saring")
 
 @dataclass(frozen=True)
 class Job:
-    """Cleaned posts to learn from. The test posts are not here, so nothing can be tuned on them.
+    """What a detector is fitted to. The test posts are not here, so nothing can be tuned on them.
 
-    `cache` is for what other runs can use too, and `checkpoint` is this run's own file.
-    `stage` is the folder of the shared stage, if the recipe has one. With `several`, the
-    posts answer a multi, and each option has two of the `classes`: see `Multilabel`.
+    `cache` is for what other runs can use too, and `checkpoint` is this run's own file. `stage` is
+    the folder of the shared stage, if the recipe has one. With `several`, the posts answer a multi,
+    and each option has two of the `classes`: see `Multilabel`.
     """
 
     recipe: Recipe
@@ -93,8 +93,8 @@ def texts_in(
     texts: list[str] = []
     for file in files:
         table = read_table(Path(file).expanduser(), role)
-        found = table.column(role)
-        texts += (row.cells[found] for row in table.rows)
+        text = table.column(role)
+        texts += (row.cells[text] for row in table.rows)
         table.report_problems()
     return texts
 
@@ -119,19 +119,20 @@ def read_outside(
     mapping: Mapping[str, str],
     flag: str,
 ) -> list[OutsidePost]:
-    """`roles` are the text and label columns, and `flag` is how the user gives `mapping`.
+    """Read another corpus, and put its labels into ours.
 
-    That translates a label into one of ours, into several as "a|b", or into "" to leave its posts
-    out. A post without a label could be any.
+    `roles` are the text and label columns. `mapping` translates a label into one of ours, into
+    several as "a|b", or into "" to leave its posts out, and `flag` is how the user gives it. A post
+    without a label could be any.
     """
     reader = LabelReader(labels)
-    classes: dict[str, tuple[int, ...]] = {fold(one): (at,) for at, one in enumerate(labels)}
+    classes: dict[str, tuple[int, ...]] = {fold(label): (at,) for at, label in enumerate(labels)}
     classes[""] = tuple(range(len(labels)))
     for old, new in mapping.items():
-        names = [reader.read(one) or one for one in new.split("|") if one.strip()]
-        if strange := [one for one in names if one not in labels]:
+        names = [reader.read(name) or name for name in new.split("|") if name.strip()]
+        if strange := [name for name in names if name not in labels]:
             raise InputError(f"{flag}{old}={new} names no label: {suggest(strange[0], labels)}")
-        classes[fold(old)] = tuple(sorted({labels.index(one) for one in names}))
+        classes[fold(old)] = tuple(sorted({labels.index(name) for name in names}))
     table = read_table(path, roles[0])
     text = table.column(roles[0])
     label = table.column(roles[1]) if mapping else table.find(roles[1])

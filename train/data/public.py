@@ -17,7 +17,7 @@ from ...core.text import mask
 from ...corpus import PublicPost, known_corpus, public_posts
 from ...corpus.public.known import without_noise
 from ..neural.settings import Stage, Task, TaskCorpus
-from .splits import Example, Origin, Splits, are_copies, fingerprint
+from .splits import Example, Origin, Splits, are_copies, fingerprint, label_question
 
 TASK_LABELS = {"abuse": ("non-abusive", "abusive"), "hate": ("non-hate", "hate")}
 # Of each corpus, in each of validation and test. More would cost minutes and settle little.
@@ -58,52 +58,55 @@ class TaskData:
 
 
 def task_data(stage: Stage) -> list[TaskData]:
-    """No training post is a copy of a validation or test post of any of these corpora."""
+    """Load the stage's corpora. No training post is a copy of a held-out post of any of them."""
     left_out = {known_corpus(name).sha256 for name in stage.without}
-    in_use = (one for one in stage.corpora if known_corpus(one.name).sha256 not in left_out)
-    if not (corpora := tuple(one for one in in_use if one.weight)):
+    in_use = (
+        corpus for corpus in stage.corpora if known_corpus(corpus.name).sha256 not in left_out
+    )
+    if not (corpora := tuple(corpus for corpus in in_use if corpus.weight)):
         raise InputError("Every corpus of the shared stage is left out: keep one.")
     return _task_data(corpora)
 
 
 def general_splits(stage: Stage) -> Splits:
-    """A general detector's posts: those of its task. It is judged on the Malay ones, if any."""
-    if not (own := [one for one in task_data(stage) if one.corpus.task == stage.task]):
+    """Give a general detector the posts of its task. It is scored on the Malay ones, if any."""
+    if not (corpora := [data for data in task_data(stage) if data.corpus.task == stage.task]):
         raise InputError(f"No corpus of the shared stage has the task {stage.task}: add one.")
-    judges = judges_among(own)
+    held_out = for_evaluation(corpora)
     parts = (
-        merged([post for one in own for post in one.train]),
-        [post for one in judges for post in one.validation],
-        [post for one in judges for post in one.test],
+        merged([post for data in corpora for post in data.train]),
+        [post for data in held_out for post in data.validation],
+        [post for data in held_out for post in data.test],
     )
     origin = Origin(None, fingerprint(*parts), masked=True, task=stage.task)
-    return Splits(TASK_LABELS[stage.task], *parts, origin)
+    return Splits(label_question(TASK_LABELS[stage.task]), *parts, origin)
 
 
 def are_public_copies(texts: Sequence[str], *, of: Sequence[str]) -> list[bool]:
-    """Whether each is a copy as it stands, or once both sides have lost a corpus's noise."""
+    """Say of each text whether it is a copy, as it stands or without a corpus's noise."""
     blanked = are_copies(without_noise(map(mask, texts)), of=without_noise(map(mask, of)))
     return [*map(or_, are_copies(texts, of=of), blanked)]
 
 
-def judges_among(data: Sequence[TaskData]) -> Sequence[TaskData]:
-    return [one for one in data if known_corpus(one.corpus.name).language == "ms"] or data
+def for_evaluation(data: Sequence[TaskData]) -> Sequence[TaskData]:
+    """Choose the Malay corpora or, with none, all."""
+    return [part for part in data if known_corpus(part.corpus.name).language == "ms"] or data
 
 
 def merged(posts: Sequence[Example]) -> list[Example]:
-    """One post for each text and label, whose weight is the sum of its copies'."""
-    found: dict[tuple[str, int], Example] = {}
+    """Keep one post for each text and label, whose weight is the sum of its copies'."""
+    distinct: dict[tuple[str, int], Example] = {}
     for post in posts:
-        same = found.get((post.text, post.label))
-        found[post.text, post.label] = (
+        same = distinct.get((post.text, post.label))
+        distinct[post.text, post.label] = (
             replace(same, weight=same.weight + post.weight) if same else post
         )
-    return list(found.values())
+    return list(distinct.values())
 
 
 @lru_cache(1)
 def _task_data(corpora: tuple[TaskCorpus, ...]) -> list[TaskData]:
-    read = {name: public_posts(name) for name in {one.name: None for one in corpora}}
+    read = {name: public_posts(name) for name in dict.fromkeys(corpus.name for corpus in corpora)}
     posts = [post for corpus in read.values() for post in corpus]
     train = [post.text for post in posts if post.split == "train"]
     held_out = [post.text for post in posts if post.split != "train"]
@@ -112,10 +115,13 @@ def _task_data(corpora: tuple[TaskCorpus, ...]) -> list[TaskData]:
     for corpus in corpora:
         if known_corpus(corpus.name).test_only:
             raise InputError(f"{corpus.name} is a test, which nothing may learn from: remove it.")
-        own = read[corpus.name]
-        fresh = [post for post in own if post.split == "train" and post.text not in leaks]
+        published = read[corpus.name]
+        fresh = [post for post in published if post.split == "train" and post.text not in leaks]
         validation, test = (
-            sorted((post for post in own if post.split == part), key=lambda x: fingerprint(x.text))
+            sorted(
+                (post for post in published if post.split == part),
+                key=lambda post: fingerprint(post.text),
+            )
             for part in ("validation", "test")
         )
         data.append(
@@ -141,16 +147,16 @@ def _examples(corpus: TaskCorpus, posts: Sequence[PublicPost]) -> Iterator[Examp
 
 
 def augmented(data: TaskData) -> list[Example]:
-    """Its training posts, of which the share `swap_groups` speak of other groups."""
+    """Give the corpus's training posts, of which the share `swap_groups` speak of other groups."""
     posts = []
     for post in data.train:
-        chance = Random(post.text)
-        swapped = chance.random() < data.corpus.swap_groups
-        posts.append(replace(post, text=swap_groups(post.text, chance)) if swapped else post)
+        rng = Random(post.text)
+        swapped = rng.random() < data.corpus.swap_groups
+        posts.append(replace(post, text=swap_groups(post.text, rng)) if swapped else post)
     return posts
 
 
-def swap_groups(text: str, chance: Random) -> str:
+def swap_groups(text: str, rng: Random) -> str:
     """Replace each group that `text` names by another, the same one throughout.
 
     This is counterfactual augmentation (Dixon et al. 2018). A detector that sees each group in
@@ -161,7 +167,7 @@ def swap_groups(text: str, chance: Random) -> str:
     drawn: dict[str, str] = {}
 
     def other(name: re.Match[str]) -> str:
-        return drawn.setdefault(name[0].lower(), chance.choice(chance.choice(groups)))
+        return drawn.setdefault(name[0].lower(), rng.choice(rng.choice(groups)))
 
     return pattern.sub(other, text)
 

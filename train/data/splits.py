@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...annotate.questions import kind_of
+from ...annotate import kind_of
 from ...core import InputError
 from ...core.errors import suggest
 from ...core.questions import LABEL_QUESTION, Question
@@ -32,7 +32,11 @@ MOST_RESAMPLES = 100
 
 @dataclass(frozen=True)
 class Example:
-    """`label` and each of `votes` index the list of labels. `weight` is for learning only."""
+    """A labelled post.
+
+    `label` and each of `votes` index the list of labels. `weight` is for learning only. These
+    fields are part of the digest by which a stored model finds its Hub or public data again.
+    """
 
     id: str
     text: str
@@ -48,7 +52,7 @@ class Example:
 
 @dataclass(frozen=True)
 class MultiExample(Example):
-    """`chosen` says of each option whether the post has it. `label` is not used."""
+    """A post with its answer to a multi: for each option, whether it has it. `label` is unused."""
 
     chosen: tuple[bool, ...] = ()
 
@@ -59,7 +63,7 @@ class MultiExample(Example):
 
 @dataclass(frozen=True)
 class Origin:
-    """A release's `version`, if it is one, and the data's digest.
+    """The data that a model learned from: its digest and, if it is a release, its `version`.
 
     Data from elsewhere has its `dataset` and, from the Hub, its commit as `revision`. That of a
     general detector is the public corpora of a `task`. `labelled_by` names a model that gave the
@@ -78,15 +82,15 @@ class Origin:
     @classmethod
     def of(cls, release: Release) -> "Origin":
         credits = tuple(
-            " ".join(filter(None, (f"{name}:", one["credit"], one["terms"])))
-            for name, one in release.manifest.get("credits", {}).items()
-            if one["credit"] or one["terms"]
+            " ".join(filter(None, (f"{name}:", source["credit"], source["terms"])))
+            for name, source in release.manifest.get("credits", {}).items()
+            if source["credit"] or source["terms"]
         )
         masked = not release.manifest["as_given"]
         return cls(release.version, release.digest, masked=masked, credits=credits)
 
     def as_released(self, text: str) -> str:
-        """A raw post as it would stand in this data."""
+        """Mask a raw post if this data was masked."""
         return mask(text) if self.masked else text
 
     def __str__(self) -> str:
@@ -102,30 +106,33 @@ class Origin:
 
 @dataclass(frozen=True)
 class Splits:
-    """With a `question`, `labels` are its options, and `unanswered` posts were left out."""
+    """The posts that answer a `question`, in three splits. The `unanswered` ones were left out."""
 
-    labels: tuple[str, ...]
+    question: Question
     train: Sequence[Example]
     validation: Sequence[Example]
     test: Sequence[Example]
     origin: Origin
-    question: Question | None = None
     unanswered: int = 0
 
     @property
+    def labels(self) -> tuple[str, ...]:
+        return self.question.options
+
+    @property
     def problem(self) -> Multiclass:
-        return problem_of(self.labels, self.question)
+        return problem_of(self.question)
 
     @property
     def held_out(self) -> list[str]:
         return [post.text for post in (*self.validation, *self.test)]
 
     def unrelated(self, texts: Sequence[str]) -> list[bool]:
-        """For each text, whether it is no copy or near copy of a validation or test post."""
+        """Say of each text whether it is no copy or near copy of a validation or test post."""
         return [not copied for copied in are_copies(texts, of=self.held_out)]
 
     def check(self) -> None:
-        lack = f"has no answer to {self.question.name}" if self.question else "is empty"
+        lack = f"has no answer to {self.question.name}" if self.unanswered else "is empty"
         for name in SPLITS:
             if not getattr(self, name):
                 raise InputError(f"The {name} split of {self.origin} {lack}: label more posts.")
@@ -148,7 +155,7 @@ def split_posts(
     fixed: Mapping[int, str],
     untestable: Container[int] = (),
 ) -> list[str]:
-    """Each post's split: stratified 80/10/10, with each of `groups` in one split.
+    """Give each post a split: stratified 80/10/10, with each of `groups` in one split.
 
     `fixed` and `untestable` go by index, and hold for the post's whole group.
     """
@@ -163,7 +170,7 @@ def split_posts(
 
 
 def copy_groups(texts: Iterable[str]) -> list[int]:
-    """For each text, the index of the first of which, once masked, it is a copy or near copy."""
+    """Give each text the index of the first of which, once masked, it is a copy or near copy."""
     return near_duplicate_groups([mask(text) for text in texts])
 
 
@@ -171,16 +178,64 @@ def are_copies(texts: Sequence[str], *, of: Sequence[str]) -> list[bool]:
     return [first < len(of) for first in copy_groups([*of, *texts])[len(of) :]]
 
 
-def splits_of(release: Release) -> Splits:
-    train, validation, test = ([*map(example_of, release.records(name))] for name in SPLITS)
-    return Splits(release.labels, train, validation, test, Origin.of(release))
+def label_question(labels: Iterable[str]) -> Question:
+    return Question(LABEL_QUESTION, options=tuple(labels))
 
 
-def example_of(row: dict[str, Any]) -> Example:
-    # Votes that an expert has overruled must not come back as a soft label.
-    ruled = row.get("decided_by") in ("expert", "gold")
-    votes = () if ruled else tuple(vote["label"] for vote in row.get("votes") or ())
-    return Example(row["id"], row["text"], row["label"], row.get("group") or row["id"], votes)
+def questions_of(release: Release) -> dict[str, Question]:
+    return {LABEL_QUESTION: label_question(release.labels), **release.questions}
+
+
+def question_in(release: Release, name: str) -> Question:
+    """Find the release's question of this name, which must have options."""
+    if name not in (questions := questions_of(release)):
+        raise InputError(
+            f"Release {release.version} has no question {name!r}: {suggest(name, questions)}"
+        )
+    if kind_of(questions[name]).marks_text:
+        raise InputError(
+            f"The answers to {name} are parts of the text, and detectors and their scores take "
+            "whole posts: name a choice or a multi."
+        )
+    return questions[name]
+
+
+def splits_of(release: Release, question: str = LABEL_QUESTION) -> Splits:
+    """Give the posts that answer `question`, in the release's own splits."""
+    asked, rows = question_in(release, question), [release.records(name) for name in SPLITS]
+    train, validation, test = parts = [examples_in(part, asked) for part in rows]
+    unanswered = sum(map(len, rows)) - sum(map(len, parts))
+    return Splits(asked, train, validation, test, Origin.of(release), unanswered)
+
+
+def examples_in(rows: Iterable[Mapping[str, Any]], question: Question) -> list[Example]:
+    return [_example(row, question) for row in rows if row[question.name] is not None]
+
+
+def _example(row: Mapping[str, Any], question: Question) -> Example:
+    answer, group = row[question.name], row.get("group") or row["id"]
+    if kind_of(question).several:
+        chosen = tuple(option in answer for option in question.options)
+        return MultiExample(row["id"], row["text"], -1, group, chosen=chosen)
+    return Example(row["id"], row["text"], answer, group, _votes(row, question))
+
+
+def _votes(row: Mapping[str, Any], question: Question) -> tuple[int, ...]:
+    """Give the votes for a soft label: none, where an expert has overruled them.
+
+    A release lists each vote on the label, and who decided. For other questions it has counts, and
+    an answer that most did not give is an expert's.
+    """
+    if question.name == LABEL_QUESTION:
+        votes = [vote["label"] for vote in row.get("votes") or ()]
+        overruled = row.get("decided_by") in ("expert", "gold")
+    else:
+        answer, counts, _ = (row[column] for column in columns_of(question))
+        votes = []
+        for count in counts:
+            votes += [question.options.index(count["option"])] * count["votes"]
+        overruled = 2 * votes.count(answer) <= len(votes)
+    return () if overruled else tuple(votes)
 
 
 def truth_of(posts: Iterable[Example]) -> np.ndarray:
@@ -192,54 +247,8 @@ def cleaned(posts: Iterable[Example], steps: Sequence[str]) -> list[Example]:
 
 
 def fingerprint(*things: object) -> str:
-    """A digest of dataclasses and plain values, to name what was computed from them."""
+    """Digest dataclasses and plain values, to name what was computed from them."""
     return hashlib.sha256(json.dumps(things, default=dataclasses.asdict).encode()).hexdigest()
-
-
-def question_in(release: Release, name: str) -> Question:
-    """The release's question of this name, which must have options."""
-    if name not in release.questions:
-        cure = suggest(name, [LABEL_QUESTION, *release.questions])
-        raise InputError(f"Release {release.version} has no question {name!r}: {cure}")
-    if kind_of(question := release.questions[name]).marks_text:
-        raise InputError(
-            f"The answers to {name} are parts of the text, and detectors and their scores take "
-            "whole posts: name a choice or a multi."
-        )
-    return question
-
-
-def to_learn(release: Release, name: str | None) -> Question | None:
-    """None stands for the label."""
-    return None if name in (None, LABEL_QUESTION) else question_in(release, str(name))
-
-
-def splits_for(release: Release, question: Question | None) -> Splits:
-    """The posts that have an answer to `question` or, without one, all with their labels."""
-    if question is None:
-        return splits_of(release)
-    rows = [release.records(name) for name in SPLITS]
-    train, validation, test = parts = [examples_in(part, question) for part in rows]
-    unanswered = sum(map(len, rows)) - sum(map(len, parts))
-    origin = Origin.of(release)
-    return Splits(question.options, train, validation, test, origin, question, unanswered)
-
-
-def examples_in(rows: Iterable[dict[str, Any]], question: Question | None) -> list[Example]:
-    if question is None:
-        return [*map(example_of, rows)]
-    return [_example(row, question) for row in rows if row[question.name] is not None]
-
-
-def _example(row: Mapping[str, Any], question: Question) -> Example:
-    post, group = (row["id"], row["text"]), row.get("group") or row["id"]
-    answer, counts, _ = (row[column] for column in columns_of(question))
-    if kind_of(question).several:
-        return MultiExample(*post, -1, group, chosen=tuple(x in answer for x in question.options))
-    votes = [question.options.index(one["option"]) for one in counts for _ in range(one["votes"])]
-    # An answer that most did not give is an expert's: those votes must not become a soft label.
-    ruled = 2 * votes.count(answer) <= len(votes)
-    return Example(*post, answer, group, () if ruled else tuple(votes))
 
 
 def resamples(
@@ -248,9 +257,9 @@ def resamples(
     folds: int | None,
     *,
     grouped: bool,
-    question: Question | None = None,
+    question: str = LABEL_QUESTION,
 ) -> list[Splits]:
-    """Stratified random 80/10/10 `splits`, or stratified `folds`, by the label or a `question`.
+    """Split a release anew, in stratified random 80/10/10 `splits` or in stratified `folds`.
 
     Split number n is the same however many are asked for. A fold's validation part is the next
     fold. Gold and model-drawn posts, with their groups, are never tested on, and model-labelled
@@ -263,24 +272,21 @@ def resamples(
         raise InputError(f"Ask for 1 to {MOST_RESAMPLES} splits, or 3 to {MOST_RESAMPLES} folds.")
     rows = sorted(release.records(), key=lambda row: row["position"])
     group_of = {row["id"]: row["group" if grouped else "id"] for row in rows}
-    posts, origin = examples_in(rows, question), Origin.of(release)
-    groups = [group_of[post.id] for post in posts]
-    barred = {group_of[row["id"]] for row in rows if not row["testable"]} & {*groups}
-    labels, unanswered = question.options if question else release.labels, len(rows) - len(posts)
+    asked, origin = question_in(release, question), Origin.of(release)
+    posts = examples_in(rows, asked)
     train_only = {group_of[row["id"]] for row in rows if row["decided_by"] == BY_MODEL}
-    free = [at for at, group in enumerate(groups) if group not in train_only]
-    to_deal = [posts[at] for at in free], [groups[at] for at in free], barred - train_only
-    made = []
-    for dealt in (_folds if folds else _random)(*to_deal, count):
-        placed = dict(zip(free, dealt, strict=True))
-        part_of = [placed.get(at, "train") for at in range(len(posts))]
+    free = [post for post in posts if group_of[post.id] not in train_only]
+    groups = [group_of[post.id] for post in free]
+    untestable = {group_of[row["id"]] for row in rows if not row["testable"]} & {*groups}
+    resampled = []
+    for assignment in (_folds if folds else _random)(free, groups, untestable, count):
+        split_of = {post.id: split for post, split in zip(free, assignment, strict=True)}
         train, validation, test = (
-            [post for post, part in zip(posts, part_of, strict=True) if part == name]
-            for name in SPLITS
+            [post for post in posts if split_of.get(post.id, "train") == name] for name in SPLITS
         )
-        made.append(Splits(labels, train, validation, test, origin, question, unanswered))
-        made[-1].check()
-    return made
+        resampled.append(Splits(asked, train, validation, test, origin, len(rows) - len(posts)))
+        resampled[-1].check()
+    return resampled
 
 
 def _random(
@@ -289,26 +295,29 @@ def _random(
     members: dict[str, list[int]] = {}
     for index, group in enumerate(groups):
         members.setdefault(group, []).append(index)
-    # These would be dealt the same way each time. Those too big for a test part still are.
+    # `split_posts` would place these the same way each time, as it does those too big to test on.
     most = len(posts) / 20
-    several = [one for key, one in members.items() if 1 < len(one) <= most and key not in barred]
+    drawn = [
+        group for key, group in members.items() if 1 < len(group) <= most and key not in barred
+    ]
     untestable = {index for group in barred for index in members[group]}
     return [
-        split_posts(posts, groups, f"resample {n}", _by_lot(several, posts, Random(n)), untestable)
-        for n in range(count)
+        split_posts(posts, groups, f"resample {seed}", _draw(drawn, posts, seed), untestable)
+        for seed in range(count)
     ]
 
 
-def _by_lot(groups: list[list[int]], posts: Sequence[Example], chance: Random) -> dict[int, str]:
-    """Each label's groups are laid round a circle in random order, and that is cut 80/10/10."""
-    drawn = {}
+def _draw(groups: list[list[int]], posts: Sequence[Example], seed: int) -> dict[int, str]:
+    """Lay each label's groups round a circle in random order, and cut that 80/10/10."""
+    rng, cuts, split_of = Random(seed), [*accumulate(SHARES[:2])], {}
     for label in sorted({posts[group[0]].label for group in groups}):
-        own = [group for group in groups if posts[group[0]].label == label]
-        at, total = chance.random(), sum(map(len, own))
-        for group in chance.sample(own, len(own)):
-            middle, at = at + len(group) / total / 2, at + len(group) / total
-            drawn |= dict.fromkeys(group, SPLITS[bisect([*accumulate(SHARES[:2])], middle % 1)])
-    return drawn
+        alike = [group for group in groups if posts[group[0]].label == label]
+        start, total = rng.random(), sum(map(len, alike))
+        for group in rng.sample(alike, len(alike)):
+            middle = start + len(group) / total / 2
+            split_of |= dict.fromkeys(group, SPLITS[bisect(cuts, middle % 1)])
+            start += len(group) / total
+    return split_of
 
 
 def _folds(
@@ -319,12 +328,12 @@ def _folds(
     free = [index for index, group in enumerate(groups) if group not in barred]
     labels, tied = [posts[index].label for index in free], [groups[index] for index in free]
     try:
-        dealt = list(
+        folds = list(
             StratifiedGroupKFold(count, shuffle=True, random_state=0).split(free, labels, tied)
         )
     except ValueError:
         raise InputError(f"There are too few posts for {count} folds: ask for fewer.") from None
-    fold_of = {free[place]: fold for fold, (_, held) in enumerate(dealt) for place in held}
+    fold_of = {free[place]: fold for fold, (_, held) in enumerate(folds) for place in held}
     return [
         [names.get(fold_of.get(index, -1), "train") for index in range(len(posts))]
         for names in ({fold: "test", (fold + 1) % count: "validation"} for fold in range(count))

@@ -15,6 +15,8 @@ WEIGHTS = "weights.safetensors"
 
 
 class Detector(SectionOwner, ABC):
+    """A kind of model. It works on cleaned texts, and knows nothing of projects or releases."""
+
     history: Sequence[Epoch] = ()
     # What to tell the user: if it collapses to one label, if it cannot be exported, on its card.
     cure_for_collapse: ClassVar[str] = "class_weights=true or more posts"
@@ -29,7 +31,7 @@ class Detector(SectionOwner, ABC):
 
     @abstractmethod
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        """A row for each cleaned text, a column for each class.
+        """Give a row for each cleaned text, and a column for each class.
 
         `cache` is given for posts of the corpus, which other runs will meet again.
         """
@@ -42,7 +44,7 @@ class Detector(SectionOwner, ABC):
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self: ...
 
     def to_onnx(self, folder: Path, recipe: Recipe, int8: bool) -> Self:
-        """The same detector, with any network of its own written to `folder` and run from there."""
+        """Give the same detector, with any network written to `folder` and run from there."""
         return self
 
 

@@ -26,6 +26,8 @@ _LEAST_PROBABILITY = 1e-9
 
 @dataclass(frozen=True)
 class Blend:
+    """A weight for each member, and a bias for each class."""
+
     weights: tuple[float, ...]
     bias: tuple[float, ...]
 
@@ -43,12 +45,12 @@ class Blend:
 
 
 def fit_stack(probabilities: Sequence[np.ndarray], truth: Sequence[int]) -> Blend:
-    """Each class counts alike, as it does in macro F1."""
+    """Fit a blend in which each class counts alike, as it does in macro F1."""
     return _fit(probabilities, truth, balanced(truth, np.ones(len(truth))), biased=True)
 
 
 def fit_calibration(probabilities: np.ndarray, truth: Sequence[int]) -> Blend:
-    """With more than two classes there is no bias, because no threshold could make up for one."""
+    """Fit one member's blend. Over two classes get no bias: no threshold could make up for it."""
     return _fit([probabilities], truth, np.ones(len(truth)), biased=probabilities.shape[1] == 2)
 
 
@@ -58,7 +60,7 @@ def combine(
     method: Combination,
     weights: Sequence[float],
 ) -> np.ndarray:
-    """The two ways of Daouadi et al. (2024). `mean` is the weighted mean of the probabilities.
+    """Combine as Daouadi et al. (2024) do. `mean` is the weighted mean of the probabilities.
 
     `vote` gives (votes + that mean) / (members + 1), so most votes win, and the mean breaks ties.
     """
@@ -70,7 +72,7 @@ def combine(
 
 
 def centred(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
-    """With the odds scaled so that a member's own threshold falls at a half."""
+    """Scale the odds so that a member's own threshold falls at a half."""
     if threshold is None:
         return probabilities
     scaled = probabilities * [threshold, 1 - threshold] + np.finfo(float).tiny
@@ -96,8 +98,8 @@ def _fit(
     # A class that no validation post has would otherwise be learned away.
     free = biased and len(set(truth)) == classes
     bounds = [(_LEAST_WEIGHT, None)] * members + [(None, None) if free else (0, 0)] * classes
-    found = minimize(loss, np.array([1 / members] * members + [0] * classes), bounds=bounds).x
-    return Blend(tuple(found[:members].tolist()), tuple(found[members:].tolist()))
+    fitted = minimize(loss, np.array([1 / members] * members + [0] * classes), bounds=bounds).x
+    return Blend(tuple(fitted[:members].tolist()), tuple(fitted[members:].tolist()))
 
 
 def _logs(probabilities: Sequence[np.ndarray]) -> np.ndarray:

@@ -27,6 +27,8 @@ ESTIMATOR = "estimator.safetensors"
 
 @dataclass(frozen=True)
 class Classical:
+    """The recipe's [classical] section."""
+
     method: Literal["naive-bayes", "svm", "decision-tree", "random-forest", "logistic"] = "svm"
     c: Rate = 1.0
     trees: Size = 100
@@ -35,7 +37,7 @@ class Classical:
 
 
 def fit_to_features(settings: Classical, job: Job, features: Callable[..., np.ndarray]) -> Arrays:
-    """`features` gives a row for each of a list of texts."""
+    """Fit to the job's posts. `features` gives a row for each of a list of texts."""
     train, validation = (
         (features([post.text for post in posts]), np.array([post.label for post in posts]))
         for posts in (job.labelled, job.validation)
@@ -51,17 +53,17 @@ def fit_estimator(
     seed: int,
     weights: np.ndarray | None = None,
 ) -> Arrays:
-    """`weights` are the training posts' own."""
+    """Fit scikit-learn's classifier, and give its arrays. `weights` are the training posts'."""
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.naive_bayes import GaussianNB
     from sklearn.tree import DecisionTreeClassifier
 
     features, labels = train
-    own = np.ones(len(labels)) if weights is None else weights
+    shares = np.ones(len(labels)) if weights is None else weights
     if settings.class_weights:
-        own = balanced(labels, own)
+        shares = balanced(labels, shares)
     # A forest draws its samples differently once it is given weights, even equal ones.
-    weights = None if (own == 1).all() else own
+    weights = None if (shares == 1).all() else shares
     with task(f"Fitting the {settings.method}"):
         match settings.method:
             case "naive-bayes":
@@ -71,7 +73,7 @@ def fit_estimator(
             case "svm":
                 arrays = _fit_svm(settings, train, validation, weights)
             case "logistic":
-                arrays = _fit_logistic(settings.c, train, own)
+                arrays = _fit_logistic(settings.c, train, shares)
             case "decision-tree":
                 tree = DecisionTreeClassifier(random_state=seed).fit(features, labels, weights)
                 arrays = _nodes([tree])
@@ -85,7 +87,7 @@ def fit_estimator(
 def probabilities_from(
     method: str, arrays: Arrays, features: np.ndarray, classes: int
 ) -> np.ndarray:
-    """A class that had no training posts gets no probability."""
+    """Predict from stored arrays. A class that had no training posts gets no probability."""
     from scipy.special import softmax
 
     if method == "naive-bayes":
@@ -106,7 +108,7 @@ def probabilities_from(
 
 
 def _fit_logistic(c: float, train: Labelled, weights: np.ndarray) -> Arrays:
-    """On standardised features of about unit length, so that `c` means the same for any encoder."""
+    """Fit to standardised features of about unit length, so that `c` suits any encoder."""
     from sklearn.linear_model import LogisticRegression
 
     features, labels = train
@@ -188,6 +190,8 @@ def _leaves(arrays: Arrays, root: int, features: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class ClassicalDetector(NetworkDetector):
+    """A classical method over the pooled vectors of frozen encoders."""
+
     sections = {**NetworkDetector.sections, "classical": Classical()}
 
     method: str

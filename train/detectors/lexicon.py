@@ -36,6 +36,8 @@ Kinds = dict[str, set[str]]
 
 @dataclass(frozen=True)
 class LexiconSettings:
+    """The recipe's [lexicon] section."""
+
     file: File = ""
 
     @property
@@ -45,6 +47,8 @@ class LexiconSettings:
 
 @dataclass(frozen=True)
 class LexiconDetector(Detector):
+    """A logistic regression on the counts of each kind of word."""
+
     sections = {"lexicon": LexiconSettings()}
 
     kinds: Kinds
@@ -91,5 +95,5 @@ def _words(text: str) -> set[str]:
 
 
 def _counts(texts: Sequence[str], kinds: Kinds) -> np.ndarray:
-    """Their square roots, since a second insult says less than the first."""
+    """Give the counts' square roots, since a second insult says less than the first."""
     return np.sqrt([[len(post & words) for words in kinds.values()] for post in map(_words, texts)])

@@ -34,7 +34,7 @@ _CHANNELS = (Channel(head="mean"),)
 
 
 class ChannelDetector(Detector):
-    """One whose recipe has channels, each of an encoder and a head."""
+    """A detector whose recipe has channels, each of an encoder and a head."""
 
     sections = {
         "transformer": Transformer(),
@@ -51,7 +51,7 @@ class ChannelDetector(Detector):
 
     @classmethod
     def encoders(cls, recipe: Recipe) -> dict[str, Any]:
-        """Any name but a section's is a further transformer's."""
+        """Give each encoder's settings. Any name but a section's is a further transformer's."""
         return {
             name: getattr(recipe, name)
             if name in ENCODERS
@@ -66,9 +66,11 @@ class ChannelDetector(Detector):
 
     @classmethod
     def values(cls, recipe: Recipe) -> dict[str, Any]:
-        idle = {*ENCODERS} - {one if one in ENCODERS else "transformer" for one in recipe.encoders}
-        idle |= set() if recipe.stage.corpora else {"stage"}
-        values = {key: one for key, one in super().values(recipe).items() if key not in idle}
+        in_use = {name if name in ENCODERS else "transformer" for name in recipe.encoders}
+        unused = {*ENCODERS} - in_use
+        if not recipe.stage.corpora:
+            unused.add("stage")
+        values = {key: value for key, value in super().values(recipe).items() if key not in unused}
         values["channels"] = [
             {key: plain[key] for key in channel.keys_in_use}
             for channel, plain in zip(recipe.channels, values["channels"], strict=True)
@@ -89,11 +91,17 @@ class ChannelDetector(Detector):
 
     @classmethod
     def files(cls, recipe: Recipe) -> list[str]:
-        return [str(name) for one in recipe.encoders.values() for name in files_in(one).values()]
+        return [
+            str(name)
+            for settings in recipe.encoders.values()
+            for name in files_in(settings).values()
+        ]
 
 
 @dataclass(frozen=True)
 class NetworkDetector(ChannelDetector):
+    """A detector whose channels are one network."""
+
     network: "Network | OnnxNetwork"
 
     def save(self, folder: Path) -> None:
@@ -118,6 +126,8 @@ def load_network(folder: Path, recipe: Recipe, classes: int | None) -> "Network 
 
 @dataclass(frozen=True)
 class NeuralDetector(NetworkDetector):
+    """A network that is trained by the loop."""
+
     sections = {**NetworkDetector.sections, "classifier": Classifier(), "training": Training()}
     cure_for_collapse = "a lower learning_rate, a warm_up, class_weights=true or more epochs"
     multilabel = True
@@ -157,7 +167,7 @@ class NeuralDetector(NetworkDetector):
 
 @dataclass(frozen=True)
 class StageRecord:
-    """`tasks` are in the order of their heads."""
+    """What a shared stage records of its training. `tasks` are in the order of their heads."""
 
     tasks: list[str]
     history: list[Epoch]
@@ -165,6 +175,8 @@ class StageRecord:
 
 @dataclass(frozen=True)
 class TaskHeadDetector(NeuralDetector):
+    """One head of the shared stage, as a detector. It needs no training of its own."""
+
     sections = NetworkDetector.sections
     cure_for_collapse = "a lower stage.learning_rate"
     multilabel = False
@@ -188,12 +200,14 @@ class TaskHeadDetector(NeuralDetector):
         network = Network.load(job.stage, stage_recipe(job.recipe), 2 * len(record.tasks))
         first = 2 * record.tasks.index(job.recipe.stage.task)
         head = cast(torch.nn.Linear, network.classifier[-1])
-        head.weight.data, head.bias.data = (one[first : first + 2] for one in head.parameters())
+        head.weight.data, head.bias.data = (
+            weights[first : first + 2] for weights in head.parameters()
+        )
         return cls(network, record.history)
 
 
 def stage_recipe(recipe: Recipe) -> Recipe:
-    """The part of `recipe` that its shared stage depends on, as a network to train."""
+    """Give the part of `recipe` that its shared stage depends on, as a network to train."""
     return Recipe(
         "stage",
         cleaning=recipe.cleaning,

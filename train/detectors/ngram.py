@@ -23,6 +23,8 @@ VOCABULARY = "vocabulary.json"
 
 @dataclass(frozen=True)
 class NgramDetector(Detector):
+    """A logistic regression on the TF-IDF of word and character n-grams."""
+
     sections = {"ngram": NgramSettings()}
     multilabel = True
 
@@ -44,7 +46,10 @@ class NgramDetector(Detector):
             cls.fit_to(texts, np.eye(2)[chosen], job.recipe.ngram).model
             for chosen in track(options, "Fitting each option")
         ]
-        weights, bias = np.vstack([x.weights for x in models]), np.hstack([x.bias for x in models])
+        weights, bias = (
+            np.vstack([model.weights for model in models]),
+            np.hstack([model.bias for model in models]),
+        )
         return cls(replace(models[0], weights=weights, bias=bias))
 
     @classmethod
@@ -76,7 +81,10 @@ class NgramDetector(Detector):
 
 
 class DistilledDetector(NgramDetector):
-    """The teacher is the same recipe without `distil`. Nothing of it is kept."""
+    """An n-gram student that learns a teacher's probabilities (Hinton et al. 2015).
+
+    The teacher is the same recipe without `distil`. Nothing of it is kept.
+    """
 
     @classmethod
     def fit(cls, job: Job) -> Self:

@@ -22,6 +22,8 @@ from .ngram import NgramDetector
 
 @dataclass(frozen=True)
 class StackDetector(ChannelDetector):
+    """A blend of an n-gram detector, a lexicon detector and one for each channel."""
+
     sections = {
         **NgramDetector.sections,
         **LexiconDetector.sections,
@@ -76,26 +78,33 @@ class StackDetector(ChannelDetector):
         places = [folder / f"member-{number}" for number in range(len(blend.weights))]
         recipes = [read_recipes(place / RECIPE)[""] for place in places]
         pairs = zip(recipes, places, strict=True)
-        return cls(recipes, [named_in(one).load(at, one, classes) for one, at in pairs], blend)
+        return cls(
+            recipes,
+            [named_in(member).load(place, member, classes) for member, place in pairs],
+            blend,
+        )
 
     def to_onnx(self, folder: Path, recipe: Recipe, int8: bool) -> Self:
         pairs = enumerate(zip(self.members, self.recipes, strict=True))
-        members = [member.to_onnx(folder / str(n), own, int8) for n, (member, own) in pairs]
+        members = [
+            member.to_onnx(folder / str(number), settings, int8)
+            for number, (member, settings) in pairs
+        ]
         return replace(self, members=members)
 
 
 def _members_of(recipe: Recipe) -> list[Recipe]:
-    """The n-gram and lexicon detectors, then one for each channel."""
+    """List the members' recipes: n-grams, the lexicon, and then each channel."""
     at_once = replace(recipe, outside=replace(recipe.outside, first_epochs=0))
     plain = replace(at_once, stage=Stage())
 
     def member(channel: Channel) -> Recipe:
-        own = recipe.stage if channel.encoder == "transformer" else Stage()
-        if own.task:
+        stage = recipe.stage if channel.encoder == "transformer" else Stage()
+        if stage.task:
             return replace(at_once, detector="task-head", channels=(channel,))
         if recipe.is_trained(channel):
-            return replace(recipe, detector="neural", channels=(channel,), stage=own)
-        return replace(at_once, detector="classical", channels=(channel,), stage=own)
+            return replace(recipe, detector="neural", channels=(channel,), stage=stage)
+        return replace(at_once, detector="classical", channels=(channel,), stage=stage)
 
     words = (replace(plain, detector=name) for name in ("ngram", "lexicon"))
     return [*words, *map(member, recipe.stacked)]

@@ -82,22 +82,27 @@ def augment(
         if outside
         else []
     )
-    posts = [OutsidePost(Origin.of(opened).as_released(one.text), one.classes) for one in read]
-    ways = {"borrow": Augmentation("borrow", posts, threshold), "add": Augmentation("add", posts)}
-    used = [ways.get(method) or Augmentation(cast(Method, method)) for method in methods]
-    entries = {chosen.name: (chosen, None)} | {f"+ {way.method}": (chosen, way) for way in used}
+    posts = [OutsidePost(Origin.of(opened).as_released(post.text), post.classes) for post in read]
+    borrowed = {
+        "borrow": Augmentation("borrow", posts, threshold),
+        "add": Augmentation("add", posts),
+    }
+    used = [borrowed.get(method) or Augmentation(cast(Method, method)) for method in methods]
+    entries = {chosen.name: (chosen, None)} | {
+        f"+ {augmentation.method}": (chosen, augmentation) for augmentation in used
+    }
     plan = Plan(release, splits, folds, grouped, name, jobs, scheduler)
-    sureness = f"; threshold {threshold}" if "borrow" in methods else ""
-    notes = [f"Outside posts: {Path(outside).name}{sureness}."] if outside else []
+    borrowing = f"; threshold {threshold}" if "borrow" in methods else ""
+    notes = [f"Outside posts: {Path(outside).name}{borrowing}."] if outside else []
     comparison = compare_entries(project, entries, plan, changes(settings) + notes)
     if output or folder:
-        own = splits_of(opened)
-        added = additions(chosen, own, used[0], project.cache)
+        released = splits_of(opened)
+        added = additions(chosen, released, used[0], project.cache)
         if output:
             with copying(project, "export", Path(output), opened.version):
-                _write(Path(output), added, own.labels)
+                _write(Path(output), added, released.labels)
         if folder:
-            _keep(project, folder, chosen, own, added)
+            _keep(project, folder, chosen, released, added)
     return comparison
 
 
@@ -106,7 +111,9 @@ def _origin(post: Example) -> str:
 
 
 def _write(path: Path, added: list[Example], labels: Sequence[str]) -> None:
-    rows = ({"text": one.text, "label": labels[one.label], "origin": _origin(one)} for one in added)
+    rows = (
+        {"text": post.text, "label": labels[post.label], "origin": _origin(post)} for post in added
+    )
     write_table(path, ["text", "label", "origin"], rows)
 
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...annotate.questions import kind_of
-from ...annotate.questions.base import says_none
+from ...annotate import kind_of, says_none
 from ...core import InputError, Project, Settings
 from ...core.errors import suggest
 from ...core.labels import LabelReader, fold
@@ -18,7 +17,7 @@ from ...core.tables import ID, LABEL, TEXT, Role, Row, read_table
 from ...core.text import KeywordMatcher
 from ...corpus import SPLITS, Release
 from ...corpus.answers import options_in
-from ..data.splits import question_in
+from ..data.splits import question_in, questions_of
 from ..model.model import ModelInfo
 
 log = logging.getLogger("saring")
@@ -32,7 +31,7 @@ Answer = int | tuple[bool, ...]
 
 @dataclass(frozen=True)
 class Case:
-    """`values` has, for each column to break scores down by, what this post counts under."""
+    """A labelled post to evaluate on. `values` has what it counts under, for each `--by` column."""
 
     id: str
     text: str
@@ -49,31 +48,36 @@ def cases_in_file(
     label_column: str | None,
     mapping: Mapping[str, str] | None,
 ) -> list[Case]:
-    table, settings = (
-        read_table(path, TEXT.named(text_column)),
-        project.settings if project else Settings(),
-    )
+    table = read_table(path, TEXT.named(text_column))
+    settings = project.settings if project else Settings()
     role = LABEL.named(label_column or (model.question and model.question.name))
     text, label = table.column(TEXT.named(text_column)), table.column(role)
-    columns = {one: table.column(Role(one, "", chosen=one)) for one in by if one != KEYWORDS}
+    columns = {name: table.column(Role(name, "", chosen=name)) for name in by if name != KEYWORDS}
     post, everything = table.first(ID), table.all_rows()
     if not (rows := [row for row in everything if row.cells[label].strip()]):
         raise InputError(f"No row of {path.name} has a label under {label!r}: fill some in.")
     if unlabelled := len(everything) - len(rows):
-        hint = f" Write {NONE} where no option applies." * model.problem.several
+        hint = f" Write {NONE} where no option applies." if model.problem.several else ""
         log.warning(
             "%s: left out %s rows that have no label.%s", path.name, f"{unlabelled:,}", hint
         )
     rows, reader = _with_text(rows, text, path), LabelReader(model.labels, mapping)
-    typed = [(number, _names(cells[label], reader, model.question)) for number, cells in rows]
+    typed = [(number, _names(cells[label], reader, model.task)) for number, cells in rows]
     matcher = KeywordMatcher(settings.keywords)
-    questions = {fold(one.name): one for one in (*settings.questions, model.question) if one}
+    questions = {
+        fold(question.name): question
+        for question in (*settings.questions, model.question)
+        if question
+    }
     return [
         Case(
             cells[post] if post else f"row {number}",
             cells[text],
             answer,
-            {one: _in_cell(cells[at], questions.get(fold(at))) for one, at in columns.items()}
+            {
+                name: _in_cell(cells[column], questions.get(fold(column)))
+                for name, column in columns.items()
+            }
             | {KEYWORDS: matcher.find(cells[text]) or [_NO_VALUE]},
         )
         for (number, cells), answer in zip(
@@ -103,29 +107,29 @@ def cases_in_release(
 ) -> list[Case]:
     if split not in SPLITS:
         raise InputError(f"There is no split {split!r}: {suggest(split, SPLITS)}")
-    rows: list[dict[str, Any]] = [
-        row | {"label": release.labels[row["label"]]} for row in release.records(split)
-    ]
-    for column in [one for one in by if one not in rows[0]]:
+    rows = release.records(split)
+    for column in [name for name in by if name not in rows[0]]:
         for row, value in zip(rows, _known_values(project, rows, column), strict=True):
             row[column] = value
-    questions = {one: question_in(release, one) for one in by if one in release.questions}
-    if model.question:
-        asked = question_in(release, model.question.name)
-        rows = _answered(rows, asked, model.question, f"{split} split of release {release.version}")
-        names = [options_in(row, asked) or () for row in rows]
-    else:
-        names = [[row["label"]] for row in rows]
+    questions = {name: question_in(release, name) for name in by if name in questions_of(release)}
+    asked = question_in(release, model.task.name)
+    rows = _answered(rows, asked, model.task, f"{split} split of release {release.version}")
+    names = [options_in(row, asked) or () for row in rows]
     reader, source = LabelReader(model.labels, mapping), f"Release {release.version}"
     answers = _answers([*enumerate(names, 1)], reader, model, source)
     return [
-        Case(row["id"], row["text"], answer, {x: _in_row(row, x, questions.get(x)) for x in by})
+        Case(
+            row["id"],
+            row["text"],
+            answer,
+            {name: _in_row(row, name, questions.get(name)) for name in by},
+        )
         for row, answer in zip(rows, answers, strict=True)
     ]
 
 
 def _known_values(project: Project, rows: list[dict[str, Any]], column: str) -> list[str | None]:
-    """What the release, or else the project, knows of each row under that name."""
+    """Give what the release, or else the project, knows of each row under that name."""
     if column in rows[0].get("metadata", ()):
         return [row["metadata"][column] for row in rows]
     # A release as given numbers the further rows of one post.
@@ -153,7 +157,7 @@ def _answered(
 def _answers(
     typed: Sequence[tuple[int, Sequence[str]]], reader: LabelReader, model: ModelInfo, source: str
 ) -> list[Answer]:
-    """From each row's number and the names in it."""
+    """Read each row's answer from its number and the names in it."""
     reader.require(((number, name) for number, names in typed for name in names), source)
     read = [[reader.read(name) or "" for name in names] for _, names in typed]
     if model.problem.several:
@@ -161,8 +165,8 @@ def _answers(
     return [model.labels.index(name) for (name,) in read]
 
 
-def _names(cell: str, reader: LabelReader, question: Question | None) -> list[str]:
-    if not (question and kind_of(question).several):
+def _names(cell: str, reader: LabelReader, question: Question) -> list[str]:
+    if not kind_of(question).several:
         return [cell]
     names = parts_of(cell, reader)
     return [] if all(map(says_none, names)) else names
@@ -183,4 +187,4 @@ def _in_row(row: dict[str, Any], column: str, question: Question | None) -> list
         options = options_in(row, question)
         return [_NO_ANSWER] if options is None else [*options] or [_NO_OPTION]
     values = row[column] if isinstance(row[column], list) else [row[column]]
-    return [str(one) for one in values if one is not None] or [_NO_VALUE]
+    return [str(value) for value in values if value is not None] or [_NO_VALUE]

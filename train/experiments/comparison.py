@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ...annotate.questions import kind_of
+from ...annotate import kind_of
 from ...core import InputError, Project
 from ...core.files import check_name
+from ...core.questions import LABEL_QUESTION
 from ...corpus import open_release
-from ..data.splits import resamples, to_learn
+from ..data.splits import question_in, resamples
 from ..recipes.catalogue import in_words, load_recipe
 from ..recipes.recipe import Recipe
 from .report import write_comparison
@@ -22,14 +23,14 @@ from .results import (
     paired_tests,
     result_of,
 )
-from .trials import Augmentation, Trial, carry_out
+from .trials import Augmentation, Trial, run_trials
 
 Entries = Mapping[str, tuple[Recipe, Augmentation | None]]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How to split the release, where to run, and what to call the tables."""
+    """The design of a comparison: how to split the release, where to run, and its tables' name."""
 
     release: str
     splits: int | None
@@ -38,7 +39,7 @@ class Plan:
     name: str
     jobs: int
     scheduler: str | None
-    question: str | None = None
+    question: str = LABEL_QUESTION
 
 
 def compare(
@@ -63,12 +64,13 @@ def compare(
     With a `question`, which must be a choice, the recipes learn that in place of the label.
     """
     chosen = [load_recipe(recipe, settings=settings) for recipe in recipes]
-    if twice := [one for one, count in Counter(one.name for one in chosen).items() if count > 1]:
+    names = Counter(recipe.name for recipe in chosen)
+    if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(f"Two recipes are named {twice[0]}: give each a `name` of its own.")
     if len(chosen) < 1 + ensembles:
         raise InputError("Name a recipe to compare, or two or more for --ensembles.")
-    plan = Plan(release, splits, folds, grouped, name, jobs, scheduler, question)
-    entries = {one.name: (one, None) for one in chosen}
+    plan = Plan(release, splits, folds, grouped, name, jobs, scheduler, question or LABEL_QUESTION)
+    entries = {recipe.name: (recipe, None) for recipe in chosen}
     return compare_entries(project, entries, plan, changes(settings), ensembles)
 
 
@@ -84,14 +86,16 @@ def compare_entries(
     for recipe, _ in entries.values():
         recipe.kind.check_installed(recipe)
     release = open_release(project, plan.release)
-    question = to_learn(release, plan.question)
-    if question and kind_of(question).several:
+    question = question_in(release, plan.question)
+    if kind_of(question).several:
         raise InputError(
             f"A comparison takes one label for each post, and {question.name} may have several: "
             f"train each recipe with `saring train fit RECIPE --question {question.name}`."
         )
-    parts = resamples(release, plan.splits, plan.folds, grouped=plan.grouped, question=question)
-    if question:
+    parts = resamples(
+        release, plan.splits, plan.folds, grouped=plan.grouped, question=question.name
+    )
+    if question.name != LABEL_QUESTION:
         notes = [
             f"The recipes answer the question {question.name}. {parts[0].unanswered:,} posts where "
             "it was not asked or is undecided are left out.",
@@ -103,7 +107,7 @@ def compare_entries(
         for number, splits in enumerate(parts)
         for recipe, augmentation in entries.values()
     ]
-    done = carry_out(project, trials, jobs=plan.jobs, scheduler=plan.scheduler)
+    done = run_trials(project, trials, jobs=plan.jobs, scheduler=plan.scheduler)
     outcomes = {name: done[place :: len(entries)] for place, name in enumerate(entries)}
     if ensembles:
         outcomes |= {
@@ -125,7 +129,7 @@ def compare_entries(
         folds=plan.folds,
         grouped=plan.grouped,
         notes=[*notes, *_notes_on(results, augmented)],
-        question=question.name if question else None,
+        question=None if question.name == LABEL_QUESTION else question.name,
     )
     write_comparison(comparison)
     return comparison

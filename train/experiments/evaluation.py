@@ -25,7 +25,10 @@ _WORDS_TRIED, _WORDS_SHOWN = 100, 3
 
 @dataclass(frozen=True)
 class Slice:
-    """`false_alarms` is the share of its harmless posts that were given another label."""
+    """The scores of the posts that have one `value`.
+
+    `false_alarms` is the share of its harmless posts that were given another label.
+    """
 
     value: str
     posts: int
@@ -36,6 +39,8 @@ class Slice:
 
 @dataclass(frozen=True)
 class Bin:
+    """The posts whose confidence lies in one tenth of the range."""
+
     posts: int
     confidence: float
     accuracy: float
@@ -43,7 +48,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Calibration:
-    """`error` is the expected calibration error, over ten bins of confidence."""
+    """How well confidence matches accuracy. `error` is the expected calibration error."""
 
     error: float
     brier: float
@@ -52,9 +57,10 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Mistake:
-    """`words` are those without which the wrong label's probability falls most, and by how much.
+    """A post that the model got wrong.
 
-    For a multi, `probability` is that of the option about which it is most wrong: given, or missed.
+    `words` are those without which the wrong label's probability falls most, and by how much. For a
+    multi, `probability` is that of the option about which it is most wrong: given, or missed.
     """
 
     id: str
@@ -67,8 +73,9 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`seen` counts posts that the model was trained or tuned on; None if that cannot be told.
+    """A model's scores on labelled posts, overall and `by` column, with its worst `mistakes`.
 
+    `seen` counts posts that the model was trained or tuned on; None if that cannot be told.
     `harmless` is the label whose posts `false_alarms` counts. `release` is the version whose posts
     were scored, unless they were a file's. A question's model has no harmless label, and a multi's
     no `calibration`.
@@ -128,8 +135,12 @@ def evaluate(
     probabilities = loaded.probabilities_with_progress([case.text for case in cases])
     truth = np.array([case.label for case in cases])
     predicted = problem.decide(probabilities, info.threshold)
-    sureness = _sureness(problem, probabilities, truth, predicted)
-    worst = [n for n in np.argsort(-sureness, kind="stable") if (predicted[n] != truth[n]).any()]
+    confidence = _confidence(problem, probabilities, truth, predicted)
+    worst = [
+        row
+        for row in np.argsort(-confidence, kind="stable")
+        if (predicted[row] != truth[row]).any()
+    ]
     scores = problem.score(truth, predicted)
     harmless = None if info.question else harmless_label(info.labels)
     return Evaluation(
@@ -137,7 +148,10 @@ def evaluate(
         scores,
         {column: _slices(cases, column, truth, predicted, problem, harmless) for column in by},
         None if problem.several else calibration_of(probabilities, truth),
-        [_mistake(loaded, cases[n], predicted[n], float(sureness[n])) for n in worst[:mistakes]],
+        [
+            _mistake(loaded, cases[row], predicted[row], float(confidence[row]))
+            for row in worst[:mistakes]
+        ],
         _seen(project, loaded, cases),
         harmless,
         scores.intervals(),
@@ -152,7 +166,7 @@ def calibration_of(probabilities: np.ndarray, truth: np.ndarray) -> Calibration:
         Bin(int(within.sum()), float(confidence[within].mean()), float(right[within].mean()))
         for within in (bin_of == number for number in np.unique(bin_of))
     ]
-    error = sum(one.posts * abs(one.confidence - one.accuracy) for one in bins) / len(truth)
+    error = sum(part.posts * abs(part.confidence - part.accuracy) for part in bins) / len(truth)
     misses = probabilities - np.eye(probabilities.shape[1])[truth]
     return Calibration(error, float((misses**2).sum(axis=1).mean()), bins)
 
@@ -172,32 +186,34 @@ def _slices(
     slices = []
     for value, places in sorted(members.items()):
         scores = problem.score(truth[places], predicted[places])
-        spared = next((row.recall for row in scores.labels if row.label == harmless), None)
+        recall = next((row.recall for row in scores.labels if row.label == harmless), None)
         # With one true label, macro F1 would count a class that cannot be got right.
         macro_f1 = scores.macro_f1 if len(np.unique(truth[places], axis=0)) > 1 else None
-        alarms = None if spared is None else 1 - spared
+        alarms = None if recall is None else 1 - recall
         slices.append(Slice(value, len(places), scores.accuracy, macro_f1, alarms))
     return slices
 
 
-def _sureness(
+def _confidence(
     problem: Multiclass, probabilities: np.ndarray, truth: np.ndarray, predicted: np.ndarray
 ) -> np.ndarray:
-    """For each row, how probable its wrong answer is held to be."""
+    """Give the probability of each row's wrong answer."""
     if problem.several:
         return abs(probabilities - truth).max(axis=1)
     return probabilities[np.arange(len(probabilities)), predicted]
 
 
-def _mistake(model: Model, case: Case, predicted: np.ndarray, sureness: float) -> Mistake:
+def _mistake(model: Model, case: Case, predicted: np.ndarray, confidence: float) -> Mistake:
     words, problem = case.text.split(), model.info.problem
     tried = list(dict.fromkeys(words))[:_WORDS_TRIED]
-    without = model.probabilities([" ".join(w for w in words if w != word) for word in tried])
-    left = _sureness(problem, without, np.array(case.label), predicted)
-    falls = sorted(zip((sureness - left).tolist(), tried, strict=True))[::-1]
+    without = model.probabilities(
+        [" ".join(other for other in words if other != word) for word in tried]
+    )
+    left = _confidence(problem, without, np.array(case.label), predicted)
+    falls = sorted(zip((confidence - left).tolist(), tried, strict=True))[::-1]
     driving = {mask(word): fall for fall, word in falls[:_WORDS_SHOWN] if fall > 0}
     true, given = problem.named(case.label), problem.named(predicted)
-    return Mistake(case.id, mask(case.text), true, given, sureness, driving)
+    return Mistake(case.id, mask(case.text), true, given, confidence, driving)
 
 
 def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | None:

@@ -32,10 +32,10 @@ Flagged = list[tuple[PublicPost, bool]]
 
 @dataclass(frozen=True)
 class SetScores:
-    """`seen` is whether the model learned from this corpus, or None if that cannot be told.
+    """A model's scores on one public test set.
 
-    `left_out` counts test posts that it was trained or tuned on.
-    Precision and recall are of harmful posts.
+    `seen` is whether the model learned from this corpus, or None if that cannot be told. `left_out`
+    counts test posts that it was trained or tuned on. Precision and recall are of harmful posts.
     """
 
     posts: int
@@ -48,13 +48,15 @@ class SetScores:
 
 @dataclass(frozen=True)
 class FunctionScores:
+    """A model's accuracy on the cases of one of SGHateCheck's functions."""
+
     cases: int
     accuracy: Estimate
 
 
 @dataclass(frozen=True)
 class GroupAlarms:
-    """The share flagged of a group's harmless mentions, and of all its harmless cases."""
+    """A group's false alarms: the share flagged of its mentions, and of all its harmless cases."""
 
     mentions: int
     false_alarms: Estimate
@@ -64,7 +66,7 @@ class GroupAlarms:
 
 @dataclass(frozen=True)
 class Benchmark:
-    """`functions` and `groups` are SGHateCheck's."""
+    """A model's scores on each public test set, and on SGHateCheck's `functions` and `groups`."""
 
     model: str
     harmless: str
@@ -77,10 +79,15 @@ def benchmark(
     project: Project | None,
     model: str | Path,
     *,
-    sets: Sequence[str] = TEST_SETS,
+    sets: Sequence[str] = (),
     harmless: str | None = None,
 ) -> Benchmark:
-    """Score `model` on the test part of each of `sets`. `harmless` is one of its labels."""
+    """Score `model` on the public Malay test sets. Any label but its `harmless` one is a flag.
+
+    `sets` are by default all of "soa-ms", "hatem" and "sghatecheck". Test posts that the model was
+    trained or tuned on are left out.
+    """
+    sets = sets or TEST_SETS
     if strange := [name for name in sets if name not in TEST_SETS]:
         raise InputError(f"There is no test set {strange[0]!r}: {suggest(strange[0], TEST_SETS)}")
     loaded = load_model(project, model)
@@ -96,11 +103,13 @@ def benchmark(
         scores[name], flagged = _score_set(loaded, harmless, exposure, posts)
         cases += [(post, flag) for post, flag in flagged if _FUNCTION in post.cells]
     functions = {
-        name: FunctionScores(len(own), _share([flag != is_harmless(x.label) for x, flag in own]))
-        for name, own in _by(_FUNCTION, cases).items()
+        name: FunctionScores(
+            len(members), _share([flag != is_harmless(case.label) for case, flag in members])
+        )
+        for name, members in _by(_FUNCTION, cases).items()
     }
-    spared = [(post, flag) for post, flag in cases if is_harmless(post.label)]
-    groups = {name: _alarms(own) for name, own in _by(_GROUP, spared).items()}
+    harmless_cases = [(post, flag) for post, flag in cases if is_harmless(post.label)]
+    groups = {name: _alarms(members) for name, members in _by(_GROUP, harmless_cases).items()}
     return Benchmark(loaded.info.name, harmless, scores, functions, groups)
 
 
@@ -116,24 +125,28 @@ def _score_set(
     model: Model, harmless: str, exposure: Exposure, posts: list[PublicPost]
 ) -> tuple[SetScores, Flagged]:
     copied = exposure.has_seen([post.text for post in posts])
-    seen = True if np.mean(copied) > _CHANCE_OVERLAP else False if exposure.whole else None
+    seen: bool | None = bool(np.mean(copied) > _CHANCE_OVERLAP)
+    if not (seen or exposure.whole):
+        seen = None
     left_out = sum(post.split == "test" for post in compress(posts, copied))
-    test = [x for x, copy in zip(posts, copied, strict=True) if x.split == "test" and not copy]
+    test = [
+        post for post, copy in zip(posts, copied, strict=True) if post.split == "test" and not copy
+    ]
     if not test:
         nothing = Estimate(reason="it was trained or tuned on every test post")
         return SetScores(0, nothing, nothing, nothing, seen, left_out), []
     labels = model.labels_for(model.probabilities_with_progress([post.text for post in test]))
     flags = [label != harmless for label in labels]
     truth = [int(not is_harmless(post.label)) for post in test]
-    found = score(truth, np.array(flags, dtype=int), _LABELS).intervals()
-    precision, recall = (found.labels[_LABELS[1]][key] for key in ("precision", "recall"))
-    scores = SetScores(len(test), found.macro_f1, precision, recall, seen, left_out)
+    intervals = score(truth, np.array(flags, dtype=int), _LABELS).intervals()
+    precision, recall = (intervals.labels[_LABELS[1]][key] for key in ("precision", "recall"))
+    scores = SetScores(len(test), intervals.macro_f1, precision, recall, seen, left_out)
     return scores, list(zip(test, flags, strict=True))
 
 
 def _by(column: str, cases: Flagged) -> dict[str, Flagged]:
     values = sorted({post.cells[column] for post, _ in cases} - {""}, key=str.casefold)
-    return {value: [one for one in cases if one[0].cells[column] == value] for value in values}
+    return {value: [case for case in cases if case[0].cells[column] == value] for value in values}
 
 
 def _alarms(cases: Flagged) -> GroupAlarms:

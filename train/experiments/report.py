@@ -42,13 +42,17 @@ def write_comparison(comparison: Comparison) -> None:
     write_text(path, text)
     write_text(folder / "table.md", "\n\n".join([*map(_markdown, grids), caption]) + "\n")
     tables = zip(grids, (caption, "Paired tests."), ("scores", "tests"), strict=False)
-    write_text(folder / "table.tex", "\n".join(latex_table(*one) for one in tables))
+    write_text(folder / "table.tex", "\n".join(latex_table(*table) for table in tables))
     records = [_record(result) for result in (*comparison.results, comparison.baseline)]
     write_table(folder / "table.csv", list(records[0]), records)
     columns = ["first", "second", "value", "low", "high", "p", "corrected_p"]
-    write_table(folder / "tests.csv", columns, (one | one["difference"] for one in record["tests"]))
+    write_table(
+        folder / "tests.csv", columns, (test | test["difference"] for test in record["tests"])
+    )
     template = Path(__file__).with_name("report.html.jinja")
-    page = render(template, it=comparison, caption=caption, grids=grids, plot=_plot(comparison))
+    page = render(
+        template, comparison=comparison, caption=caption, grids=grids, plot=_plot(comparison)
+    )
     write_text(folder / "report.html", page)
 
 
@@ -59,14 +63,14 @@ def scores_grid(comparison: Comparison) -> Grid:
         [*header, "Training (s)", "Prediction (s)"],
         *(
             [
-                one.recipe,
-                f"{one.runs} of {len(one.by_run)}" if one.failures else str(one.runs),
-                *map(_figure, (one.macro_f1, one.weighted_f1, one.micro_f1)),
-                *(_figure(label["f1"]) for label in one.labels.values()),
-                _number(one.training_seconds, 1),
-                _number(one.prediction_seconds, 2),
+                result.recipe,
+                f"{result.runs} of {len(result.by_run)}" if result.failures else str(result.runs),
+                *map(_figure, (result.macro_f1, result.weighted_f1, result.micro_f1)),
+                *(_figure(label["f1"]) for label in result.labels.values()),
+                _number(result.training_seconds, 1),
+                _number(result.prediction_seconds, 2),
             ]
-            for one in (*comparison.results, comparison.baseline)
+            for result in (*comparison.results, comparison.baseline)
         ),
     ]
 
@@ -75,8 +79,8 @@ def tests_grid(comparison: Comparison) -> Grid:
     return [
         ["First", "Second", "Macro F1, first less second", "Corrected p"],
         *(
-            [one.first, one.second, _figure(one.difference), _p(one.corrected_p)]
-            for one in comparison.tests
+            [test.first, test.second, _figure(test.difference), _p(test.corrected_p)]
+            for test in comparison.tests
         ),
     ]
 
@@ -98,8 +102,8 @@ def _record(result: Result) -> dict[str, object]:
     for label, figures in result.labels.items():
         estimates |= {f"{key}_{label}": estimate for key, estimate in figures.items()}
     record: dict[str, object] = {"recipe": result.recipe, "runs": result.runs}
-    for key, one in estimates.items():
-        record |= {key: one.value, f"{key}_low": one.low, f"{key}_high": one.high}
+    for key, figure in estimates.items():
+        record |= {key: figure.value, f"{key}_low": figure.low, f"{key}_high": figure.high}
     return record | {
         key: getattr(result, key) for key in ("training_seconds", "prediction_seconds", "added")
     }
@@ -114,7 +118,7 @@ def _plot(comparison: Comparison) -> str:
     results = [*comparison.results, comparison.baseline]
     axes = new_plot(height=1 + 0.45 * len(results))
     for place, result in enumerate(results):
-        runs, mean = [one for one in result.by_run if one is not None], result.macro_f1
+        runs, mean = [score for score in result.by_run if score is not None], result.macro_f1
         axes.plot(runs, [place] * len(runs), ".", color="#9db4d0")
         if mean.low is not None and mean.high is not None:
             axes.hlines(place, mean.low, mean.high, color="#2166ac")

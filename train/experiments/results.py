@@ -26,9 +26,10 @@ TrialResults = Sequence[TrialResult | str]
 
 @dataclass(frozen=True)
 class Result:
-    """Means over the `runs` that gave a result; `failures` says why each other one did not.
+    """One recipe's row of a comparison.
 
-    Micro F1 is accuracy. `by_run` has each split's macro F1. Times and `added` are for one run.
+    Means over the `runs` that gave a result; `failures` says why each other one did not. Micro F1
+    is accuracy. `by_run` has each split's macro F1. Times and `added` are for one run.
     """
 
     recipe: str
@@ -46,7 +47,10 @@ class Result:
 
 @dataclass(frozen=True)
 class PairedTest:
-    """`difference` is first less second, in macro F1. `corrected_p` allows for all the pairs."""
+    """A paired t-test of two recipes.
+
+    `difference` is first less second, in macro F1. `corrected_p` allows for all the pairs.
+    """
 
     first: str
     second: str
@@ -57,10 +61,11 @@ class PairedTest:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`results` are in the order asked for. `baseline` always answers with the commonest label.
+    """Recipes' scores on the same splits, with paired `tests`. Its tables are in `folder`.
 
-    `protocol` says in words what `splits`, `folds` and `grouped` do. `notes` say what else a
-    reader of the table must know, such as changed settings.
+    `results` are in the order asked for. `baseline` always answers with the commonest label.
+    `protocol` says in words what `splits`, `folds` and `grouped` do. `notes` say what else a reader
+    of the table must know, such as changed settings.
     """
 
     release: Origin
@@ -77,13 +82,13 @@ class Comparison:
 
 
 def result_of(name: str, outcomes: TrialResults, resamples: Sequence[Splits]) -> Result:
-    good = {n: one for n, one in enumerate(outcomes) if succeeded(one)}
-    scores = {n: scores_of(one, resamples[n], "test") for n, one in good.items()}
+    good = {split: outcome for split, outcome in enumerate(outcomes) if succeeded(outcome)}
+    scores = {split: scores_of(run, resamples[split], "test") for split, run in good.items()}
     tested = {post.id for n in good for post in resamples[n].test}
     means = mean_scores([*scores.values()], resamples[0].labels, _overlap(resamples), len(tested))
 
     def per_run(key: str) -> float | None:
-        return fmean(getattr(one, key) for one in good.values()) if good else None
+        return fmean(getattr(run, key) for run in good.values()) if good else None
 
     return Result(
         name,
@@ -96,7 +101,9 @@ def result_of(name: str, outcomes: TrialResults, resamples: Sequence[Splits]) ->
         per_run("prediction_seconds"),
         per_run("added"),
         by_run=[scores[n].macro_f1 if n in scores else None for n in range(len(outcomes))],
-        failures=[failure_of(one) for n, one in enumerate(outcomes) if n not in good],
+        failures=[
+            failure_of(outcome) for split, outcome in enumerate(outcomes) if split not in good
+        ],
     )
 
 
@@ -116,19 +123,21 @@ def failure_of(outcome: TrialResult | str) -> str:
 def paired_tests(
     results: Sequence[Result], resamples: Sequence[Splits], *, against_first: bool = False
 ) -> list[PairedTest]:
-    """Of every pair that has runs, or only of each later one `against_first`."""
+    """Test every pair that has runs, or only each later result `against_first`."""
     pairs = (
-        [(one, results[0]) for one in results[1:]] if against_first else combinations(results, 2)
+        [(result, results[0]) for result in results[1:]]
+        if against_first
+        else combinations(results, 2)
     )
     overlap = _overlap(resamples)
     differences = {
-        (one.recipe, other.recipe): [
+        (first.recipe, second.recipe): [
             a - b
-            for a, b in zip(one.by_run, other.by_run, strict=True)
+            for a, b in zip(first.by_run, second.by_run, strict=True)
             if a is not None and b is not None
         ]
-        for one, other in pairs
-        if one.runs and other.runs
+        for first, second in pairs
+        if first.runs and second.runs
     }
     raw = [p_value(values, overlap) for values in differences.values()]
     return [
@@ -138,7 +147,7 @@ def paired_tests(
 
 
 def majority_class(splits: Splits) -> TrialResult:
-    """What always answering with the commonest training label would give."""
+    """Give the outcome of always answering with the commonest training label."""
     ((commonest, _),) = Counter(post.label for post in splits.train).most_common(1)
     answer = np.eye(len(splits.labels))[commonest].tolist()
     return TrialResult([answer] * len(splits.validation), [answer] * len(splits.test))
@@ -147,38 +156,38 @@ def majority_class(splits: Splits) -> TrialResult:
 def combined(
     members: Mapping[str, TrialResults], resamples: Sequence[Splits], method: Combination
 ) -> list[TrialResult | str]:
-    """The members' ensemble on each split, weighted by their macro F1 on its validation posts."""
+    """Combine the members on each split, weighted by their macro F1 on its validation posts."""
     outcomes: list[TrialResult | str] = []
     for splits, *given in zip(resamples, *members.values(), strict=True):
-        runs = [one for one in given if succeeded(one)]
+        runs = [outcome for outcome in given if succeeded(outcome)]
         if len(runs) < len(given):
             outcomes.append("One of its members failed.")
             continue
-        weights = [scores_of(one, splits, "validation").macro_f1 or 1e-9 for one in runs]
-        thresholds = [one.threshold for one in runs]
+        weights = [scores_of(run, splits, "validation").macro_f1 or 1e-9 for run in runs]
+        thresholds = [run.threshold for run in runs]
         validation, test = (
-            combine([np.array(getattr(one, part)) for one in runs], thresholds, method, weights)
+            combine([np.array(getattr(run, part)) for run in runs], thresholds, method, weights)
             for part in ("validation", "test")
         )
         outcomes.append(
             TrialResult(
                 validation.tolist(),
                 test.tolist(),
-                training_seconds=sum(one.training_seconds for one in runs),
-                prediction_seconds=sum(one.prediction_seconds for one in runs),
+                training_seconds=sum(run.training_seconds for run in runs),
+                prediction_seconds=sum(run.prediction_seconds for run in runs),
             )
         )
     return outcomes
 
 
 def _overlap(resamples: Sequence[Splits]) -> float:
-    return fmean(len(one.test) / len(one.train) for one in resamples)
+    return fmean(len(splits.test) / len(splits.train) for splits in resamples)
 
 
 def mean_scores(
     runs: Sequence[Scores], labels: Sequence[str], overlap: float, posts: int
 ) -> Intervals:
-    """Each figure's mean over `runs`, which between them tested `posts` different posts.
+    """Average each figure over `runs`, which between them tested `posts` different posts.
 
     With a rare label, every run tests the same few posts, and the runs agree far more than new
     posts would. So each interval also spans that of the runs' pooled confusion matrix.
@@ -187,11 +196,11 @@ def mean_scores(
     least = intervals_of(pooled * posts / max(pooled.sum(), 1), labels)
 
     def mean(rows: Sequence[object], key: str, floor: Estimate) -> Estimate:
-        found = mean_of([getattr(row, key) for row in rows], overlap)
-        if found.value is None or len(runs) < 2:
-            return found
-        ends = (found.low, found.high, floor.low, floor.high)
-        return estimate(found.value, [end for end in ends if end is not None])
+        average = mean_of([getattr(row, key) for row in rows], overlap)
+        if average.value is None or len(runs) < 2:
+            return average
+        ends = (average.low, average.high, floor.low, floor.high)
+        return estimate(average.value, [end for end in ends if end is not None])
 
     return Intervals(
         **{key: mean(runs, key, floor) for key, floor in vars(least).items() if key != "labels"},
@@ -206,7 +215,7 @@ def mean_scores(
 
 
 def mean_of(scores: Sequence[float | None], overlap: float, lowest: float = 0) -> Estimate:
-    """The mean with its 95% interval. `overlap` is test posts over training posts."""
+    """Give the mean with its 95% interval. `overlap` is test posts over training posts."""
     from scipy.stats import t
 
     values = np.array([score for score in scores if score is not None])
@@ -221,7 +230,7 @@ def mean_of(scores: Sequence[float | None], overlap: float, lowest: float = 0) -
 
 
 def p_value(differences: Sequence[float], overlap: float) -> float | None:
-    """Two-sided, for the hypothesis that the paired differences have a mean of zero."""
+    """Test, on both sides, whether the paired differences have a mean of zero."""
     from scipy.stats import t
 
     values = np.array(differences)
@@ -233,7 +242,7 @@ def p_value(differences: Sequence[float], overlap: float) -> float | None:
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """The p-values corrected for their number."""
+    """Correct the p-values for their number."""
     from statsmodels.stats.multitest import multipletests
 
     known = [value for value in p_values if value is not None]

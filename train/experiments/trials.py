@@ -1,4 +1,4 @@
-"""Carrying out many runs, and keeping each as it finishes so that none is ever done twice."""
+"""Running many trials, and keeping each as it finishes so that none is ever done twice."""
 
 import json
 import logging
@@ -49,7 +49,7 @@ class Augmentation:
 def additions(
     recipe: Recipe, splits: Splits, augmentation: Augmentation | None, cache: Path
 ) -> list[Example]:
-    """The posts to add. Each one's id starts with how it came by its label.
+    """Give the posts to add. Each one's id starts with how it came by its label.
 
     None of them repeats a validation or test post, and no outside one a training post.
     """
@@ -111,7 +111,7 @@ class Trial:
     augmentation: Augmentation | None = None
 
     def key(self) -> str:
-        """What the result depends on. A recipe's name is no part of that."""
+        """Digest what the result depends on. A recipe's name is no part of that."""
         settings = self.recipe.values() | dict.fromkeys(("name", "description", "paper"))
         digests = self.recipe.file_digests()
         data = (self.splits.labels, self.splits.train, self.splits.validation, self.splits.test)
@@ -120,7 +120,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class TrialResult:
-    """Probabilities in the order of the splits' posts. It holds no id and no text."""
+    """A finished trial: probabilities in the order of the splits' posts, with no id or text."""
 
     validation: list[list[float]]
     test: list[list[float]]
@@ -131,12 +131,12 @@ class TrialResult:
     added: int = 0
 
 
-def carry_out(
+def run_trials(
     project: Project, trials: Sequence[Trial], *, jobs: int = 1, scheduler: str | None = None
 ) -> list[TrialResult | str]:
-    """Each trial's outcome or, if it failed, why. A failure is tried again next time."""
+    """Give each trial's result or, if it failed, why. A failure is tried again next time."""
     paths = [project.experiments / "runs" / f"{trial.key()}.json" for trial in trials]
-    missing = {path: one for path, one in zip(paths, trials, strict=True) if not path.exists()}
+    missing = {path: trial for path, trial in zip(paths, trials, strict=True) if not path.exists()}
     failures: dict[Path, str] = {}
     # A cluster's workers need not see the project's folder.
     attempt = partial(_attempt, cache=None if scheduler else project.cache)

@@ -11,7 +11,7 @@ from ...core import InputError, Project, ProjectError
 from ...core.extras import require_extra
 from ..model.model import Export, ModelInfo, load_model
 from ..model.provenance import own_splits
-from ..model.run import TrainingRun, judge
+from ..model.run import TrainingRun, score_split
 from ..model.storage import free_folder, save_model
 
 log = logging.getLogger("saring")
@@ -32,7 +32,7 @@ def export(
     name: str | None = None,
     replace: bool = False,
 ) -> ModelInfo:
-    """Keep an ONNX copy of `model` as models/NAME, by default MODEL-onnx or MODEL-int8.
+    """Copy `model` to ONNX, and keep it as models/NAME, by default MODEL-onnx or MODEL-int8.
 
     It is scored anew, and compared with the original, on the validation and test posts.
     """
@@ -59,25 +59,25 @@ def export(
         detector = original.detector.to_onnx(Path(scratch), recipe, int8)
         after = dataclasses.replace(original, detector=detector).probabilities_with_progress(texts)
         same = np.equal(original.labels_for(before), original.labels_for(after)).mean()
-        found = Export(info.name, int8, len(texts), float(same), float(abs(after - before).max()))
-        _check(found)
+        check = Export(info.name, int8, len(texts), float(same), float(abs(after - before).max()))
+        _refuse_or_warn(check)
         cut = len(splits.validation)
-        validation = judge(splits.validation, after[:cut], info.threshold, info.problem)
-        test = judge(splits.test, after[cut:], info.threshold, info.problem)
+        validation = score_split(splits.validation, after[:cut], info.threshold, info.problem)
+        test = score_split(splits.test, after[cut:], info.threshold, info.problem)
         run = TrainingRun(detector, validation, test, info.threshold, info.calibration)
         inherited = {key: getattr(info, key) for key in _INHERITED}
-        return save_model(folder, recipe, splits, run, replace=replace, export=found, **inherited)
+        return save_model(folder, recipe, splits, run, replace=replace, export=check, **inherited)
 
 
-def _check(found: Export) -> None:
-    if not found.int8 and not found.largest_gap <= _TOLERANCE:
+def _refuse_or_warn(check: Export) -> None:
+    if not check.int8 and not check.largest_gap <= _TOLERANCE:
         raise InputError(
-            f"In ONNX, {found.original}'s probabilities are off by up to {found.largest_gap:.2g}, "
+            f"In ONNX, {check.original}'s probabilities are off by up to {check.largest_gap:.2g}, "
             "so nothing was kept: use the model as it is."
         )
-    if found.same_labels < _LEAST_AGREEMENT:
+    if check.same_labels < _LEAST_AGREEMENT:
         log.warning(
             "In int8, %s changes %.1f%% of its labels: if that is too many, export without --int8.",
-            found.original,
-            100 * (1 - found.same_labels),
+            check.original,
+            100 * (1 - check.same_labels),
         )

@@ -46,7 +46,7 @@ _TOO_LARGE = (
 
 
 class Texts(Struct, forbid_unknown_fields=True):
-    """Raw posts. The service masks and cleans them as the model needs."""
+    """A request's raw posts. The service masks and cleans them as the model needs."""
 
     texts: Annotated[
         list[Annotated[str, Meta(max_length=MAX_POST_CHARACTERS)]], Meta(max_length=MAX_TEXTS)
@@ -54,20 +54,23 @@ class Texts(Struct, forbid_unknown_fields=True):
 
 
 class PredictedLabel(Struct):
-    """A multi's `label` is its options joined by ";", or "none"."""
+    """The prediction for one text. A multi's `label` is its options joined by ";", or "none"."""
 
     label: str
     probabilities: dict[str, float]
 
 
 class Predictions(Struct):
-    """One for each text, in order."""
+    """A prediction for each text, in order."""
 
     predictions: list[PredictedLabel]
 
 
 class Description(Struct):
-    """With a threshold, `flags` is a label and the probability from which a post gets it."""
+    """The model that is being served.
+
+    With a threshold, `flags` is a label and the probability from which a post gets it.
+    """
 
     name: str
     recipe: str
@@ -95,10 +98,14 @@ class Description(Struct):
 
 
 class Health(Struct):
+    """The answer of a service that is up."""
+
     status: str = "ok"
 
 
 class ErrorBody(Struct):
+    """A refusal, with its cause and its cure."""
+
     error: str
 
 
@@ -118,7 +125,7 @@ def openapi(name: str, *, guarded: bool) -> dict[str, Any]:
         }
         return {
             "summary": summary,
-            "security": [{"token": []}] * ("401" in refusals),
+            "security": [{"token": []}] if "401" in refusals else [],
             "responses": {"200": {"description": "OK", **content[answer]}, **responses},
         }
 
@@ -219,7 +226,7 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
     def answer(body: object, status: int = 200) -> "Response":
         return Response(msgspec.json.encode(body), status, mimetype="application/json")
 
-    def admit() -> None:
+    def authenticate() -> None:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         right = hmac.compare_digest(given.strip().encode(), (token or "").encode())
         if token and not (right and scheme.lower() == "bearer"):
@@ -227,15 +234,15 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
 
     @app.post("/predict")
     def predict() -> "Response":
-        admit()
+        authenticate()
         texts = _texts_in(request.get_data(cache=False))
         with queue.slot():
-            found = _predicted(model, texts)
-        return answer(found)
+            predictions = _predicted(model, texts)
+        return answer(predictions)
 
     @app.get("/model")
     def describe() -> "Response":
-        admit()
+        authenticate()
         return answer(description)
 
     @app.get("/health")
@@ -260,8 +267,9 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
         status = error.code or 500
         reason = {404: routes, 405: routes, 413: _TOO_LARGE}.get(status, error.description)
         response = answer(ErrorBody(reason or error.name), status)
-        response.headers.extend(one for one in error.get_headers() if one[0] == "Allow")
-        response.headers.extend({"WWW-Authenticate": "Bearer"} if status == 401 else {})
+        response.headers.extend(header for header in error.get_headers() if header[0] == "Allow")
+        if status == 401:
+            response.headers["WWW-Authenticate"] = "Bearer"
         return response
 
     @app.errorhandler(Overloaded)
@@ -286,16 +294,20 @@ def _texts_in(body: bytes) -> list[str]:
         # Unlike msgspec, json reads the half of an emoji that is left where a post was cut short.
         texts = msgspec.convert(json.loads(body), Texts).texts
     except msgspec.ValidationError as error:
-        abort(413) if "of length <=" in str(error) else abort(400, f"{error!s:.200}: {_SHAPE}")
+        if "of length <=" in str(error):
+            abort(413)
+        abort(400, f"{error!s:.200}: {_SHAPE}")
     except (ValueError, RecursionError):
         abort(400, f"The body is not JSON in UTF-8: {_SHAPE}")
     return [*map(whole_characters, texts)]
 
 
 def _predicted(model: Model, texts: list[str]) -> Predictions:
-    found = []
+    predictions = []
     for start in range(0, len(texts), CHUNK):
         shares = model.probabilities(texts[start : start + CHUNK])
-        for label, own in zip(model.labels_for(shares), shares.tolist(), strict=True):
-            found.append(PredictedLabel(label, dict(zip(model.info.labels, own, strict=True))))
-    return Predictions(found)
+        for label, row in zip(model.labels_for(shares), shares.tolist(), strict=True):
+            predictions.append(
+                PredictedLabel(label, dict(zip(model.info.labels, row, strict=True)))
+            )
+    return Predictions(predictions)

@@ -20,7 +20,7 @@ _STATE, _OWNER = "state.pt", "owner"
 
 @contextmanager
 def workspace(cache: Path, *inputs: object, owner: str = "") -> Generator[Path]:
-    """Where one process at a time keeps a checkpoint, which goes when the run has succeeded.
+    """Give one process at a time the path for a checkpoint, which goes when the run succeeds.
 
     So do those of earlier tries, with other inputs, at making the same `owner`.
     """

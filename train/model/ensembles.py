@@ -12,7 +12,7 @@ import numpy as np
 from ...core import InputError, Project
 from ...core.errors import some
 from ..data.job import Job
-from ..data.splits import splits_for
+from ..data.splits import splits_of
 from ..detectors import Detector, register
 from ..detectors.blend import Blend, combine, fit_stack
 from ..recipes.recipe import Rate, Recipe, build_recipe
@@ -24,13 +24,15 @@ from .storage import free_folder, save_model
 
 @dataclass(frozen=True)
 class Ensemble:
+    """The recipe's [ensemble] section."""
+
     method: Literal["vote", "mean", "stack"] = "mean"
     weights: tuple[Rate, ...] = ()
 
 
 @dataclass(frozen=True)
 class EnsembleDetector(Detector):
-    """Each member keeps its own folder and its own cleaning."""
+    """Several trained models as one. Each keeps its own folder and its own cleaning."""
 
     sections = {"ensemble": Ensemble()}
     why_not_exported = (
@@ -103,15 +105,15 @@ def ensemble(
             f"An ensemble gives each post one label, and {some(multis)} may give several: "
             "use the best of them alone."
         )
-    if len(questions := {info.question for info in infos}) > 1:
+    if len({info.question for info in infos}) > 1:
         raise InputError("These models answer different questions: combine those of one question.")
     release, *others = (own_release(project, info) for info in infos)
-    if release is None or any(not one or one.digest != release.digest for one in others):
+    if release is None or any(not other or other.digest != release.digest for other in others):
         raise InputError(
             "An ensemble is tested on posts that no member has seen: "
             "choose models that learned from one and the same release of this project."
         )
-    splits, blend = splits_for(release, *questions), None
+    splits, blend = splits_of(release, infos[0].task.name), None
     if method == "stack":
         if weights:
             raise InputError("A stack learns its own weights: leave out --weight.")
@@ -132,5 +134,6 @@ def ensemble(
     # Its card must not name a patch, when a member has learned from the erased posts.
     source = next((info for info in infos if info.release.digest != release.digest), None)
     learned = {"release": source.release, "training_posts": source.training_posts} if source else {}
-    run = dataclasses.replace(run, corpora=[*{one: None for info in infos for one in info.corpora}])
+    corpora = dict.fromkeys(corpus for info in infos for corpus in info.corpora)
+    run = dataclasses.replace(run, corpora=list(corpora))
     return save_model(folder, recipe, splits, run, replace=replace, **learned)

@@ -16,7 +16,7 @@ from ...core.questions import Question
 from ...core.tables import ID, read_table
 from ...core.text.cleaning import clean
 from ..data.public import Learned
-from ..data.splits import Origin
+from ..data.splits import Origin, label_question
 from ..detectors import Detector, detector_for
 from ..detectors.blend import Blend
 from ..metrics import Multiclass, Scores, problem_of
@@ -37,7 +37,7 @@ _BATCH = 128
 
 @dataclass(frozen=True)
 class Export:
-    """How an ONNX model differs from its `original`, on `posts` validation and test posts."""
+    """The record of an ONNX copy: how it differs from its `original` on `posts` held-out posts."""
 
     original: str
     int8: bool
@@ -48,15 +48,14 @@ class Export:
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What model.json holds, and where it lies.
+    """A trained model's record: its data, its `validation` and `test` scores, and its `folder`.
 
-    `collapsed` names the label if the model gave that one to every validation and test post.
-    Its scores are then None. `files` has the digest of each file that loading needs. The
-    counts of outside and unlabelled posts are of those that were left to learn from.
-    `threshold` is on the probability of the second label, whichever that is: see `flags`.
-    `corpora` are the public ones that it, or its teacher or a member, learned from. If it answers
-    a `question` after the label, `labels` are the options, and the release's `unanswered_posts`
-    were left out.
+    `collapsed` names the label if the model gave that one to every validation and test post. Its
+    scores are then None. `files` has the digest of each file that loading needs. The counts of
+    outside and unlabelled posts are of those that were left to learn from. `threshold` is on the
+    probability of the second label, whichever that is: see `flags`. `corpora` are the public ones
+    that it, or its teacher or a member, learned from. If it answers a `question` after the label,
+    `labels` are the options, and the release's `unanswered_posts` were left out.
     """
 
     name: str
@@ -84,15 +83,20 @@ class ModelInfo:
     unanswered_posts: int = 0
 
     @property
+    def task(self) -> Question:
+        """The question that it answers, which may be the label."""
+        return self.question or label_question(self.labels)
+
+    @property
     def problem(self) -> Multiclass:
-        return problem_of(self.labels, self.question)
+        return problem_of(self.task)
 
     @property
     def purpose(self) -> str | None:
         """What a question's model answers, and for which posts."""
         if not (question := self.question):
             return None
-        meant = f", and is meant only for posts whose {question.condition}" * bool(question.when)
+        meant = f", and is meant only for posts whose {question.condition}" if question.when else ""
         return f"It answers the question {question.name}{meant}."
 
     @property
@@ -101,53 +105,61 @@ class ModelInfo:
         return None if self.threshold is None else flagged_from(self.labels, self.threshold)
 
     def predictions(self) -> list[dict[str, str]]:
-        """What it said of each validation and test post."""
+        """Read what the model predicted for each validation and test post."""
         return [row.cells for row in read_table(self.folder / PREDICTIONS, ID).all_rows()]
 
 
 @dataclass(frozen=True)
 class Model:
+    """A loaded model, which labels raw posts."""
+
     info: ModelInfo
     recipe: Recipe
     detector: Detector
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
-        """A row for each raw text, and a column for each of `info.labels`."""
+        """Give a row for each raw text, and a column for each of `info.labels`."""
         if isinstance(texts, str):
             raise TypeError("texts is a list of posts: put a single post in brackets")
         if len(texts) == 0:
             return np.zeros((0, len(self.info.labels)))
-        shown = map(self.info.release.as_released, texts)
-        found = self.detector.probabilities([clean(text, self.recipe.cleaning) for text in shown])
-        found = self.info.problem.probabilities(found)
-        return self.info.calibration.of([found]) if self.info.calibration else found
+        masked = map(self.info.release.as_released, texts)
+        outputs = self.detector.probabilities(
+            [clean(text, self.recipe.cleaning) for text in masked]
+        )
+        shares = self.info.problem.probabilities(outputs)
+        return self.info.calibration.of([shares]) if self.info.calibration else shares
 
     def probabilities_with_progress(self, texts: Sequence[str]) -> np.ndarray:
         starts = track(range(0, len(texts), _BATCH), "Labelling posts")
         return np.vstack([self.probabilities(texts[start : start + _BATCH]) for start in starts])
 
     def labels_for(self, probabilities: np.ndarray) -> list[str]:
-        """A multi's answer is its names joined by ";", or "none"."""
+        """Turn probabilities into labels. A multi's are joined by ";", or are "none"."""
         problem = self.info.problem
         return [*map(problem.named, problem.decide(probabilities, self.info.threshold))]
 
     def label(self, texts: Sequence[str]) -> list[str]:
+        """Give each raw text its label."""
         return self.labels_for(self.probabilities(texts))
 
 
 def list_models(project: Project) -> list[ModelInfo]:
-    """The project's models, oldest first. No weights are read."""
-    found = []
+    """List the project's models, oldest first. No weights are read."""
+    models = []
     for folder in _folders(project):
         try:
-            found.append(read_info(folder))
+            models.append(read_info(folder))
         except InputError as error:
             log.warning("%s", error)
-    return sorted(found, key=lambda info: (info.created, info.name))
+    return sorted(models, key=lambda info: (info.created, info.name))
 
 
 def load_model(project: Project | None, model: str | Path) -> Model:
-    """Load a model by its name in `project`, or by its folder. No code in the folder is run."""
+    """Load a model by its name in `project`, or by its folder, for which `project` may be None.
+
+    No code in the folder is run.
+    """
     info = read_info(_folder_of(project, model))
     if damaged := [name for name, digest in info.files.items() if not _has(info, name, digest)]:
         raise InputError(

@@ -28,8 +28,8 @@ log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
-class Judged:
-    """A detector's answers for one split."""
+class ScoredSplit:
+    """A detector's predictions for one split, with their scores."""
 
     posts: Sequence[Example]
     probabilities: np.ndarray
@@ -39,11 +39,11 @@ class Judged:
 
 @dataclass(frozen=True)
 class TrainingRun:
-    """`collapsed` is the one label that the detector gave to every post, if it did."""
+    """A trained and scored detector. `collapsed` is a label that it gave to every post."""
 
     detector: Detector
-    validation: Judged
-    test: Judged
+    validation: ScoredSplit
+    test: ScoredSplit
     threshold: float | None
     calibration: Blend | None
     collapsed: str | None = None
@@ -78,31 +78,31 @@ def run_recipe(
 def evaluate_detector(
     detector: Detector, recipe: Recipe, splits: Splits, seconds: float, cache: Path | None = None
 ) -> TrainingRun:
-    """Only the validation posts calibrate it and choose its threshold."""
-    parts = [cleaned(one, recipe.cleaning) for one in (splits.validation, splits.test)]
+    """Score a detector. Only the validation posts calibrate it and choose its threshold."""
+    parts = [cleaned(posts, recipe.cleaning) for posts in (splits.validation, splits.test)]
     outputs = (detector.probabilities([post.text for post in posts], cache) for posts in parts)
     answers = [*map(splits.problem.probabilities, outputs)]
     truth = [post.label for post in splits.validation]
     calibration = fit_calibration(answers[0], truth) if recipe.calibrate else None
     if calibration:
-        answers = [calibration.of([one]) for one in answers]
+        answers = [calibration.of([shares]) for shares in answers]
     threshold = _threshold(recipe, splits.labels, truth, answers[0], calibration)
-    validation, test = judged = [
-        judge(posts, probabilities, threshold, splits.problem)
+    validation, test = scored = [
+        score_split(posts, probabilities, threshold, splits.problem)
         for posts, probabilities in zip(parts, answers, strict=True)
     ]
-    collapsed = _only_label(judged, splits)
+    collapsed = _only_label(scored, splits)
     return TrainingRun(detector, validation, test, threshold, calibration, collapsed, seconds)
 
 
-def judge(
+def score_split(
     posts: Sequence[Example],
     probabilities: np.ndarray,
     threshold: float | None,
     problem: Multiclass,
-) -> Judged:
+) -> ScoredSplit:
     predicted = problem.decide(probabilities, threshold)
-    return Judged(posts, probabilities, predicted, problem.score(truth_of(posts), predicted))
+    return ScoredSplit(posts, probabilities, predicted, problem.score(truth_of(posts), predicted))
 
 
 def _threshold(
@@ -165,8 +165,8 @@ def _check_multilabel(recipe: Recipe) -> None:
         )
 
 
-def _only_label(judged: Sequence[Judged], splits: Splits) -> str | None:
+def _only_label(scored: Sequence[ScoredSplit], splits: Splits) -> str | None:
     named = splits.problem.named
-    given = {named(answer) for split in judged for answer in split.predicted}
-    true = {named(post.answer) for split in judged for post in split.posts}
+    given = {named(answer) for split in scored for answer in split.predicted}
+    true = {named(post.answer) for split in scored for post in split.posts}
     return min(given) if len(given) == 1 and true != given else None

@@ -15,7 +15,7 @@ from ..data.public import (
     TaskData,
     are_public_copies,
     augmented,
-    judges_among,
+    for_evaluation,
     merged,
     task_data,
 )
@@ -32,15 +32,19 @@ _MOST_VALIDATED = 200
 
 
 def shared_stage(recipe: Recipe, splits: Splits) -> tuple[Path | None, list[Learned]]:
-    """The folder of the recipe's stage, which is trained if need be, and what it learned from."""
+    """Give the folder of the recipe's stage, trained if need be, and what it learned from."""
     if "stage" not in recipe.values():
         return None, []
     recipe, data = stage_recipe(recipe), _apart_from(splits, task_data(recipe.stage))
-    tasks = {name: [one for one in data if one.corpus.task == name] for name in _tasks(data)}
-    train = {name: _posts([*map(augmented, own)], recipe) for name, own in tasks.items()}
+    tasks = {
+        name: [corpus for corpus in data if corpus.corpus.task == name] for name in _tasks(data)
+    }
+    train = {name: _posts([*map(augmented, corpora)], recipe) for name, corpora in tasks.items()}
     validation = {
-        name: _posts([one.validation[:_MOST_VALIDATED] for one in judges_among(own)], recipe)
-        for name, own in tasks.items()
+        name: _posts(
+            [corpus.validation[:_MOST_VALIDATED] for corpus in for_evaluation(corpora)], recipe
+        )
+        for name, corpora in tasks.items()
     }
     key = fingerprint(recipe.values(), recipe.file_digests(), train)
     folder = user_cache() / "stages" / key[:24]
@@ -50,11 +54,11 @@ def shared_stage(recipe: Recipe, splits: Splits) -> tuple[Path | None, list[Lear
         with task("Shared stage"), FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
                 _train(recipe, train, validation, folder)
-    return folder, [one.learned for one in data]
+    return folder, [corpus.learned for corpus in data]
 
 
 def _tasks(data: Sequence[TaskData]) -> list[str]:
-    return sorted({one.corpus.task for one in data})
+    return sorted({corpus.corpus.task for corpus in data})
 
 
 def _apart_from(splits: Splits, data: list[TaskData]) -> list[TaskData]:
@@ -62,8 +66,10 @@ def _apart_from(splits: Splits, data: list[TaskData]) -> list[TaskData]:
 
     That is more than one run needs, and lets every resample of a release share one stage.
     """
-    data = [one.without({post.text for post in _all(one) if _is_short(post)}) for one in data]
-    texts = [post.text for one in data for post in _all(one)]
+    data = [
+        corpus.without({post.text for post in _all(corpus) if _is_short(post)}) for corpus in data
+    ]
+    texts = [post.text for corpus in data for post in _all(corpus)]
     if not splits.origin.task and any(are_public_copies(texts, of=splits.held_out)):
         ours = [post.text for post in (*splits.train, *splits.validation, *splits.test)]
         copies = {*compress(texts, are_public_copies(texts, of=ours))}
@@ -73,8 +79,8 @@ def _apart_from(splits: Splits, data: list[TaskData]) -> list[TaskData]:
             f"{len(copies):,}",
             splits.origin,
         )
-        data = [one.without(copies) for one in data]
-    return [one for one in data if one.train]
+        data = [corpus.without(copies) for corpus in data]
+    return [corpus for corpus in data if corpus.train]
 
 
 def _all(data: TaskData) -> list[Example]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core import Project, ProjectError
 from ...core.files import aside, check_name, drafts_of, remove, write_json, write_text
+from ...core.questions import LABEL_QUESTION
 from ...core.reports import data_url, literal, markdown_text, new_plot, render
 from ...core.tables import write_table
 from ...corpus.releases.manifest import file_digests
@@ -36,7 +37,7 @@ def free_folder(project: Project, name: str, replace: bool) -> Path:
 def save_model(
     folder: Path, recipe: Recipe, splits: Splits, run: TrainingRun, *, replace: bool, **known: Any
 ) -> ModelInfo:
-    """`known` are fields of the record that `run` cannot give, if another model was trained."""
+    """Save a run. `known` are fields of the record that come from the model it was made from."""
     _check_free(folder, replace)
     if run.collapsed and folder.exists():
         raise ProjectError(
@@ -99,7 +100,7 @@ def _store(
         unlabelled_posts=run.unlabelled_posts,
         encoder_commits=encoder_commits(recipe),
         corpora=list(run.corpora),
-        question=splits.question,
+        question=None if splits.question.name == LABEL_QUESTION else splits.question,
         unanswered_posts=splits.unanswered,
     )
     info = dataclasses.replace(info, **known)
@@ -126,9 +127,9 @@ def _write_predictions(path: Path, run: TrainingRun, problem: Multiclass) -> Non
             "label": problem.named(predicted),
             "probabilities": dict(zip(problem.labels, probabilities.tolist(), strict=True)),
         }
-        for split, judged in (("validation", run.validation), ("test", run.test))
+        for split, predictions in (("validation", run.validation), ("test", run.test))
         for post, predicted, probabilities in zip(
-            judged.posts, judged.predicted, judged.probabilities, strict=True
+            predictions.posts, predictions.predicted, predictions.probabilities, strict=True
         )
     )
     write_table(path, ["id", "split", "true_label", "label", "probabilities"], rows)

@@ -12,7 +12,7 @@ LEAST_FLAGGED = 10
 
 
 def best_threshold(truth: Sequence[int], probabilities: np.ndarray) -> float:
-    """The hundredth with the best macro F1; of equals, the nearest to a half."""
+    """Find the hundredth with the best macro F1; of equals, the nearest to a half."""
     candidates = sorted(range(1, 100), key=lambda hundredth: abs(hundredth - 50))
     return max(
         (hundredth / 100 for hundredth in candidates),
@@ -25,7 +25,7 @@ def flagged_class(labels: Sequence[str]) -> int:
 
 
 def flagged_from(labels: Sequence[str], threshold: float) -> tuple[str, float]:
-    """The label to flag, and its probability at a model's `threshold`, which is the second's."""
+    """Give the label to flag, and its probability at `threshold`, which is the second label's."""
     flagged = flagged_class(labels)
     return labels[flagged], threshold if flagged else 1 - threshold
 
@@ -33,9 +33,9 @@ def flagged_from(labels: Sequence[str], threshold: float) -> tuple[str, float]:
 def threshold_for_precision(
     truth: Sequence[int], probabilities: np.ndarray, labels: Sequence[str], wanted: float
 ) -> tuple[float, float]:
-    """The cut that flags most posts at the `wanted` precision, and the precision that it has.
+    """Find the threshold that flags most posts at the `wanted` precision, and its precision.
 
-    Where none reaches that, it is the most precise cut.
+    Where none reaches that, it is the most precise one.
     """
     flagged = flagged_class(labels)
     # Sorted so that the posts to flag come first, and cut only between unequal probabilities.

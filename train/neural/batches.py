@@ -12,7 +12,7 @@ _POOL = 50
 
 
 def shuffled_batches(lengths: Sequence[int], size: int, seed: int, epoch: int) -> list[list[int]]:
-    """One epoch's batches, as places in `lengths`. All but one have `size` posts."""
+    """Give one epoch's batches, as indices of `lengths`. All but one have `size` posts."""
     random = np.random.default_rng([seed, epoch])
     order = random.permutation(len(lengths)).tolist()
     batches = []
@@ -25,7 +25,7 @@ def shuffled_batches(lengths: Sequence[int], size: int, seed: int, epoch: int) -
 def by_length(
     lengths: Sequence[int], places: Iterable[int] | None = None, budget: int | None = None
 ) -> list[list[int]]:
-    """`places` (by default all), shortest first, in passes that keep within the token budget."""
+    """Sort `places` (by default all) by length, into passes that keep within the token budget."""
     passes: list[list[int]] = []
     for place in sorted(range(len(lengths)) if places is None else places, key=lengths.__getitem__):
         if not passes or (len(passes[-1]) + 1) * lengths[place] > (budget or TOKEN_BUDGET):
@@ -42,7 +42,7 @@ def lengths_of(posts: Sequence[Any]) -> list[int]:
 def in_passes(
     forward: Callable[[Any], np.ndarray], posts: Sequence[Any], budget: int | None = None
 ) -> np.ndarray:
-    """What `forward` gives for passes of like length, back in the order of `posts`."""
+    """Call `forward` on passes of like length, and give its outputs in the order of `posts`."""
     passes = by_length(lengths_of(posts), budget=budget)
     outputs = np.concatenate([forward([posts[place] for place in places]) for places in passes])
     return outputs[np.argsort(np.concatenate(passes))]

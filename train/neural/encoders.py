@@ -44,15 +44,15 @@ class Encoder(nn.Module, ABC):
         return self.vocabulary.tokenize(texts, max_tokens)
 
     def forward(self, posts: Sequence[Tokens]) -> Tensor:
-        """(posts, tokens, width), padded at the end with anything."""
+        """Give the states as (posts, tokens, width), padded at the end with anything."""
         return self.states(self.padded(posts), self.mask(posts))
 
     @abstractmethod
     def states(self, tokens: Tensor, mask: Tensor) -> Tensor:
-        """The same from padded tensors, which is what ONNX can follow."""
+        """Give the same from padded tensors, which is what ONNX can follow."""
 
     def standalone_vocabulary(self, max_tokens: int) -> Vocabulary:
-        """What gives the same tokens without torch."""
+        """Give a vocabulary that makes the same tokens without torch."""
         return self.vocabulary
 
     @abstractmethod
@@ -75,7 +75,7 @@ class Encoder(nn.Module, ABC):
 
 
 def commonest_words(texts: Sequence[str]) -> list[str]:
-    """Ties go by the alphabet, not by which came first.
+    """List the words, commonest first. Ties go by the alphabet, not by which came first.
 
     In a corpus sorted by label, the words left out of a vocabulary would otherwise all come from
     the last posts, and an unknown word would give their label away.

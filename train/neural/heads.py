@@ -15,11 +15,13 @@ from .settings import Channel
 
 
 class Head(nn.Module):
+    """A layer that turns token states into one vector of `width` numbers."""
+
     width: int
 
 
 class SummaryToken(Head):
-    """The state of the token that stands for the post: the first, or XLNet's last."""
+    """A head that takes the token that stands for the post: the first, or XLNet's last."""
 
     def __init__(self, width: int, last: bool) -> None:
         super().__init__()
@@ -30,6 +32,8 @@ class SummaryToken(Head):
 
 
 class Mean(Head):
+    """A head that takes the mean of the tokens' states."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.width = width
@@ -39,7 +43,7 @@ class Mean(Head):
 
 
 class Convolutions(nn.Module):
-    """ReLU features of the window that starts at each token, for each width, side by side."""
+    """A layer of ReLU features of the window that starts at each token, for each width."""
 
     def __init__(self, width: int, filters: int, widths: Sequence[int]) -> None:
         super().__init__()
@@ -56,7 +60,7 @@ class Convolutions(nn.Module):
 
 
 class Cnn(Head):
-    """Convolution and pooling over the post (Kim 2014)."""
+    """A head of convolution and pooling over the post (Kim 2014)."""
 
     def __init__(self, width: int, channel: Channel) -> None:
         super().__init__()

@@ -25,23 +25,27 @@ CHECKPOINT_SECONDS = 120
 
 
 class Objective(Protocol):
+    """What a network is trained on: its posts, their loss, and its validation."""
+
     lengths: list[int]  # Of each training post, in tokens.
 
     def loss(self, places: list[int]) -> Tensor:
-        """The sum over those training posts."""
+        """Sum the loss over those training posts."""
         ...
 
     def validate(self) -> tuple[float, float]:
-        """The mean loss on validation posts, and a score of which more is better."""
+        """Give the mean loss on validation posts, and a score of which more is better."""
         ...
 
 
 class _Diverged(InputError):
+    """The loss is no longer finite."""
+
     pass
 
 
 class Trainer:
-    """Trains `network` in place, and leaves it with the weights of the epoch that is kept."""
+    """The loop that trains `network` in place, and leaves it with the kept epoch's weights."""
 
     def __init__(
         self, network: nn.Module, objective: Objective, recipe: Recipe, checkpoint: Path
@@ -51,18 +55,21 @@ class Trainer:
         self.seed, self.lengths = recipe.seed, objective.lengths
         self.device = next(network.parameters()).device
         self.precision = choose_precision(settings.precision, self.device)
-        self.parameters = [each for each in network.parameters() if each.requires_grad]
+        self.parameters = [weights for weights in network.parameters() if weights.requires_grad]
         # By custom, biases and normalisation's scales do not decay.
         groups = [
-            {"params": [each for each in self.parameters if each.ndim > 1]},
-            {"params": [each for each in self.parameters if each.ndim <= 1], "weight_decay": 0},
+            {"params": [weights for weights in self.parameters if weights.ndim > 1]},
+            {
+                "params": [weights for weights in self.parameters if weights.ndim <= 1],
+                "weight_decay": 0,
+            },
         ]
         self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
         self.scaler = torch.GradScaler("cuda", enabled=self.precision == torch.float16)
         self.schedule = Schedule(settings, math.ceil(len(self.lengths) / settings.batch_size))
         self.position = Position()
         self.best: list[Tensor] = []
-        self.average = [each.detach().clone() for each in self.parameters if settings.average]
+        self.average = [weights.detach().clone() for weights in self.parameters if settings.average]
 
     def run(self) -> list[Epoch]:
         self._resume()
@@ -79,7 +86,9 @@ class Trainer:
             self._swap_average()
         self.network.zero_grad()
         kept = self.schedule.kept_epoch(self.position.history)
-        return [dataclasses.replace(e, kept=e.epoch == kept) for e in self.position.history]
+        return [
+            dataclasses.replace(epoch, kept=epoch.epoch == kept) for epoch in self.position.history
+        ]
 
     def _epoch(self) -> None:
         position, settings = self.position, self.settings
@@ -115,7 +124,7 @@ class Trainer:
         if settings.keep == "best" and self.schedule.kept_epoch(self.position.history) == number:
             self.best.clear()
             self.best += [
-                one.detach().to("cpu", copy=True) for one in self.average or self.parameters
+                weights.detach().to("cpu", copy=True) for weights in self.average or self.parameters
             ]
         self._checkpoint()
 
@@ -168,7 +177,7 @@ class Trainer:
 
     def _checkpoint(self) -> None:
         state = {
-            "parameters": [each.detach() for each in self.parameters],
+            "parameters": [weights.detach() for weights in self.parameters],
             "best": self.best,
             "average": self.average,
             "optimizer": self.optimizer.state_dict(),
@@ -187,12 +196,13 @@ class Trainer:
             state = torch.load(self.checkpoint, map_location="cpu", weights_only=True)
         except (EOFError, OSError, RuntimeError, UnpicklingError):
             state = {"parameters": []}
-        if [each.shape for each in state["parameters"]] != [p.shape for p in self.parameters]:
+        shapes = [weights.shape for weights in self.parameters]
+        if [weights.shape for weights in state["parameters"]] != shapes:
             log.warning("The checkpoint of an earlier try cannot be used, so this starts afresh.")
             return
         self._set_parameters(state["parameters"])
         self.best = state["best"]
-        self.average = [each.to(self.device) for each in state["average"]]
+        self.average = [weights.to(self.device) for weights in state["average"]]
         self.optimizer.load_state_dict(state["optimizer"])
         if state["scaler"]:
             self.scaler.load_state_dict(state["scaler"])

@@ -27,13 +27,13 @@ Post = tuple[Tokens, ...]
 
 
 class Network(nn.Module):
-    """Gives a logit for each class or, with no `classes`, the joined features."""
+    """Channels joined by dense layers. With no `classes`, it gives the joined features."""
 
     def __init__(self, recipe: Recipe, encoders: Sequence[Encoder], classes: int | None) -> None:
         super().__init__()
         self.max_tokens = recipe.max_tokens
         self.encoders = cast(list[Encoder], nn.ModuleList(encoders))
-        self.sources = [list(recipe.encoders).index(each.encoder) for each in recipe.channels]
+        self.sources = [list(recipe.encoders).index(channel.encoder) for channel in recipe.channels]
         heads = [
             make_head(channel, encoders[at].width, summary_is_last=encoders[at].summary_is_last)
             for channel, at in zip(recipe.channels, self.sources, strict=True)
@@ -58,13 +58,13 @@ class Network(nn.Module):
         return self.join([(encoder(tokens), encoder.mask(tokens)) for encoder, tokens in columns])
 
     def join(self, encoded: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
-        """The outputs, from each encoder's states and mask."""
+        """Give the outputs, from each encoder's states and mask."""
         padded = [(states.masked_fill(~mask[..., None], 0), mask) for states, mask in encoded]
         features = [head(*padded[at]) for head, at in zip(self.heads, self.sources, strict=True)]
         return self.classifier(torch.cat(features, dim=1))
 
     def read(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        """The outputs for cleaned texts. With a `cache`, frozen encoders keep their states."""
+        """Give the outputs for cleaned texts. With a `cache`, frozen encoders keep their states."""
         posts = self.tokenize(texts)
         if cache is None:
             return self.outputs(posts)
@@ -73,7 +73,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def outputs(self, posts: Sequence[Post], advance: Advance = lambda _: None) -> np.ndarray:
-        """`forward` for any number of posts, without dropout, in their order."""
+        """Run `forward` on any number of posts, without dropout, and keep their order."""
         self.eval()
 
         def forward(part: list[Post]) -> np.ndarray:
@@ -122,8 +122,8 @@ class Network(nn.Module):
             (folder / f"encoder-{number}").mkdir()
             encoder.save(folder / f"encoder-{number}")
         # Copies, because on CUDA a GRU's weights share one buffer, which safetensors refuses.
-        own = self._own_layers().state_dict()
-        save_file({name: own[name].to("cpu", copy=True) for name in own}, folder / WEIGHTS)
+        layers = self._own_layers().state_dict()
+        save_file({name: layers[name].to("cpu", copy=True) for name in layers}, folder / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int | None) -> Self:

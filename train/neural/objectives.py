@@ -26,6 +26,8 @@ _MASKED = 0.15
 
 
 class Classification:
+    """The objective for one label a post: cross-entropy, and its variants."""
+
     def __init__(self, network: Network, job: Job, posts: Sequence[Example]) -> None:
         self.network, self.job, self.settings = network, job, job.recipe.training
         self.train = network.tokenize([post.text for post in posts])
@@ -74,7 +76,9 @@ def targets_of(posts: Sequence[Example], classes: int, *, soft: bool = False) ->
     if soft and not any(post.votes for post in posts):
         log.warning("No training post has votes, so soft_labels changes nothing.")
     votes = [post.votes if soft and post.votes else (post.label,) for post in posts]
-    return torch.tensor([[v.count(label) / len(v) for label in range(classes)] for v in votes])
+    return torch.tensor(
+        [[given.count(label) / len(given) for label in range(classes)] for given in votes]
+    )
 
 
 def class_weights(targets: Tensor) -> Tensor:
@@ -85,7 +89,7 @@ def class_weights(targets: Tensor) -> Tensor:
 
 
 class EachOption:
-    """A post's loss is the mean, over the options, of the loss of a classifier with two classes."""
+    """The objective for a multi: the mean, over the options, of a two-class classifier's loss."""
 
     def __init__(self, network: Network, job: Job, posts: Sequence[Example]) -> None:
         self.network, self.settings = network, job.recipe.training
@@ -113,24 +117,27 @@ class EachOption:
     def _losses(self, logits: Tensor, targets: Tensor) -> Tensor:
         weighted = (targets * self.weights).reshape(-1, 2).to(logits.device)
         gamma, q = self.settings.focal_gamma, self.settings.robust_q
-        each = losses(logits.reshape(-1, 2), weighted, weighted.new_ones(2), gamma, q)
-        return each.reshape(len(logits), -1).mean(dim=1)
+        by_option = losses(logits.reshape(-1, 2), weighted, weighted.new_ones(2), gamma, q)
+        return by_option.reshape(len(logits), -1).mean(dim=1)
 
 
 class MultiTask:
-    """A post's weight is how often an epoch shows it. One pass serves every task that it has."""
+    """The objective for several tasks, with one encoder and two logits for each task.
+
+    A post's weight is how often an epoch shows it. One pass serves every task that it has.
+    """
 
     def __init__(self, network: Network, train: ByTask, validation: ByTask, seed: int) -> None:
         self.network, self.held_out = network, validation
-        shown: dict[tuple[str, int], np.ndarray] = {}
+        repeats: dict[tuple[str, int], np.ndarray] = {}
         for head, posts in enumerate(train.values()):
             for post in posts:
-                for time in range(int(post.weight + Random(f"{seed} {post.text}").random())):
-                    target = shown.setdefault((post.text, time), np.zeros((len(train), 2), "f"))
+                for repeat in range(int(post.weight + Random(f"{seed} {post.text}").random())):
+                    target = repeats.setdefault((post.text, repeat), np.zeros((len(train), 2), "f"))
                     target[head, post.label] = 1
-        self.train = network.tokenize([text for text, _ in shown])
+        self.train = network.tokenize([text for text, _ in repeats])
         self.lengths = lengths_of(self.train)
-        self.targets = torch.from_numpy(np.stack(list(shown.values())))
+        self.targets = torch.from_numpy(np.stack(list(repeats.values())))
         self.targets *= torch.stack([class_weights(head) for head in self.targets.unbind(1)])
 
     def loss(self, places: list[int]) -> Tensor:
@@ -155,7 +162,10 @@ class MultiTask:
 
 
 class MaskedLanguageModelling:
-    """`model` has the head, and `encoder` its body. The score is the masked tokens' accuracy."""
+    """The objective of masked language modelling (Devlin et al. 2019).
+
+    `model` has the head, and `encoder` its body. The score is the masked tokens' accuracy.
+    """
 
     def __init__(
         self,
@@ -176,28 +186,28 @@ class MaskedLanguageModelling:
     def validate(self) -> tuple[float, float]:
         self.model.eval()
         # The same tokens are masked each time, so that the figures can be compared.
-        chance, loss, right, count = torch.Generator().manual_seed(0), 0.0, 0, 0
+        rng, loss, right, count = torch.Generator().manual_seed(0), 0.0, 0, 0
         for places in track(by_length([len(post) for post in self.validation]), "Validating"):
-            logits, truth = self._predict([self.validation[place] for place in places], chance)
+            logits, truth = self._predict([self.validation[place] for place in places], rng)
             loss += functional.cross_entropy(logits, truth, reduction="sum").item()
             right, count = right + int((logits.argmax(1) == truth).sum()), count + len(truth)
         return loss / count, right / count
 
     def _predict(
-        self, posts: Sequence[Tokens], chance: torch.Generator | None = None
+        self, posts: Sequence[Tokens], rng: torch.Generator | None = None
     ) -> tuple[Tensor, Tensor]:
         tokenizer, device = self.encoder.tokenizer, self.encoder.device
         mask = self.encoder.mask(posts).cpu()
         ids = self.encoder.padded(posts).cpu().masked_fill(~mask, tokenizer.pad_token_id)
-        lots, fates = torch.rand((2, *ids.shape), generator=chance)
-        lots = lots + torch.isin(ids, self.special)
+        draws, treatments = torch.rand((2, *ids.shape), generator=rng)
+        draws = draws + torch.isin(ids, self.special)
         # Each post masks one token at least.
-        masked = lots <= lots.min(dim=1, keepdim=True).values.clamp(min=_MASKED)
-        others = torch.randint(len(tokenizer), ids.shape, generator=chance)
-        shown = torch.where(masked & (fates < 0.9), others, ids)
-        shown = shown.masked_fill(masked & (fates < 0.8), tokenizer.mask_token_id)
+        masked = draws <= draws.min(dim=1, keepdim=True).values.clamp(min=_MASKED)
+        others = torch.randint(len(tokenizer), ids.shape, generator=rng)
+        shown = torch.where(masked & (treatments < 0.9), others, ids)
+        shown = shown.masked_fill(masked & (treatments < 0.8), tokenizer.mask_token_id)
 
-        # The head is the dearest part, so it is given the masked places only.
+        # The head costs most, so it is given the masked places only.
         def only_masked(_module: object, _inputs: object, output: Any) -> None:
             output["last_hidden_state"] = output["last_hidden_state"][masked.to(device)][None]
 

@@ -26,17 +26,21 @@ _LEAST_WEIGHTS = 8192
 
 
 class _Graph(nn.Module):
+    """A network that takes padded tensors, which the exporter can trace."""
+
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, inputs: list[Tensor]) -> Tensor:
         pairs = zip(self.network.encoders, inputs[::2], inputs[1::2], strict=True)
-        return self.network.join([(one.states(tokens, mask), mask) for one, tokens, mask in pairs])
+        return self.network.join(
+            [(encoder.states(tokens, mask), mask) for encoder, tokens, mask in pairs]
+        )
 
 
 def write_network(network: Network, folder: Path, *, int8: bool) -> None:
-    """`network` is changed for export, and cannot be used afterwards."""
+    """Write `network` as ONNX. That changes it, so it cannot be used afterwards."""
     network.cpu().eval()
     for number, encoder in enumerate(network.encoders):
         (place := folder / f"encoder-{number}").mkdir(parents=True)
@@ -45,10 +49,10 @@ def write_network(network: Network, folder: Path, *, int8: bool) -> None:
         if isinstance(head, BiGru):
             head.recur = partial(_onnx_gru, *_gru_weights(head.gru))
     samples = inputs_of(network.tokenize(_SAMPLES))
-    tensors = [torch.from_numpy(one) for one in samples.values()]
+    tensors = [torch.from_numpy(sample) for sample in samples.values()]
     # However few rows the samples' words have, other words will have more.
-    tensors = [one.repeat(1, 1, 2) if one.ndim == 3 else one for one in tensors]
-    shapes = [dict.fromkeys(range(one.ndim), torch.export.Dim.DYNAMIC) for one in tensors]
+    tensors = [tensor.repeat(1, 1, 2) if tensor.ndim == 3 else tensor for tensor in tensors]
+    shapes = [dict.fromkeys(range(tensor.ndim), torch.export.Dim.DYNAMIC) for tensor in tensors]
     with task("Writing ONNX"), _quiet():
         try:
             program: Any = torch.onnx.export(
@@ -103,7 +107,7 @@ def _onnx_gru(
 
 @contextmanager
 def _quiet() -> Generator[None]:
-    """Without the exporter's notes to its own developers."""
+    """Hide the exporter's notes to its own developers."""
     logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -120,7 +124,7 @@ def shrink(model: ModelProto) -> None:
     """
     graph = model.graph
     tables = {node.input[0] for node in graph.node if node.op_type == "Gather"}
-    for tensor in [one for one in graph.initializer if _is_matrix(one)]:
+    for tensor in [tensor for tensor in graph.initializer if _is_matrix(tensor)]:
         name, weights = tensor.name, numpy_helper.to_array(tensor)
         # A scale for each token of a table, and for each output of a layer.
         largest = abs(weights).max(axis=int(name in tables), keepdims=True)

@@ -21,6 +21,8 @@ _BUDGET = 512
 
 @dataclass(frozen=True)
 class OnnxNetwork:
+    """An exported network, with the vocabularies that make its inputs."""
+
     folder: Path
     session: Any
     vocabularies: Sequence[Vocabulary]
@@ -38,7 +40,7 @@ class OnnxNetwork:
         return cls(folder, session, vocabularies, recipe.max_tokens)
 
     def read(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        columns = [one.tokenize(texts, self.max_tokens) for one in self.vocabularies]
+        columns = [vocabulary.tokenize(texts, self.max_tokens) for vocabulary in self.vocabularies]
         posts = list(zip(*columns, strict=True))
         return in_passes(lambda part: self.session.run(None, inputs_of(part))[0], posts, _BUDGET)
 

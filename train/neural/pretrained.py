@@ -24,7 +24,7 @@ _SHORT = 3
 def load_pretrained(
     settings: Transformer, *, safetensors_only: bool = False, masked_lm: bool = False
 ) -> tuple[Any, Any]:
-    """The model and its tokenizer. Code that comes with them is never run.
+    """Load the model and its tokenizer. Code that comes with them is never run.
 
     With `masked_lm` it has a masked language modelling head: its own, or else a new one.
     """
@@ -78,7 +78,7 @@ def load_pretrained(
 
 @contextmanager
 def quiet() -> Generator[None]:
-    """Without transformers' own bars, and its notes on weights that an encoder leaves unused."""
+    """Hide transformers' progress bars, and its notes on weights that an encoder leaves unused."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -168,7 +168,9 @@ def _renumber(spec: dict[str, Any], new_id: dict[int, int]) -> None:
         model["vocab"] = [entry for old, entry in enumerate(model["vocab"]) if old in new_id]
         model["unk_id"] = new_id.get(model["unk_id"])
     else:
-        model["vocab"] = {one: new_id[old] for one, old in model["vocab"].items() if old in new_id}
+        model["vocab"] = {
+            piece: new_id[old] for piece, old in model["vocab"].items() if old in new_id
+        }
     for token in spec["added_tokens"]:
         token["id"] = new_id[token["id"]]
     for step in (after := spec["post_processor"] or {}).get("processors", [after]):

@@ -7,6 +7,8 @@ from .settings import Training
 
 @dataclass(frozen=True)
 class Epoch:
+    """The record of one finished epoch. The model has the weights of the one that is `kept`."""
+
     epoch: int
     steps: int
     train_loss: float
@@ -19,7 +21,10 @@ class Epoch:
 
 @dataclass
 class Position:
-    """`loss`, `posts` and `seconds` are sums over the epoch that is under way."""
+    """How far a training has come.
+
+    `loss`, `posts` and `seconds` are sums over the epoch that is under way.
+    """
 
     step: int = 0
     loss: float = 0
@@ -30,7 +35,10 @@ class Position:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Everything follows from the step and the history, so a resumed run needs nothing more."""
+    """The rules for the learning rate, early stopping and the epoch to keep.
+
+    Everything follows from the step and the history, so a resumed run needs nothing more.
+    """
 
     settings: Training
     steps_per_epoch: int

@@ -17,6 +17,8 @@ Task = Literal["abuse", "hate"]
 
 @dataclass(frozen=True)
 class Transformer:
+    """The recipe's [transformer] section."""
+
     name: File = "FacebookAI/xlm-roberta-base"
     revision: str = "main"
     frozen: bool = False
@@ -27,6 +29,8 @@ class Transformer:
 
 @dataclass(frozen=True)
 class FastText:
+    """The recipe's [fasttext] section."""
+
     file: File = ""
     dimensions: Size = 300
     epochs: Size = 15
@@ -37,6 +41,8 @@ class FastText:
 
 @dataclass(frozen=True)
 class Embedding:
+    """The recipe's [embedding] section."""
+
     dimensions: Size = 100
     max_words: Many = 10_000
 
@@ -76,12 +82,16 @@ class Channel:
 
 @dataclass(frozen=True)
 class Classifier:
+    """The recipe's [classifier] section."""
+
     dense: tuple[Size, ...] = ()
     dropout: Share = 0.0
 
 
 @dataclass(frozen=True)
 class Training:
+    """The recipe's [training] section."""
+
     epochs: Size = 3
     max_steps: Count = 0
     batch_size: Size = 16
@@ -139,12 +149,14 @@ class Stage:
 
     @property
     def training(self) -> Training:
-        own = {key: value for key, value in vars(self).items() if hasattr(Training, key)}
-        return Training(**own, weight_decay=0.01, clip=1, warm_up=0.06, decay="linear", keep="last")
+        shared = {key: value for key, value in vars(self).items() if hasattr(Training, key)}
+        return Training(
+            **shared, weight_decay=0.01, clip=1, warm_up=0.06, decay="linear", keep="last"
+        )
 
 
 def encoder_commits(recipe: Recipe) -> dict[str, str]:
-    """The commit of each encoder's last download, by its name. A folder has none."""
+    """Give the commit of each encoder's last download, by its name. A folder has none."""
     from huggingface_hub import try_to_load_from_cache
 
     commits = {}

@@ -27,7 +27,7 @@ _WAIT_SECONDS = 120
 
 
 class TransformerEncoder(Encoder):
-    """Posts are padded at the end, whatever the tokenizer's habit.
+    """A Hugging Face encoder. Posts are padded at the end, whatever the tokenizer's habit.
 
     XLNet's is to pad at the start, but its positions are relative, so its states are the same.
     """
@@ -135,10 +135,10 @@ class TransformerEncoder(Encoder):
 
 
 def freeze_all_but_top(model: Any, count: int) -> None:
-    """No gradient then passes through the lower layers, which saves two thirds of their work."""
+    """Train only the top layers. The lower ones pass no gradient, and so do a third of the work."""
     depth = model.config.num_hidden_layers
-    stacks = (one for one in model.modules() if isinstance(one, nn.ModuleList))
-    layers = next((one for one in stacks if len(one) == depth), None)
+    stacks = (module for module in model.modules() if isinstance(module, nn.ModuleList))
+    layers = next((stack for stack in stacks if len(stack) == depth), None)
     if layers is None or count > depth:
         raise InputError(
             f"This encoder has {len(layers or ())} separate layers in use: "
@@ -179,7 +179,10 @@ class PartialEmbedding(nn.Module):
 
 
 class StateCache:
-    """One encoder's states by token ids. They stay on disk, so a corpus need not fit in memory."""
+    """A frozen encoder's states by token ids, computed once for every recipe and split.
+
+    They stay on disk, so a corpus need not fit in memory.
+    """
 
     def __init__(self, path: Path) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,7 @@ _LONGEST_WORD = 100
 
 
 class WholeWords:
-    """An id for each known word, and one for all others."""
+    """A vocabulary with an id for each known word, and one for all others."""
 
     def __init__(self, words: list[str]) -> None:
         self.ids = {word: number for number, word in enumerate(words, start=_UNKNOWN + 1)}
@@ -37,7 +37,7 @@ class WholeWords:
 
 
 class Subwords:
-    """fastText's rows: one for each of `words`, then one for each of `subwords`."""
+    """A fastText vocabulary: a row for each of `words`, then one for each of `subwords`."""
 
     def __init__(self, words: list[str], subwords: list[str], lengths: Sequence[int]) -> None:
         self.words = {word: row for row, word in enumerate(words)}
@@ -51,8 +51,8 @@ class Subwords:
         """The rows whose mean is the word's vector. With none, that is zero."""
         if word in self.words:
             return [self.words[word]]
-        found = map(self.subwords.get, subwords_of(word, self.lengths))
-        return [row for row in found if row is not None]
+        rows = map(self.subwords.get, subwords_of(word, self.lengths))
+        return [row for row in rows if row is not None]
 
     def save(self, folder: Path) -> None:
         names = {"words": [*self.words], "subwords": [*self.subwords], "lengths": self.lengths}
@@ -87,7 +87,7 @@ Vocabulary = WholeWords | Subwords | Pieces
 
 
 def starts_of(texts: Sequence[str], tokens: int) -> list[str]:
-    """No token is this long, and a tokenizer would read all of a huge post before cutting it."""
+    """Cut each text short. No token is this long, and a tokenizer would read all of a huge post."""
     return [text[: 100 * tokens] for text in texts]
 
 

@@ -26,19 +26,22 @@ _ALIASES = {
 
 
 def list_recipes() -> list[Recipe]:
-    """The recipes that come with Saring, paper by paper."""
+    """List the recipes that come with Saring, paper by paper."""
     return sorted(_built_in().values(), key=lambda recipe: recipe.paper)
 
 
 def load_recipe(
     recipe: str | Path | Recipe, *, settings: Mapping[str, Any] | None = None
 ) -> Recipe:
-    """A recipe by name, as FILE.toml, or as FILE.toml#VARIANT, with `settings` changed."""
-    found = recipe if isinstance(recipe, Recipe) else _find(str(recipe))
-    changed = override(found, settings or {})
-    before = dict(leaves(found.all_values()))
+    """Load a recipe by name, as FILE.toml, or as FILE.toml#VARIANT.
+
+    `settings` change its keys as `--set` does, as in {"epochs": 2}.
+    """
+    original = recipe if isinstance(recipe, Recipe) else _find(str(recipe))
+    changed = override(original, settings or {})
+    before = dict(leaves(original.all_values()))
     # The seed aside, a changed recipe is no longer quite what its description and paper say.
-    after = leaves(changed.values() | {"seed": found.seed})
+    after = leaves(changed.values() | {"seed": original.seed})
     if listed := in_words({key: value for key, value in after if before.get(key) != value}):
         description = f"{changed.description} Changed: {listed}.".strip()
         return dataclasses.replace(changed, description=description)
@@ -50,24 +53,26 @@ def in_words(settings: Mapping[str, Any]) -> str:
 
 
 def without_folders(value: Any) -> Any:
-    """A setting as it is shown to others, who need not know where a file lay."""
+    """Show a setting to others, who need not know where a file lay."""
     if isinstance(value, list):
-        return [without_folders(one) for one in value]
+        return [without_folders(item) for item in value]
     return Path(value).name if isinstance(value, str) and Path(value).is_absolute() else value
 
 
 def read_recipes(path: Path) -> dict[str, Recipe]:
-    """The file's own recipe under the empty name, and its variants by theirs."""
+    """Read a file's own recipe, under the empty name, and its variants under theirs."""
     values = {"name": path.stem} | read_toml(path)
     variants = values.pop("variants", {})
     if "base" in values:
         name = str(values.pop("base"))
         base = read_recipes(path.with_stem(name))[""] if path.parent == _FOLDER else _named(name)
         # A changed recipe is no longer the paper's.
-        own = {"paper": "", "description": f"Based on {name}."}
-        values = _merged(base.all_values() | own, values)
+        credit = {"paper": "", "description": f"Based on {name}."}
+        values = _merged(base.all_values() | credit, values)
     shared = build_recipe(values, path.name)
-    if not isinstance(variants, dict) or not all(isinstance(v, dict) for v in variants.values()):
+    if not isinstance(variants, dict) or not all(
+        isinstance(table, dict) for table in variants.values()
+    ):
         raise InputError(f"{path.name}: write each variant as a table, [variants.NAME].")
     return {"": shared} | {
         name: override(shared, {"name": name, **_changes(changes)}, f"{path.name}, {name}")
@@ -105,8 +110,8 @@ def _anchored(recipe: Recipe, folder: Path) -> Recipe:
         return str(folder / name) if name and (folder / name).exists() else name
 
     def anchored(section: Any) -> Any:
-        found = {key: beside(name) for key, name in files_in(section).items()}
-        return dataclasses.replace(section, **found) if found else section
+        paths = {key: beside(name) for key, name in files_in(section).items()}
+        return dataclasses.replace(section, **paths) if paths else section
 
     sections = {key: anchored(getattr(recipe, key)) for key in default_sections()}
     return dataclasses.replace(anchored(recipe), **sections)
@@ -134,11 +139,11 @@ def _built_in() -> dict[str, Recipe]:
     files = sorted(_FOLDER.glob("*.toml"))
     # Where one of our files has variants, its own settings are only what those share.
     listed = ([*read_recipes(file).values()] for file in files)
-    return {one.name: one for shared, *variants in listed for one in variants or [shared]}
+    return {recipe.name: recipe for shared, *variants in listed for recipe in variants or [shared]}
 
 
 def override(recipe: Recipe, settings: Mapping[str, Any], where: str = "--set") -> Recipe:
-    """`recipe` with each dotted key changed. A string is read as the key's kind of value.
+    """Change each dotted key of `recipe`. A string is read as the key's kind of value.
 
     The end of a key will do where it fits only one setting in use: `epochs`, `dropout`.
     """
@@ -165,11 +170,11 @@ def value_of(recipe: Recipe, typed: str, where: str) -> Any:
 
 def is_array(value: Any) -> bool:
     """Whether it is an array of tables, as [[channels]] is."""
-    return isinstance(value, list) and any(isinstance(one, dict) for one in value)
+    return isinstance(value, list) and any(isinstance(item, dict) for item in value)
 
 
 def leaves(values: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Each dotted key with its value. An array's tables are numbered from 0."""
+    """Yield each dotted key with its value. An array's tables are numbered from 0."""
     for key, value in values.items() if isinstance(values, dict) else enumerate(values):
         if isinstance(value, dict) or is_array(value):
             yield from leaves(value, f"{prefix}{key}.")
@@ -184,14 +189,14 @@ def _full_key(recipe: Recipe, typed: str, where: str) -> str:
     if key in known or is_array(values.get(key)):
         return key
     for keys in (dict(leaves(recipe.values())), known):
-        found = [full for full in keys if full.endswith(f".{key}")]
+        matches = [full for full in keys if full.endswith(f".{key}")]
         # Of the trainer's epochs and fastText's, people mean the trainer's.
-        if f"training.{key}" in found:
+        if f"training.{key}" in matches:
             return f"training.{key}"
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InputError(f"{where} {typed} could be {some(found)}: write the whole key.")
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise InputError(f"{where} {typed} could be {some(matches)}: write the whole key.")
     names = [*known, *_ALIASES] if "." in key else [full.split(".")[-1] for full in known]
     raise InputError(f"A recipe has no key {typed!r}: {suggest(key, [*names, 'encoder'])}")
 
@@ -200,7 +205,7 @@ def _read(value: Any, present: Any, key: str) -> Any:
     if isinstance(value, Path):
         return [str(value)] if isinstance(present, list) else str(value)
     if isinstance(value, list | tuple):
-        return [str(one) if isinstance(one, Path) else copy.deepcopy(one) for one in value]
+        return [str(item) if isinstance(item, Path) else copy.deepcopy(item) for item in value]
     if not isinstance(value, str):
         return copy.deepcopy(value)
     if isinstance(present, list) and not is_array(present):

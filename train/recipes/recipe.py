@@ -32,6 +32,8 @@ DETECTORS: dict[str, type["SectionOwner"]] = {}
 
 @dataclass(frozen=True)
 class Outside:
+    """The recipe's [outside] section: labelled posts from other corpora."""
+
     files: Files = ()
     text_column: str = ""
     label_column: str = ""
@@ -46,6 +48,8 @@ class Outside:
 
 @dataclass(frozen=True)
 class Student(NgramSettings):
+    """The recipe's [student] section: the n-gram model that a distillation trains."""
+
     c: Rate = 10.0
     class_weights: bool = False
     max_posts: Count = 10_000
@@ -63,6 +67,8 @@ def files_in(section: Any) -> dict[str, str | tuple[str, ...]]:
 
 @dataclass(frozen=True)
 class _CommonKeys:
+    """The keys of a recipe that suit every detector."""
+
     name: str
     description: str = ""
     paper: str = ""
@@ -80,17 +86,20 @@ class _CommonKeys:
 
 @dataclass(frozen=True, init=False)
 class Recipe(_CommonKeys):
-    """A section is given and read by its name, as in `recipe.training.epochs`.
+    """A description of a detector and its hyperparameters, as a TOML file gives it.
 
-    `sections` holds those that differ from their defaults.
+    A section is given and read by its name, as in `recipe.training.epochs`. `sections` holds those
+    that differ from their defaults.
     """
 
     sections: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def __init__(self, *values: Any, sections: Mapping[str, Any] = {}, **named: Any) -> None:
         defaults = default_sections()
-        given = {key: named.pop(key, sections.get(key, one)) for key, one in defaults.items()}
-        changed = {key: one for key, one in given.items() if one != defaults[key]}
+        given = {
+            key: named.pop(key, sections.get(key, default)) for key, default in defaults.items()
+        }
+        changed = {key: section for key, section in given.items() if section != defaults[key]}
         object.__setattr__(self, "sections", changed)
         super().__init__(*values, **named)
         check_steps(self.cleaning)
@@ -130,7 +139,9 @@ class Recipe(_CommonKeys):
     def stacked(self) -> tuple[Any, ...]:
         """The channels that join a stack. fastText from the training posts alone adds nothing."""
         informed = self.unlabelled or self.fasttext.file
-        return tuple(one for one in self.channels if informed or one.encoder != "fasttext")
+        return tuple(
+            channel for channel in self.channels if informed or channel.encoder != "fasttext"
+        )
 
     def is_trained(self, channel: Any) -> bool:
         """Whether a channel has weights to learn, or only gives one fixed vector for a post."""
@@ -143,25 +154,25 @@ class Recipe(_CommonKeys):
         return json.loads(json.dumps(values, default=asdict))
 
     def values(self) -> dict[str, Any]:
-        """Every setting that has an effect on this detector, as plain values.
+        """Give every setting that has an effect on this detector, as plain values.
 
         Their order is part of the key under which an experiment's runs are stored.
         """
-        own = self.kind.values(self)
-        idle = {"max_tokens", "unlabelled", *_SHARED} - own.keys()
+        read = self.kind.values(self)
+        idle = {"max_tokens", "unlabelled", *_SHARED} - read.keys()
         if self.distil:
             idle -= {"student", "unlabelled"}
         if self.outside.files:
             idle -= {"outside"}
-        values = self.all_values() | own
-        return {key: values[key] for key in (*_COMMON, *own, *_SHARED) if key not in idle}
+        values = self.all_values() | read
+        return {key: values[key] for key in (*_COMMON, *read, *_SHARED) if key not in idle}
 
     def values_in_effect(self) -> dict[str, Any]:
         """As `values`, less what waits for another setting to be changed."""
         return self.kind.values_in_effect(self)
 
     def toml(self, *, named: bool = True) -> str:
-        """Not `named`, it is the start of a recipe of one's own, which its file will name."""
+        """Write it as TOML. Not `named`, it starts a user's recipe, which its file names."""
         values = self.values()
         if not named:
             del values["name"], values["paper"]
@@ -201,19 +212,23 @@ class SectionOwner:
 
     @classmethod
     def files(cls, recipe: Recipe) -> list[str]:
-        found = (one for key in cls.sections for one in files_in(getattr(recipe, key)).values())
-        return [name for one in found for name in ([one] if isinstance(one, str) else one)]
+        values = (
+            value for key in cls.sections for value in files_in(getattr(recipe, key)).values()
+        )
+        return [name for value in values for name in ([value] if isinstance(value, str) else value)]
 
 
 _COMMON = [key.name for key in fields(_CommonKeys)]
 
 
 def default_sections() -> dict[str, Any]:
-    return {key: one for kind in DETECTORS.values() for key, one in kind.sections.items()} | _SHARED
+    return {
+        key: section for kind in DETECTORS.values() for key, section in kind.sections.items()
+    } | _SHARED
 
 
 def build_recipe(values: dict[str, Any], where: str) -> Recipe:
-    """The recipe of `values`, or an error that names the misspelt key or choice."""
+    """Build the recipe of `values`, or raise an error that names the misspelt key or choice."""
     checked = build(_schema(tuple(DETECTORS), *default_sections().items()), values, where)
     try:
         return Recipe(**vars(checked))

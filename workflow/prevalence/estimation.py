@@ -22,8 +22,7 @@ from ...core.tables import check_output, write_table
 from ...core.tables.columns import plain
 from ...corpus import Release, list_releases, open_release
 from ...corpus.model_labels import BY_MODEL
-from ...train import ModelInfo, list_models
-from ...train.model.provenance import own_release
+from ...train import ModelInfo, list_models, own_release
 from .samples import Sample, TrainingPosts, sample_in_file, sample_in_project
 from .scores import ScoredPosts, columns_for, groups_of, read_scored
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from saring import corpus, train
 from saring.train.data.job import unlabelled_texts
-from saring.train.data.splits import example_of, splits_of
+from saring.train.data.splits import examples_in, label_question, splits_of
 
 
 def test_near_copies_of_test_posts_are_no_unlabelled_text(noisy, write_csv):
@@ -17,5 +17,5 @@ def test_near_copies_of_test_posts_are_no_unlabelled_text(noisy, write_csv):
 
 def test_a_ruling_leaves_no_soft_label():
     row = {"id": "1", "text": "", "label": 1, "votes": [{"label": 0}, {"label": 1}]}
-    assert example_of(row | {"decided_by": "expert"}).votes == ()
-    assert example_of(row | {"decided_by": "dawid-skene"}).votes == (0, 1)
+    rows = [row | {"decided_by": "expert"}, row | {"decided_by": "dawid-skene"}]
+    assert [post.votes for post in examples_in(rows, label_question("ab"))] == [(), (0, 1)]

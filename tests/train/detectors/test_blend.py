@@ -26,14 +26,14 @@ def test_calibration_recovers_the_true_probabilities(classes, shift):
 
 def test_a_stack_leans_on_the_member_that_knows():
     logits, truth = drawn(2)
-    members = [softmax(one, axis=1) for one in (drawn(2, seed=1)[0], logits)]
+    members = [softmax(member, axis=1) for member in (drawn(2, seed=1)[0], logits)]
     useless, knowing = fit_stack(members, truth).weights
     assert knowing > 4 * useless > 0
 
 
 def test_few_posts_leave_the_weights_near_each_other():
     logits, truth = drawn(2, posts=30)
-    members = [softmax(one, axis=1) for one in (drawn(2, 30, seed=1)[0], logits)]
+    members = [softmax(member, axis=1) for member in (drawn(2, 30, seed=1)[0], logits)]
     assert np.ptp(fit_stack(members, truth).weights) < 0.1
 
 

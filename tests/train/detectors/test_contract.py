@@ -36,8 +36,8 @@ class KeywordDetector(Detector):
         return cls(Path(settings.file).read_text(encoding="utf-8").split(), settings.certainty)
 
     def probabilities(self, texts, cache=None):
-        found = np.array([any(word in text for word in self.words) for text in texts])
-        return np.where(np.c_[~found, found], self.certainty, 1 - self.certainty)
+        matched = np.array([any(word in text for word in self.words) for text in texts])
+        return np.where(np.c_[~matched, matched], self.certainty, 1 - self.certainty)
 
     def save(self, folder):
         (folder / "words.json").write_text(json.dumps(self.words), encoding="utf-8")
@@ -95,9 +95,9 @@ def test_no_code_compares_a_detectors_name():
     for path in Path(train.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Compare):
-                assert not any(getattr(one, "attr", "") == "detector" for one in ast.walk(node)), (
-                    path
-                )
+                assert not any(
+                    getattr(part, "attr", "") == "detector" for part in ast.walk(node)
+                ), path
 
 
 @pytest.mark.parametrize("package", [train, experiments])

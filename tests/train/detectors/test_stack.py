@@ -47,8 +47,8 @@ def test_outside_posts_count_by_their_weight(run, toy_splits, outside):
 
 @pytest.mark.parametrize("recipe", ["fasttext-svm", "text-cnn"])
 def test_other_detectors_learn_from_outside_posts(run, toy_splits, outside, recipe, torch):
-    own = {"dimensions": 8} | ({"lr": 0.01, "keep": "last"} if recipe == "text-cnn" else {})
-    done = run(recipe, toy_splits(), **outside, weight=5, **own)
+    settings = {"dimensions": 8} | ({"lr": 0.01, "keep": "last"} if recipe == "text-cnn" else {})
+    done = run(recipe, toy_splits(), **outside, weight=5, **settings)
     assert hate(done, ELSEWHERE[0]) > 0.5 > hate(done, ELSEWHERE[2])
 
 
@@ -75,7 +75,7 @@ def test_no_outside_post_repeats_a_test_post(toy_splits, outside):
     splits = toy_splits()
     splits = dataclasses.replace(splits, test=[*splits.test, Example("x", ELSEWHERE[0].upper(), 1)])
     posts = outside_posts(train.load_recipe("ngram", settings=outside), splits)
-    assert [(post.text, post.weight) for post in posts] == [(one, 0.3) for one in ELSEWHERE[1:]]
+    assert [(post.text, post.weight) for post in posts] == [(text, 0.3) for text in ELSEWHERE[1:]]
 
 
 @pytest.mark.parametrize(
@@ -108,15 +108,15 @@ def test_flipped_labels_are_weighed_down(toy_splits):
 def test_an_insult_never_seen_counts_as_its_kind_does(run, toy_splits, write):
     done = run("ngram", toy_splits(), detector="lexicon")
     assert hate(done, "kau BANGANGGGG") > 0.5 > hate(done, "orang cina dan india")
-    own = write("own.toml", 'rude = "bodoh celaka bangsat zorbak"')
-    done = run("ngram", toy_splits(), detector="lexicon", **{"lexicon.file": own})
+    lexicon = write("own.toml", 'rude = "bodoh celaka bangsat zorbak"')
+    done = run("ngram", toy_splits(), detector="lexicon", **{"lexicon.file": lexicon})
     assert hate(done, "zorbak") > 0.5 > hate(done, "bangang")
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_calibrating_changes_no_label(run, toy_splits, classes):
     splits = toy_splits(classes=classes)
-    plain, calibrated = (run("ngram", splits, calibrate=one, c=0.05) for one in (False, True))
+    plain, calibrated = (run("ngram", splits, calibrate=wanted, c=0.05) for wanted in (False, True))
     assert plain.test.predicted.tolist() == calibrated.test.predicted.tolist()
     assert calibrated.test.probabilities.max(1).mean() > plain.test.probabilities.max(1).mean()
 
@@ -143,7 +143,7 @@ def test_the_student_learns_the_teachers_view_of_unlabelled_posts(run, toy_split
     posts = write("more.txt", "\n".join(f"bangang nombor {word}" for word in "abcdefghij"))
     settings = {"detector": "lexicon", "distil": True}
     alone, taught = (
-        run("ngram", toy_splits(), **settings, unlabelled=one) for one in ([], [str(posts)])
+        run("ngram", toy_splits(), **settings, unlabelled=files) for files in ([], [str(posts)])
     )
     assert isinstance(taught.detector, NgramDetector)
     assert hate(taught, "bangang nombor") > 0.75 > 0.6 > hate(alone, "nombor")
@@ -170,8 +170,8 @@ def test_models_can_be_stacked(released, saring):
     blend = json.loads((released.models / "ensemble" / "blend.json").read_text(encoding="utf-8"))
     logs = [np.log(train.load_model(released, name).probabilities(["bodoh"])[0]) for name in "ab"]
     odds = np.exp(np.dot(blend["weights"], logs) + blend["bias"])
-    found = train.load_model(None, done.json["folder"]).probabilities(["bodoh"])[0]
-    assert found == pytest.approx(odds / odds.sum())
+    shares = train.load_model(None, done.json["folder"]).probabilities(["bodoh"])[0]
+    assert shares == pytest.approx(odds / odds.sum())
 
 
 def test_an_ensemble_keeps_its_members_thresholds():

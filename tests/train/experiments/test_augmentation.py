@@ -27,8 +27,8 @@ def test_borrowed_posts_are_marked_and_never_repeat_a_held_out_one(noisy, splits
 
     def added(method, threshold):
         way = Augmentation(method, outside, threshold)
-        found = additions(train.load_recipe("ngram"), splits, way, noisy.cache)
-        return {(post.id.split(":")[0], post.text, post.label) for post in found}
+        posts = additions(train.load_recipe("ngram"), splits, way, noisy.cache)
+        return {(post.id.split(":")[0], post.text, post.label) for post in posts}
 
     mapped = {("mapped", "ini lain sekali", 1)}
     assert added("borrow", 0.5) == mapped | {("model-labelled", t, "bodoh" in t) for t in fresh}
@@ -36,12 +36,12 @@ def test_borrowed_posts_are_marked_and_never_repeat_a_held_out_one(noisy, splits
 
 
 def test_shuffling_keeps_the_words_and_adds_to_the_rare_class_only(noisy, splits):
-    found = additions(train.load_recipe("ngram"), splits, Augmentation("shuffle"), noisy.cache)
+    posts = additions(train.load_recipe("ngram"), splits, Augmentation("shuffle"), noisy.cache)
     hateful = [post for post in splits.train if post.label]
-    assert [sorted(post.text.split()) for post in found] == [
+    assert [sorted(post.text.split()) for post in posts] == [
         sorted(p.text.split()) for p in hateful
     ]
-    assert {post.text for post in found}.isdisjoint(post.text for post in hateful)
+    assert {post.text for post in posts}.isdisjoint(post.text for post in hateful)
 
 
 def test_augment_compares_every_method(noisy, write_csv, invent, tmp_path):
@@ -52,7 +52,7 @@ def test_augment_compares_every_method(noisy, write_csv, invent, tmp_path):
         augment(noisy, "ngram", **options)
     mapping = {"kasar": "hate|non-hate", "biasa": "non-hate", "spam": ""}
     done = augment(noisy, "ngram", **options, mapping=mapping, output=tmp_path / "added.csv")
-    added = {one.recipe: one.added for one in done.results}
+    added = {result.recipe: result.added for result in done.results}
     assert list(added.items())[:3] == [("ngram", 0), ("+ borrow", 15), ("+ add", 5)]
     assert added["+ duplicate"] == added["+ shuffle"] > 40
     origins = Counter(row.cells["origin"] for row in read_table(tmp_path / "added.csv").rows)

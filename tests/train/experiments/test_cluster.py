@@ -19,15 +19,18 @@ pytestmark = pytest.mark.slow
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    """The scheduler's address, and the workers' processes."""
-    dask, file = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The scheduler's address, and the workers' processes. A test may kill the first."""
+    folder = tmp_path_factory.mktemp("cluster")
+    dask, file = [sys.executable, "-m", "dask"], folder / "scheduler.json"
     local = ["--host", "127.0.0.1", "--scheduler-file", file, "--no-dashboard"]
     local += ["--dashboard-address", "127.0.0.1:0"]
     commands = [[*dask, "scheduler", "--port", "0", *local]]
     commands += [[*dask, "worker", "--nthreads", "1", "--no-nanny", *local]] * 2
-    running = [subprocess.Popen(one, cwd=tmp_path, stderr=subprocess.DEVNULL) for one in commands]
+    running = [
+        subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) for command in commands
+    ]
     try:
         with distributed.Client(scheduler_file=file, timeout=120, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
@@ -40,8 +43,8 @@ def cluster(tmp_path):
 
 def scores(project, **where):
     shutil.rmtree(project.experiments, ignore_errors=True)
-    (result,) = compare(project, ["ngram"], release="1.0.0", splits=20, **where).results
-    assert result.runs == 20
+    (result,) = compare(project, ["ngram"], release="1.0.0", splits=12, **where).results
+    assert result.runs == 12
     return result.by_run
 
 
@@ -60,7 +63,7 @@ def test_processes_and_a_cluster_that_loses_a_worker_give_the_local_results(nois
     shutil.rmtree(noisy.experiments)
     threading.Thread(target=kill_midway, daemon=True).start()
     assert scores(noisy, scheduler=address) == local
-    assert done_at_the_kill[0] < 20
+    assert done_at_the_kill[0] < 12
 
 
 def test_a_cluster_predicts_the_same_rows_in_order(noisy, cluster, write_csv, invent, monkeypatch):

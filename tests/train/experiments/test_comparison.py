@@ -19,15 +19,15 @@ from saring.train.experiments.results import holm, mean_of, p_value
 def test_every_resample_is_whole_stratified_and_grouped(noisy, plan):
     release = corpus.open_release(noisy, "1.0.0")
     made = resamples(release, *plan, grouped=True)
-    assert len({tuple(post.id for post in one.test) for one in made}) == len(made)
+    assert len({tuple(post.id for post in splits.test) for splits in made}) == len(made)
     hateful = release.frame().label.mean()
-    for one in made:
-        parts = (one.train, one.validation, one.test)
+    for splits in made:
+        parts = (splits.train, splits.validation, splits.test)
         assert len({post.id for part in parts for post in part}) == sum(map(len, parts)) == 200
         assert max(Counter(g for part in parts for g in {p.group for p in part}).values()) == 1
-        assert np.mean([post.label for post in one.test]) == pytest.approx(hateful, abs=0.06)
+        assert np.mean([post.label for post in splits.test]) == pytest.approx(hateful, abs=0.06)
     if plan[1]:
-        assert len({post.id for one in made for post in one.test}) == 200
+        assert len({post.id for splits in made for post in splits.test}) == 200
 
 
 @pytest.mark.parametrize("plan", [(4, None), (None, 5)])
@@ -38,8 +38,8 @@ def test_gold_is_never_tested_on(noisy, plan):
 
     release = WithGold(**vars(corpus.open_release(noisy, "1.0.0")))
     gold = {row["id"] for row in release.records() if not row["testable"]}
-    for one in resamples(release, *plan, grouped=True):
-        assert gold.isdisjoint(post.id for post in one.test)
+    for splits in resamples(release, *plan, grouped=True):
+        assert gold.isdisjoint(post.id for post in splits.test)
 
 
 def test_the_correction_for_overlap_by_hand():
@@ -61,12 +61,16 @@ def test_a_vote_counts_heads_and_the_mean_breaks_its_ties():
 def test_the_tables_agree_with_the_json(noisy, variant, saring):
     other = variant("two_words", "words = [2, 2]\ncharacters = [9, 9]")
     command = ["compare", "ngram", other, "--release", "1.0.0", "--splits", 3, "--ensembles"]
-    found = saring("-C", noisy.root, "train", *command, "--json").json
+    compared = saring("-C", noisy.root, "train", *command, "--json").json
     names = ["ngram", "two_words", "majority vote", "weighted mean"]
-    assert [(one["recipe"], one["runs"]) for one in found["results"]] == [(n, 3) for n in names]
-    first = found["results"][0]["macro_f1"]
-    assert found["baseline"]["macro_f1"]["value"] < first["low"] < first["value"] <= first["high"]
-    assert len(found["tests"]) == 6
+    assert [(result["recipe"], result["runs"]) for result in compared["results"]] == [
+        (n, 3) for n in names
+    ]
+    first = compared["results"][0]["macro_f1"]
+    assert (
+        compared["baseline"]["macro_f1"]["value"] < first["low"] < first["value"] <= first["high"]
+    )
+    assert len(compared["tests"]) == 6
     folder = noisy.experiments / "comparison"
     with (folder / "table.csv").open(encoding="utf-8-sig", newline="") as file:
         assert float(next(csv.DictReader(file))["macro_f1"]) == first["value"]
@@ -79,7 +83,7 @@ def test_only_what_is_missing_is_run_and_a_failure_loses_nothing(noisy, variant,
     attempted = []
     attempt = trials._attempt
     monkeypatch.setattr(
-        trials, "_attempt", lambda one, cache: attempted.append(one) or attempt(one, cache)
+        trials, "_attempt", lambda trial, cache: attempted.append(trial) or attempt(trial, cache)
     )
     before = compare(noisy, ["ngram"], release="1.0.0", splits=2).results[0]
     recipes = [variant("fails", "min_posts = 999"), "ngram"]
@@ -105,11 +109,11 @@ def test_a_sweep_finds_the_best_without_the_test_posts(noisy, monkeypatch, one_a
     attempt = trials._attempt
     monkeypatch.setattr(trials, "_attempt", without_test)
     choices = {"min_posts": [999, 2], "characters": ["[9, 9]", "[2, 5]", "[8, 8]"]}
-    found = sweep(noisy, "ngram", choices, release="1.0.0", one_at_a_time=one_at_a_time)
-    scores = [one.validation_macro_f1 for one in found.tried]
-    assert (len(scores), scores[-1], found.best["min_posts"]) == (runs, None, 2)
+    ranking = sweep(noisy, "ngram", choices, release="1.0.0", one_at_a_time=one_at_a_time)
+    scores = [choice.validation_macro_f1 for choice in ranking.tried]
+    assert (len(scores), scores[-1], ranking.best["min_posts"]) == (runs, None, 2)
     assert scores[0] == max(filter(None, scores))
-    assert found.best["characters"] in ([9, 9], [2, 5], [8, 8])
+    assert ranking.best["characters"] in ([9, 9], [2, 5], [8, 8])
 
 
 def test_a_saved_sweep_names_every_value_of_every_run(noisy, saring, tmp_path):
@@ -119,7 +123,7 @@ def test_a_saved_sweep_names_every_value_of_every_run(noisy, saring, tmp_path):
     tried = saring("-C", noisy.root, "train", *command, "--json").json["tried"]
     with output.open(encoding="utf-8-sig", newline="") as file:
         best, second, failed = csv.DictReader(file)
-    assert {(one["min_posts"], float(one["c"])) for one in (best, second)} == {("3", 2), ("3", 7)}
+    assert {(row["min_posts"], float(row["c"])) for row in (best, second)} == {("3", 2), ("3", 7)}
     assert float(best["validation_macro_f1"]) == tried[0]["validation_macro_f1"]
     assert (failed["validation_macro_f1"], failed["failure"]) == ("", tried[2]["failures"][0])
 

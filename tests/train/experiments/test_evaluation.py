@@ -18,17 +18,17 @@ def model(noisy):
 
 
 def test_calibration_by_hand():
-    found = calibration_of(
+    calibration = calibration_of(
         np.array([[0.95, 0.05]] * 2 + [[0.35, 0.65]] * 2), np.array([0, 1, 1, 1])
     )
-    assert found.error == pytest.approx((0.45 + 0.35) / 2)
-    assert found.brier == pytest.approx((2 * 0.05**2 + 2 * 0.95**2 + 4 * 0.35**2) / 4)
+    assert calibration.error == pytest.approx((0.45 + 0.35) / 2)
+    assert calibration.brier == pytest.approx((2 * 0.05**2 + 2 * 0.95**2 + 4 * 0.35**2) / 4)
 
 
 def test_its_own_test_split_gives_its_own_scores(noisy, model, caplog):
-    found = evaluate(noisy, "ngram", by=["keywords"])
-    assert (found.scores, found.seen, caplog.text) == (model.test, 0, "")
-    assert [one.value for one in found.by["keywords"]] == ["bodoh", "gila"]
+    evaluation = evaluate(noisy, "ngram", by=["keywords"])
+    assert (evaluation.scores, evaluation.seen, caplog.text) == (model.test, 0, "")
+    assert [part.value for part in evaluation.by["keywords"]] == ["bodoh", "gila"]
     assert evaluate(noisy, "ngram", split="train").seen == model.training_posts
     assert "flatter" in caplog.text
 
@@ -43,7 +43,8 @@ def test_a_file_by_column_with_the_words_behind_each_mistake(model, write_csv, s
     flags = ["--by", "function", "--map", "ok=non-hate", "--map", "bad=hate", "--json"]
     ran = saring("train", "evaluate", model.folder, file, *flags)
     slices = [
-        (one["value"], one["accuracy"], one["false_alarms"]) for one in ran.json["by"]["function"]
+        (part["value"], part["accuracy"], part["false_alarms"])
+        for part in ran.json["by"]["function"]
     ]
     assert slices == [("counter", 0.5, 0.5), ("insult", 1, None)]
     (mistake,) = ran.json["mistakes"]
@@ -107,9 +108,9 @@ def test_a_threshold_is_shown_for_the_flagged_label_in_either_order(noisy, sarin
 
 def test_its_scores_come_with_intervals(noisy, model, saring):
     command = ["-C", noisy.root, "train", "evaluate", "ngram"]
-    found = saring(*command, "--json").json["intervals"]["macro_f1"]
-    assert found["low"] < found["value"] == model.test.macro_f1 <= found["high"]
-    shown = "macro F1 {value:.3f} [{low:.3f}, {high:.3f}]".format(**found)
+    interval = saring(*command, "--json").json["intervals"]["macro_f1"]
+    assert interval["low"] < interval["value"] == model.test.macro_f1 <= interval["high"]
+    shown = "macro F1 {value:.3f} [{low:.3f}, {high:.3f}]".format(**interval)
     assert shown in saring(*command).out
     assert shown in (model.folder / "README.md").read_text(encoding="utf-8")
 

@@ -56,7 +56,7 @@ def test_adapt_refuses_a_setting_that_only_a_detector_uses(torch, run_train, key
 
 def test_a_key_that_is_tried_twice_has_all_its_values(run_train):
     tried = run_train(f"{SWEEP} --try c=1 --try c=2 --json").json["tried"]
-    assert sorted(one["settings"]["c"] for one in tried) == [1, 2]
+    assert sorted(choice["settings"]["c"] for choice in tried) == [1, 2]
 
 
 def test_forget_knows_of_the_added_rows(noisy, run_train):

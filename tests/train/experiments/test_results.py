@@ -52,24 +52,27 @@ def test_groups_move_between_parts_whole_unless_told_otherwise(noisy):
     sizes = Counter(row["group"] for row in release.records())
     pairs = {group for group, size in sizes.items() if size > 1}
     tested = [
-        {post.group for post in one.test} for one in resamples(release, 60, None, grouped=True)
+        {post.group for post in splits.test}
+        for splits in resamples(release, 60, None, grouped=True)
     ]
     assert len(pairs) >= 15 and pairs <= set().union(*tested)
     assert not pairs & set.intersection(*tested)
 
     def straddling(grouped):
         parts = resamples(release, 5, None, grouped=grouped)
-        return any({p.group for p in one.train} & {p.group for p in one.test} for one in parts)
+        return any(
+            {p.group for p in splits.train} & {p.group for p in splits.test} for splits in parts
+        )
 
     assert straddling(False) and not straddling(True)
 
 
 def test_a_changed_file_is_another_trial(toy_splits, write):
-    own = write("own.toml", 'rude = "bodoh"')
-    recipe = train.load_recipe("ngram", settings={"detector": "lexicon", "lexicon.file": own})
+    lexicon = write("own.toml", 'rude = "bodoh"')
+    recipe = train.load_recipe("ngram", settings={"detector": "lexicon", "lexicon.file": lexicon})
     before = Trial(recipe, toy_splits()).key()
     assert Trial(replace(recipe, name="other"), toy_splits()).key() == before
-    own.write_text('rude = "bodoh celaka"', encoding="utf-8")
+    lexicon.write_text('rude = "bodoh celaka"', encoding="utf-8")
     assert Trial(recipe, toy_splits()).key() != before
 
 

@@ -9,7 +9,7 @@ def forget_one(project, split):
     """Erase a post of that split, and give the release that then stands."""
 
     def standing():
-        (version,) = (one.version for one in corpus.list_releases(project) if one.rows)
+        (version,) = (release.version for release in corpus.list_releases(project) if release.rows)
         return corpus.open_release(project, version)
 
     post = standing().records(split)[0]["id"]
@@ -45,9 +45,12 @@ def test_an_ensemble_is_tested_on_the_patch_and_names_what_was_learned(noisy):
     assert both.test.posts == len(patch.records("test")) < old.test.posts
 
 
-def test_an_export_is_checked_on_the_patch(released, tiny):
+def test_an_export_is_checked_on_the_patch_and_names_what_was_learned(released, torch, monkeypatch):
     pytest.importorskip("onnxruntime")
-    info = train.fit(released, "xlnet-svm", release="1.0.0", settings={"encoder": tiny("bert")})
+    with monkeypatch.context() as then:
+        then.setattr("saring.train.model.storage.encoder_commits", lambda _: {"encoder": "a1"})
+        info = train.fit(released, "fasttext-svm", release="1.0.0", settings={"dimensions": 8})
     patch = forget_one(released, "test")
     copy = train.export(released, info.name)
-    assert (copy.release, copy.test.posts) == (info.release, len(patch.records("test")))
+    assert (copy.release, copy.encoder_commits) == (info.release, {"encoder": "a1"})
+    assert copy.test.posts == len(patch.records("test"))

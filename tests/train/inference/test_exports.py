@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from saring import train
-from saring.core import InputError, ProjectError, init_project
+from saring.core import InputError, ProjectError
 from saring.train.neural.onnx_runtime import OnnxNetwork
 
 pytestmark = pytest.mark.slow
@@ -21,7 +21,13 @@ HEADS = [
     {"head": "gru", "hidden": 8},
     {"head": "gru", "hidden": 8, "attention": True},
 ]
-SMALL = {"epochs": 12, "lr": 0.01, "fasttext.dimensions": 8, "fasttext.max_subwords": 200}
+SMALL = {
+    "layers": 1,
+    "epochs": 12,
+    "lr": 0.01,
+    "fasttext.dimensions": 8,
+    "fasttext.max_subwords": 200,
+}
 
 
 def fit(project, channels, encoder):
@@ -64,19 +70,29 @@ def test_each_family_in_int8(released, tiny, family, monkeypatch):
     original = fit(released, HEADS[:2], tiny(family))
     info = train.export(released, "net", int8=True)
     assert (info.name, info.export.int8, info.export.posts) == ("net-int8", True, 24)
-    found = train.load_model(released, "net-int8").probabilities(POSTS)
-    assert 0 < abs(found - original.probabilities(POSTS)).max() < 0.1
+    shares = train.load_model(released, "net-int8").probabilities(POSTS)
+    assert 0 < abs(shares - original.probabilities(POSTS)).max() < 0.1
 
 
-def test_a_stack_keeps_its_calibration(released, tiny, tmp_path):
-    settings = {"encoder": tiny("bert"), "layers": 1, "channels": [{"head": "mean"}]}
-    train.fit(released, "best", release="1.0.0", settings=settings)
-    assert train.export(released, "best").export.largest_gap < 1e-4
-    original, exported = (train.load_model(released, name) for name in ("best", "best-onnx"))
+def test_a_stack_keeps_its_calibration_and_its_credits(released, small):
+    train.fit(
+        released,
+        "general-abuse",
+        settings=small | {"layers": 1, "tuned_layers": 1, "calibrate": True},
+    )
+    assert train.export(released, "general-abuse").export.largest_gap < 1e-4
+    original, exported = (
+        train.load_model(released, info.name) for info in train.list_models(released)
+    )
     assert exported.probabilities(POSTS) == pytest.approx(original.probabilities(POSTS), abs=1e-4)
-    assert exported.info.threshold == original.info.threshold
+    for key in ("calibration", "threshold", "test", "corpora"):
+        assert getattr(exported.info, key) == getattr(original.info, key) is not None
+
+
+def test_a_model_is_exported_only_beside_its_release(released, project, torch):
+    info = train.fit(released, "fasttext-svm", release="1.0.0", settings={"dimensions": 8})
     with pytest.raises(ProjectError, match="not in this project"):
-        train.export(init_project(tmp_path / "other"), original.info.folder)
+        train.export(project, info.folder)
 
 
 def test_a_copy_that_differs_is_refused_or_warned_of(released, torch, monkeypatch, caplog):

@@ -64,7 +64,7 @@ def serving(project, *arguments, **env):
 @pytest.mark.parametrize("precision", [None, 0.5])
 def test_it_answers_as_predict_does(model, invent, write, tmp_path, precision):
     texts = [*invent(600, seed=3), "", "@ali bodoh 😡 http://a.my", "potong \ud83d"]
-    posts = write("posts.jsonl", "\n".join(json.dumps({"id": 1, "text": one}) for one in texts))
+    posts = write("posts.jsonl", "\n".join(json.dumps({"id": 1, "text": text}) for text in texts))
     train.predict(None, model.info.folder, posts, output=tmp_path / "o.csv", precision=precision)
     expected = [
         {"label": row["label"], "probabilities": pytest.approx(json.loads(row["probabilities"]))}
@@ -79,15 +79,17 @@ def test_a_multi_gets_every_option_that_is_likely_or_none(model):
     question = Question("target", "multi", ("race", "religion"))
     info = replace(model.info, question=question, labels=question.options)
     outputs = {"both": [0.1, 0.4, 0.2, 0.3]}
-    detector = Stub(lambda texts: np.array([outputs.get(x, [0.4, 0.1, 0.3, 0.2]) for x in texts]))
+    detector = Stub(
+        lambda texts: np.array([outputs.get(text, [0.4, 0.1, 0.3, 0.2]) for text in texts])
+    )
     client = create_app(replace(model, info=info, detector=detector)).test_client()
-    found = client.post("/predict", json={"texts": ["both", "other"]}).json["predictions"]
-    assert [one["label"] for one in found] == ["race;religion", "none"]
+    predictions = client.post("/predict", json={"texts": ["both", "other"]}).json["predictions"]
+    assert [prediction["label"] for prediction in predictions] == ["race;religion", "none"]
     assert client.get("/model").json["several"]
 
 
 @pytest.mark.parametrize(
-    ("body", "status", "said"),
+    ("body", "status", "cause"),
     [
         (b"", 400, "not JSON"),
         (b'{"texts": ["\xff"]}', 400, "not JSON"),
@@ -101,16 +103,16 @@ def test_a_multi_gets_every_option_that_is_likely_or_none(model):
         (json.dumps({"texts": ["a" * 30_001]}), 413, "30,000 characters"),
         (json.dumps({"texts": ["a" * 20_000] * 101}), 413, "2,000,000 bytes"),
     ],
-    ids=lambda one: str(one)[:20],
+    ids=lambda value: str(value)[:20],
 )
-def test_a_bad_request_is_told_why(client, body, status, said):
+def test_a_bad_request_is_told_why(client, body, status, cause):
     answer = client.post("/predict", data=body)
-    assert answer.status_code == status and said in answer.json["error"]
+    assert answer.status_code == status and cause in answer.json["error"]
 
 
 @given(st.recursive(st.none() | st.floats() | st.text(), st.lists, max_leaves=5))
 def test_no_json_makes_it_fail(client, texts):
-    right = isinstance(texts, list) and all(isinstance(one, str) for one in texts)
+    right = isinstance(texts, list) and all(isinstance(text, str) for text in texts)
     assert client.post("/predict", json={"texts": texts}).status_code == (200 if right else 400)
 
 
@@ -162,8 +164,10 @@ def test_overload_is_refused_and_passes(model, monkeypatch):
         refused = [next(answers).result() for _ in range(3)]
         assert app.test_client().get("/health").status_code == 200
         free.set()
-        assert [one.result().status_code for one in answers] == [200] * service.PLACES
-    assert {(one.status_code, one.headers["Retry-After"]) for one in refused} == {(503, "1")}
+        assert [answer.result().status_code for answer in answers] == [200] * service.PLACES
+    assert {(answer.status_code, answer.headers["Retry-After"]) for answer in refused} == {
+        (503, "1")
+    }
     assert send().status_code == 200
 
 
@@ -179,10 +183,10 @@ def test_the_how_to_runs(trained):
             assert url.startswith("http://127.0.0.1:")
             for line in re.findall(r"^curl .*", part, re.MULTILINE):
                 line = line.replace("http://127.0.0.1:8790/", url) + " -sf --noproxy '*'"
-                said = subprocess.check_output(line, shell=True, env=os.environ | env)
-                answers.append(json.loads(said))
+                output = subprocess.check_output(line, shell=True, env=os.environ | env)
+                answers.append(json.loads(output))
     assert answers[0]["predictions"][0]["label"] == "hate"
-    assert [one["name"] for one in answers[1:]] == ["ngram"] * 2
+    assert [answer["name"] for answer in answers[1:]] == ["ngram"] * 2
 
 
 @pytest.mark.slow
@@ -193,9 +197,9 @@ def test_a_student_serves_its_page_without_torch(trained, write_csv, invent, bro
         page = browser.new_page()
         page.goto(url)
         page.get_by_label("A post").fill("<b>kau</b> bodoh")
-        for token, said in (("salah", "SARING_TOKEN"), ("rahsia", re.compile("^hate$"))):
+        for token, heading in (("salah", "SARING_TOKEN"), ("rahsia", re.compile("^hate$"))):
             page.get_by_label("Token").fill(token)
             page.get_by_role("button").click()
-            page.get_by_role("heading", name=said).wait_for()
+            page.get_by_role("heading", name=heading).wait_for()
         assert page.locator("meter").count() == 2
         page.close()

@@ -28,9 +28,9 @@ def test_a_live_stream_is_answered_post_by_post(model):
         assert answer(b'{"id": 1, "text": "bodoh"}\n')["label"] == "hate"
         second = answer(b'{"id": 2, "te\n' + '{"id": 3, "text": "sedap 😋"}\n'.encode())
         assert (second["id"], second["text"], second["label"]) == ("3", "sedap 😋", "non-hate")
-        rest, said = process.communicate()
+        rest, warnings = process.communicate()
     assert (rest, process.returncode) == (b"", 0)
-    assert b"row 2 (broken JSON)" in said and b"Labelled 2 posts." in said
+    assert b"row 2 (broken JSON)" in warnings and b"Labelled 2 posts." in warnings
 
 
 def test_a_fault_in_the_stream_comes_after_the_rows_before_it():

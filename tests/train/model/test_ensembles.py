@@ -10,7 +10,9 @@ def test_an_ensemble_is_a_model_like_any_other(noisy, tmp_path):
     for name, strength in (("weak", 0.05), ("strong", 20)):
         train.fit(noisy, "ngram", release="1.0.0", name=name, settings={"c": strength})
     texts = ["dia tu bodoh", "sedap gila"]
-    weak, strong = (train.load_model(noisy, one).probabilities(texts) for one in ("weak", "strong"))
+    weak, strong = (
+        train.load_model(noisy, name).probabilities(texts) for name in ("weak", "strong")
+    )
     info = train.ensemble(noisy, ["weak", "strong"], weights=[3, 1])
     assert info.test.macro_f1 > 0.7
     moved = shutil.move(info.folder, tmp_path / "moved")

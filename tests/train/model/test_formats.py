@@ -16,8 +16,8 @@ def test_stored_models_answer_as_they_did(tmp_path, torch):
     expected = json.loads((tmp_path / "expected.json").read_text(encoding="utf-8"))
     assert {"best", "best-onnx", "fast", "ensemble"} <= set(expected)
     for name, answers in expected.items():
-        found = train.load_model(None, tmp_path / name).probabilities(list(answers))
-        assert found[:, 1] == pytest.approx(list(answers.values()), abs=1e-4)
+        shares = train.load_model(None, tmp_path / name).probabilities(list(answers))
+        assert shares[:, 1] == pytest.approx(list(answers.values()), abs=1e-4)
 
 
 def test_stored_models_of_questions_answer_as_they_did(tmp_path):

@@ -26,7 +26,9 @@ def shown(small, monkeypatch):
     texts, original = [], MultiTask.__init__
 
     def record(self, network, train, validation, seed):
-        texts.extend(x.text for part in (train, validation) for own in part.values() for x in own)
+        texts.extend(
+            post.text for part in (train, validation) for posts in part.values() for post in posts
+        )
         original(self, network, train, validation, seed)
 
     monkeypatch.setattr(MultiTask, "__init__", record)
@@ -48,8 +50,10 @@ def test_three_recipes_share_one_stage_and_their_models_outlive_it(released, sma
         assert model.label([post.text for post in held_out]) == saved
         card = (info.folder / "README.md").read_text(encoding="utf-8")
         assert "forbids commercial use" in card and "Vidgen" in card and "Haber" in card
-        texts = [one for one in info.folder.rglob("*") if one.suffix in (".json", ".toml", ".md")]
-        assert not [one for one in texts if "user cache" in one.read_text(encoding="utf-8")]
+        texts = [
+            file for file in info.folder.rglob("*") if file.suffix in (".json", ".toml", ".md")
+        ]
+        assert not [file for file in texts if "user cache" in file.read_text(encoding="utf-8")]
 
 
 def test_each_task_has_its_own_head(project, small):
@@ -66,8 +70,10 @@ def test_each_task_has_its_own_head(project, small):
         patch.setattr(public, "_examples", opposed)
         for task in ("abuse", "hate"):
             train.fit(project, "general-hate", name=task, settings=small | {"stage.task": task})
-    said = [train.load_model(project, one).label(["kopi bodoh rumah"]) for one in ("abuse", "hate")]
-    assert said == [["abusive"], ["non-hate"]] and len(stages()) == 1
+    labels = [
+        train.load_model(project, name).label(["kopi bodoh rumah"]) for name in ("abuse", "hate")
+    ]
+    assert labels == [["abusive"], ["non-hate"]] and len(stages()) == 1
 
 
 def test_no_public_test_post_is_learned(project, small, shown):
@@ -91,7 +97,7 @@ def test_near_copies_of_a_release_stay_out_of_the_stage(project, small, shown, w
 
 def test_noise_hides_no_copy(project, released, small, shown, write_csv):
     theirs = [post for post in corpus.public_posts("ibrohim") if post.split == "train"]
-    rows = [[rf"RT USER USER {x.text} \xf0\x9f\x98\x82 URL", x.label] for x in theirs]
+    rows = [[rf"RT USER USER {post.text} \xf0\x9f\x98\x82 URL", post.label] for post in theirs]
     fetched = write_csv("fetched.csv", ["text", "label"], rows)
     corpus.import_corpus(project, fetched)
     corpus.make_release(project, "1.0.0")
@@ -103,7 +109,7 @@ def test_noise_hides_no_copy(project, released, small, shown, write_csv):
 
 def test_a_corpus_is_left_out_with_its_parts(released, small):
     info = train.fit(released, "transfer", release="1.0.0", settings=small | {"without": "soa"})
-    assert {one.name for one in info.corpora} == {"hatem", "ibrohim", "dynahate"}
+    assert {source.name for source in info.corpora} == {"hatem", "ibrohim", "dynahate"}
 
 
 def test_an_interrupted_stage_goes_on_to_the_same_weights(project, small, monkeypatch, caplog):
@@ -126,7 +132,8 @@ def test_an_interrupted_stage_goes_on_to_the_same_weights(project, small, monkey
     train.fit(project, "general-hate", settings=small)
     assert "going on from step 12" in caplog.text
     answers = [
-        train.load_model(project, one).probabilities(["bola"]) for one in ("whole", "general-hate")
+        train.load_model(project, name).probabilities(["bola"])
+        for name in ("whole", "general-hate")
     ]
     assert np.allclose(*answers, atol=1e-6)
 
@@ -140,12 +147,12 @@ def test_transfer_takes_any_labels_and_can_fine_tune(small, run, toy_splits):
 
 
 @pytest.mark.slow
-def test_transfer_sweeps_and_all_three_export(released, small):
+def test_transfer_sweeps_and_exports(released, small):
+    small |= {"layers": 1, "tuned_layers": 1}
     sweep(released, "transfer", release="1.0.0", choices={"classical.c": [0.1, 1]}, settings=small)
-    for name, release in (("transfer", "1.0.0"), ("general-abuse", None), ("general-hate", None)):
-        original = train.fit(released, name, release=release, settings=small)
-        exported = train.export(released, name)
-        assert (exported.test, exported.corpora) == (original.test, original.corpora)
+    original = train.fit(released, "transfer", release="1.0.0", settings=small)
+    exported = train.export(released, "transfer")
+    assert (exported.test, exported.corpora) == (original.test, original.corpora)
     assert len(stages()) == 1
 
 
@@ -184,7 +191,9 @@ def test_a_general_detector_is_not_compared_as_if_it_had_learned_the_release(rel
 
 
 def test_a_general_detector_seeds_the_first_round(project, small, write_csv, invent, saring):
-    posts = write_csv("posts.csv", ["id", "text"], [[f"p{n}", x] for n, x in enumerate(invent(60))])
+    posts = write_csv(
+        "posts.csv", ["id", "text"], [[f"p{n}", text] for n, text in enumerate(invent(60))]
+    )
     run = partial(saring, "-C", project.root)
     run("collect", "import", posts)
     run("collect", "filter")

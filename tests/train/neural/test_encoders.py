@@ -5,13 +5,21 @@ from contextlib import nullcontext
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 
 torch = pytest.importorskip("torch")
 
+from saring import train  # noqa: E402
 from saring.core import InputError  # noqa: E402
 from saring.train.neural.encoders import EmbeddingEncoder, FastTextEncoder  # noqa: E402
 from saring.train.neural.heads import make_head  # noqa: E402
-from saring.train.neural.settings import Channel, Embedding, FastText, Transformer  # noqa: E402
+from saring.train.neural.settings import (  # noqa: E402
+    Channel,
+    Embedding,
+    FastText,
+    Transformer,
+    encoder_commits,
+)
 from saring.train.neural.transformer import TransformerEncoder  # noqa: E402
 
 TEXTS = ["kopi", "kereta bodoh rumah hujan pasar", "buku sedap"]
@@ -150,8 +158,17 @@ def test_unlabelled_text_teaches_words_but_held_out_posts_stay_out(toy_splits, r
 
 
 @pytest.mark.slow
-def test_a_real_encoder_is_fine_tuned(toy_splits, run):
+def test_a_real_encoder_is_trimmed_and_fine_tuned_and_its_commit_is_recorded(released):
     name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    done = run("xlm-roberta", toy_splits(), encoder=name, epochs=4, batch_size=8)
-    assert done.detector.history[-1].train_loss < done.detector.history[0].train_loss
-    assert done.test.scores.accuracy > 0.9
+    settings = {"encoder": name, "trim": True, "layers": 2, "batch_size": 8, "lr": 1e-4}
+    info = train.fit(released, "xlm-roberta", release="1.0.0", settings=settings)
+    assert info.history[-1].train_loss < info.history[0].train_loss
+    assert info.test.accuracy > 0.9
+    commit = hf_hub_download(name, "config.json", dry_run=True).commit_hash
+    assert train.list_models(released)[0].encoder_commits == {name: commit}
+    assert f"commit {commit}" in (info.folder / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_folder_has_no_commit(tmp_path):
+    recipe = train.load_recipe("xlm-roberta", settings={"encoder": str(tmp_path)})
+    assert encoder_commits(recipe) == {}

@@ -116,8 +116,8 @@ def test_a_resumed_run_ends_as_it_would_have(killed_at, tiny, toy_splits, run, m
     resumed = run("bert-cnn-caps", toy_splits(), **settings)
     assert len(steps) == whole.detector.history[-1].steps + 1
     assert np.array_equal(resumed.test.probabilities, whole.test.probabilities)
-    assert [e.train_loss for e in resumed.detector.history] == [
-        e.train_loss for e in whole.detector.history
+    assert [epoch.train_loss for epoch in resumed.detector.history] == [
+        epoch.train_loss for epoch in whole.detector.history
     ]
 
 

@@ -23,8 +23,8 @@ def test_every_row_of_the_papers_is_there(saring):
 @pytest.mark.parametrize("name", ["ngram", "xlcaps", "text-cnn", "fasttext-svm", "bert-cnn-caps"])
 def test_a_printed_recipe_is_a_recipe(name, saring, write):
     file = write("mine.toml", saring("train", "recipes", name).out)
-    own = {"name": "mine", "paper": "", "description": f"Based on {name}."}
-    assert load_recipe(file).values() == load_recipe(name).values() | own
+    credit = {"name": "mine", "paper": "", "description": f"Based on {name}."}
+    assert load_recipe(file).values() == load_recipe(name).values() | credit
 
 
 @pytest.mark.parametrize(
@@ -111,7 +111,10 @@ def test_the_docs_name_every_key_and_step_and_count_the_recipes():
 def test_a_file_with_variants_runs_its_own_settings_by_default(write):
     file = write("mine.toml", "[training]\nepochs = 2\n[variants.short]\ntraining.epochs = 1\n")
     recipes = [load_recipe(file), load_recipe(f"{file}#short")]
-    assert [(one.name, one.training.epochs) for one in recipes] == [("mine", 2), ("short", 1)]
+    assert [(recipe.name, recipe.training.epochs) for recipe in recipes] == [
+        ("mine", 2),
+        ("short", 1),
+    ]
 
 
 def test_a_changed_recipe_says_what_changed():

@@ -54,9 +54,11 @@ def test_a_standardised_svm_is_not_blinded_by_an_offset_that_all_posts_share():
     labels = (random.random(400) < 0.35).astype(int)
     features = random.normal(size=(400, 8)) + labels[:, None] + random.normal(size=8) * 300
     train, test = (features[:300], labels[:300]), features[300:]
-    said = {}
+    predicted = {}
     for standardise in (False, True):
         arrays = fit_estimator(Classical(standardise=standardise), train, train, seed=0)
-        said[standardise] = probabilities_from("svm", arrays, test, 2).argmax(axis=1).tolist()
-    assert set(said[False]) == {0}
-    assert said[True] == make_pipeline(StandardScaler(), SVC()).fit(*train).predict(test).tolist()
+        predicted[standardise] = probabilities_from("svm", arrays, test, 2).argmax(axis=1).tolist()
+    assert set(predicted[False]) == {0}
+    assert (
+        predicted[True] == make_pipeline(StandardScaler(), SVC()).fit(*train).predict(test).tolist()
+    )
