@@ -18,8 +18,10 @@ COMMANDS = dict(REFERENCE["walk"](get_command(app)))
 
 def test_every_command_argument_and_flag_has_help():
     assert [name for name, command in COMMANDS.items() if not command.help] == []
-    parameters = [(name, one) for name, command in COMMANDS.items() for one in command.params]
-    assert [(name, one.name) for name, one in parameters if not one.help] == []
+    parameters = [
+        (name, parameter) for name, command in COMMANDS.items() for parameter in command.params
+    ]
+    assert [(name, parameter.name) for name, parameter in parameters if not parameter.help] == []
 
 
 def test_every_command_takes_json():
@@ -32,6 +34,28 @@ def test_the_generated_pages_match_the_program():
         assert PAGES[ROOT / "docs" / "reference" / file] == text, "Run `make reference`."
 
 
+def test_every_command_has_a_function():
+    served = {f"saring {name}" for names in REFERENCE["API"].values() for name in names.values()}
+    leaves = {name for name, command in COMMANDS.items() if not hasattr(command, "commands")}
+    assert leaves - served == {"saring annotate question list"}
+
+
+def test_the_python_example_runs_and_its_results_are_tables(
+    invent, write_csv, tmp_path, monkeypatch
+):
+    texts = invent(60)
+    write_csv("tweets.csv", ["text"], zip(texts))
+    votes = [(text, *["hate" if "bodoh" in text else "non-hate"] * 3) for text in texts]
+    write_csv("votes.csv", ["text", "annotator 1", "annotator 2", "annotator 3"], votes)
+    monkeypatch.chdir(tmp_path)
+    page, names = PAGES[ROOT / "docs" / "reference" / "projects.md"], {}
+    example, tables = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, names)
+    dropped, releases = (eval(line, names) for line in tables.splitlines())
+    assert dropped.loc["repeat", "dropped"] == 0
+    assert releases[["version", "rows.train"]].values.tolist() == [["1.0.0", 48]]
+
+
 def flags_of(name):
     return {flag for parameter in COMMANDS[name].params for flag in parameter.opts}
 
@@ -41,7 +65,7 @@ def test_examples_use_commands_and_flags_that_exist():
     examples = re.findall(r"^(?:\$ )?(saring (?!train COMMAND)[^#\n]+)", text, re.MULTILINE)
     assert examples
     for example in examples:
-        name = max((one for one in COMMANDS if f"{example} ".startswith(f"{one} ")), key=len)
+        name = max((known for known in COMMANDS if f"{example} ".startswith(f"{known} ")), key=len)
         assert "--json" in flags_of(name), f"{example} names no command"
         assert set(re.findall(r"--[\w-]+", example)) <= flags_of(name), example
 
