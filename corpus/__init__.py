@@ -1,9 +1,13 @@
 """Labelled corpora, and the releases made from them."""
 
+from .answers import columns_of as columns_of
+from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
 from .imports import ImportedCorpus, import_corpus
+from .model_labels import BY_MODEL as BY_MODEL
 from .public.fetch import Fetched, fetch_corpus
 from .public.known import Known, known_corpora, known_corpus
+from .public.known import without_noise as without_noise
 from .public.posts import PublicPost, public_posts
 from .releases.builder import Released, make_release
 from .releases.exports import ExportedRelease, Published, export_release, publish_release
@@ -15,6 +19,7 @@ from .releases.history import (
     has_unreleased_labels,
     list_releases,
 )
+from .releases.manifest import file_digests as file_digests
 from .releases.release import (
     Release,
     Verification,
@@ -27,6 +32,8 @@ from .releases.versions import next_version
 from .releases.withdrawal import Withdrawn
 from .releases.withdrawal import patch_of as patch_of
 from .splits import SPLITS
+from .splits import Unit as Unit
+from .splits import place as place
 
 __all__ = [
     "SPLITS",

@@ -14,8 +14,7 @@ from ...core.config import read_toml
 from ...core.errors import some, suggest
 from ...core.labels import is_harmless
 from ...core.text import mask
-from ...corpus import PublicPost, known_corpus, public_posts
-from ...corpus.public.known import without_noise
+from ...corpus import PublicPost, known_corpus, public_posts, without_noise
 from ..neural.settings import Stage, Task, TaskCorpus
 from .splits import Example, Origin, Splits, are_copies, fingerprint, label_question
 

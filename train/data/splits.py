@@ -19,10 +19,7 @@ from ...core.questions import LABEL_QUESTION, Question
 from ...core.text import mask
 from ...core.text.cleaning import clean
 from ...core.text.duplicates import near_duplicate_groups
-from ...corpus import SPLITS, Release
-from ...corpus.answers import columns_of
-from ...corpus.model_labels import BY_MODEL
-from ...corpus.splits import Unit, place
+from ...corpus import BY_MODEL, SPLITS, Release, Unit, columns_of, place
 from ..metrics import Multiclass, problem_of
 
 SHARES = (0.8, 0.1, 0.1)

@@ -15,8 +15,7 @@ from ...core.posts.store import field_values
 from ...core.questions import NONE, Question, parts_of
 from ...core.tables import ID, LABEL, TEXT, Role, Row, read_table
 from ...core.text import KeywordMatcher
-from ...corpus import SPLITS, Release
-from ...corpus.answers import options_in
+from ...corpus import SPLITS, Release, options_in
 from ..data.splits import question_in, questions_of
 from ..model.model import ModelInfo
 

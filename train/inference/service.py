@@ -32,7 +32,7 @@ log = logging.getLogger("saring")
 MAX_TEXTS = 1000
 MAX_BYTES = 2_000_000
 # One less than the server's threads, so that one is left to refuse, and to answer /health.
-PLACES = 7
+MAX_QUEUED = 7
 BURST_SECONDS = 2
 TOKEN = "SARING_TOKEN"
 DEFAULT_PORT = 8790
@@ -157,7 +157,7 @@ class Overloaded(Exception):
 
 
 class RequestQueue:
-    """Load shedding: requests queue for the model, and a queue that will not clear is refused.
+    """A queue for the model, which sheds load: while it will not clear, it refuses requests.
 
     The model labels one request at a time, which bounds its memory. Tokenizers need that too.
     """
@@ -171,9 +171,9 @@ class RequestQueue:
         with self._queue:
             if not self._queued:
                 self._busy_since = time.monotonic()
-            # A short burst waits for places. Once it has lasted, there is no more waiting.
+            # A short burst waits for room. Once it has lasted, there is no more waiting.
             patience = self._busy_since + BURST_SECONDS - time.monotonic()
-            if not self._queue.wait_for(lambda: self._queued < PLACES, max(patience, 0)):
+            if not self._queue.wait_for(lambda: self._queued < MAX_QUEUED, max(patience, 0)):
                 raise Overloaded
             self._queued += 1
         try:

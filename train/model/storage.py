@@ -16,7 +16,7 @@ from ...core.files import aside, check_name, drafts_of, remove, write_json, writ
 from ...core.questions import LABEL_QUESTION
 from ...core.reports import data_url, literal, markdown_text, new_plot, render
 from ...core.tables import write_table
-from ...corpus.releases.manifest import file_digests
+from ...corpus import file_digests
 from ..data.splits import Splits
 from ..metrics import Multiclass
 from ..neural.settings import encoder_commits

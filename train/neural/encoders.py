@@ -234,6 +234,8 @@ def _train(settings: FastText, texts: Sequence[str], seed: int) -> Any:
     with task("Training fastText", settings.epochs) as advance:
 
         class Progress(CallbackAny2Vec):
+            """A callback that advances the progress bar."""
+
             def on_epoch_end(self, model: Any) -> None:
                 advance(1)
 

@@ -22,7 +22,7 @@ from .vocabularies import Tokens
 log = logging.getLogger("saring")
 
 ByTask = Mapping[str, Sequence[Example]]
-_MASKED = 0.15
+_MASKED_SHARE = 0.15
 
 
 class Classification:
@@ -202,7 +202,7 @@ class MaskedLanguageModelling:
         draws, treatments = torch.rand((2, *ids.shape), generator=rng)
         draws = draws + torch.isin(ids, self.special)
         # Each post masks one token at least.
-        masked = draws <= draws.min(dim=1, keepdim=True).values.clamp(min=_MASKED)
+        masked = draws <= draws.min(dim=1, keepdim=True).values.clamp(min=_MASKED_SHARE)
         others = torch.randint(len(tokenizer), ids.shape, generator=rng)
         shown = torch.where(masked & (treatments < 0.9), others, ids)
         shown = shown.masked_fill(masked & (treatments < 0.8), tokenizer.mask_token_id)

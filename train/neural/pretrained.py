@@ -16,9 +16,9 @@ from ...core.progress import task
 from .settings import Transformer
 
 LANGUAGES = ("ms", "en", "id")
-_WORDS = 40_000
+_WORDS_PER_LANGUAGE = 40_000
 # Slang and misspellings, which no word list has, are spelt with short pieces.
-_SHORT = 3
+_SHORT_PIECE = 3
 
 
 def load_pretrained(
@@ -148,14 +148,14 @@ def trim(model: Any, tokenizer: Any) -> Any:
 def _needed(tokenizer: Any) -> list[int]:
     from wordfreq import top_n_list
 
-    words = {word for language in LANGUAGES for word in top_n_list(language, _WORDS)}
+    words = {word for language in LANGUAGES for word in top_n_list(language, _WORDS_PER_LANGUAGE)}
     lines = [f"{word} {word.title()} {word.upper()}" for word in words]
     used = (line.ids for line in tokenizer.backend_tokenizer.encode_batch_fast(lines))
     short = (
         number
         for piece, number in tokenizer.get_vocab().items()
         if len(bare := piece.removeprefix("##").removeprefix("▁"))
-        <= (_SHORT if bare.isascii() else 1)
+        <= (_SHORT_PIECE if bare.isascii() else 1)
     )
     # RoBERTa counts positions from the padding token's id, so that must stay as it is.
     leading = range((tokenizer.pad_token_id or 0) + 1)

@@ -160,11 +160,11 @@ def test_overload_is_refused_and_passes(model, monkeypatch):
         return app.test_client().post("/predict", json={"texts": ["a"]})
 
     with ThreadPoolExecutor(12) as clients:
-        answers = as_completed([clients.submit(send) for _ in range(service.PLACES + 3)])
+        answers = as_completed([clients.submit(send) for _ in range(service.MAX_QUEUED + 3)])
         refused = [next(answers).result() for _ in range(3)]
         assert app.test_client().get("/health").status_code == 200
         free.set()
-        assert [answer.result().status_code for answer in answers] == [200] * service.PLACES
+        assert [answer.result().status_code for answer in answers] == [200] * service.MAX_QUEUED
     assert {(answer.status_code, answer.headers["Retry-After"]) for answer in refused} == {
         (503, "1")
     }

@@ -160,7 +160,7 @@ def test_unlabelled_text_teaches_words_but_held_out_posts_stay_out(toy_splits, r
 @pytest.mark.slow
 def test_a_real_encoder_is_trimmed_and_fine_tuned_and_its_commit_is_recorded(released):
     name = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    settings = {"encoder": name, "trim": True, "layers": 2, "batch_size": 8, "lr": 1e-4}
+    settings = {"encoder": name, "trim": True, "layers": 2, "epochs": 3, "lr": 1e-4}
     info = train.fit(released, "xlm-roberta", release="1.0.0", settings=settings)
     assert info.history[-1].train_loss < info.history[0].train_loss
     assert info.test.accuracy > 0.9
