@@ -14,7 +14,7 @@ from ..core.posts.reading import Reading
 from ..core.progress import track
 from ..core.project import PathLike
 from ..core.store import Database
-from ..core.tables import Problem, open_dump
+from ..core.tables import Problem, TableOptions, open_dump
 from ..core.tables.table import warn_of
 from . import store
 from .memory import gc_paused
@@ -109,7 +109,7 @@ def import_posts(
     extra = [one for one in narrowing.keywords if one.lower() not in map(str.lower, usual)]
     with project.write() as db, gc_paused():
         for path in map(Path, [files] if isinstance(files, PathLike) else files):
-            source = source_for(open_dump(path), reading, narrowing)
+            source = source_for(open_dump(path, TableOptions(sheet=sheet)), reading, narrowing)
             file = _import_file(db, source, [*usual, *extra])
             result.files.append(file)
             result.added += file.added

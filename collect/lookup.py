@@ -10,7 +10,7 @@ from pathlib import Path
 from ..core import InputError, Project, Tabular
 from ..core.errors import some
 from ..core.posts import is_forgotten
-from ..core.posts.ids import rounded_ids, typed_id
+from ..core.posts.ids import post_of_row, refuse_rounded, typed_id
 from ..core.posts.platforms import YOUTUBE, X, is_id_of, platform_named
 from ..core.posts.reading import Reading
 from ..core.posts.store import held_as
@@ -112,13 +112,7 @@ def _listed(path: Path, stated: str | None) -> list[tuple[str, str | None]]:
     listed = []
     for _, cells in table.all_rows():
         named = platform_named(cells.get(platform, "")) or stated
-        # A release as given numbers the further rows of one post.
-        post = typed_id(cells[column]).removeprefix(f"{named}:").partition("#")[0]
-        if post:
+        if post := post_of_row(typed_id(cells[column]).removeprefix(f"{named}:")):
             listed.append((post, named))
-    if rounded := rounded_ids([post for post, _ in listed]):
-        raise InputError(
-            f"A spreadsheet has rounded the ids in {path.name} ({some(sorted(rounded), 2)}), so "
-            "they name no post: give the file as it was sent to you."
-        )
+    refuse_rounded([post for post, _ in listed], path)
     return listed

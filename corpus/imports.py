@@ -17,7 +17,7 @@ from ..core.posts.rows import RowReader
 from ..core.posts.store import held_as
 from ..core.project import PathLike
 from ..core.store import Database
-from ..core.tables import LABEL, Role, Table, open_content, read_table
+from ..core.tables import LABEL, Role, Table, TableOptions, open_content, read_table
 from . import store
 from .model_labels import BY_MODEL
 from .splits import SPLITS
@@ -75,9 +75,9 @@ def import_corpus(
     """
     path, label = Path(file), LABEL.named(label_column)
     reading = Reading.of(project.settings, text_column, id_column, platform, day_first, sheet)
-    table = reading.table(content := open_content(path))
+    table = reading.table(content := open_content(path, TableOptions(sheet=sheet)))
     if not (reading.text.candidates(table.columns) or label.candidates(table.columns)):
-        table = read_table(content, label, sheet=sheet)
+        table = read_table(content, label)
     return import_table(
         project,
         table,

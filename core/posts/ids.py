@@ -1,4 +1,4 @@
-"""Ids that have been through a spreadsheet.
+"""Posts' ids as files give them back.
 
 A spreadsheet keeps 15 digits of a number, and X's ids have up to 19. So 1294030472427835393 comes
 back as 1294030472427830000 or 1.29403E+18, and different posts then share an id.
@@ -13,6 +13,7 @@ from ..errors import InputError, some
 from ..text import is_x_id
 
 _EXPONENT = re.compile(r"\d(?:[.,]\d+[eE]\+?|[eE]\+)(?:1[1-9]|20)|\d{16,19}\.0+")
+_ROW_NUMBER = re.compile(r"#\d+$")
 
 
 def typed_id(cell: str) -> str:
@@ -24,21 +25,26 @@ def typed_id(cell: str) -> str:
     return typed[:-2] if short_number else typed
 
 
+def post_of_row(row_id: str) -> str:
+    """The post of a release's row. A release as given numbers a post's further rows: `id#2`."""
+    return _ROW_NUMBER.sub("", row_id)
+
+
 def rounded_ids(ids: Sequence[str]) -> set[str]:
     """Those of a column's `ids` that were rounded.
 
     One true id in thousands also ends in zeros, so zeros count only where most long ids have them.
     """
     rounded = set(filter(_EXPONENT.fullmatch, ids))
-    zeros = [one for one in ids if one.endswith("00") and is_x_id(one)]
+    zeros = [id_ for id_ in ids if id_.endswith("00") and is_x_id(id_)]
     if not zeros:
         return rounded
     long = sum(map(is_x_id, ids))
     if 2 * len(zeros) > long:
         # Excel leaves 15 digits. JavaScript leaves 17, which takes a few ids to tell from chance.
-        rounded.update(one for one in zeros if len(zeros) >= 3 or not one[15:].strip("0"))
+        rounded.update(id_ for id_ in zeros if len(zeros) >= 3 or not id_[15:].strip("0"))
     # A file may also be joined from a rounded part and a whole one.
-    cut = [one for one in zeros if len(one) == 19 and one.endswith("0000")]
+    cut = [id_ for id_ in zeros if len(id_) == 19 and id_.endswith("0000")]
     return rounded | set(cut) if len(cut) > max(1, long / 100) else rounded
 
 

@@ -73,7 +73,7 @@ class Reading:
                 return nested.table(line_wanted)
         own = " ".join(plain(name) for one in self.formats for name in one.sources("text"))
         key = replace(self.text, weaker_names=f"{self.text.weaker_names} {PLATFORM_TEXTS} {own}")
-        return read_table(content, key, sheet=self.sheet)
+        return read_table(content, key)
 
 
 def _fits(format_: Format, names: set[str]) -> bool:

@@ -1,11 +1,10 @@
 """The one reader and the one writer of tables, whatever their format."""
 
-from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role
-from .content import Content, decode, open_content
-from .reader import read_table
+from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role, plain
+from .content import Content, TableOptions, TableSource, decode, open_content, path_of
+from .reader import open_dump, open_stream, read_table, stream_table
 from .records import json_records
-from .streams import open_dump, stream_table
-from .table import Problem, Row, Table
+from .table import Problem, Row, Table, cell_text
 from .writer import check_format, check_output, fits_excel, json_line, write_table
 
 __all__ = [
@@ -19,6 +18,9 @@ __all__ = [
     "Role",
     "Row",
     "Table",
+    "TableOptions",
+    "TableSource",
+    "cell_text",
     "check_format",
     "check_output",
     "decode",
@@ -27,6 +29,9 @@ __all__ = [
     "json_records",
     "open_content",
     "open_dump",
+    "open_stream",
+    "path_of",
+    "plain",
     "read_table",
     "stream_table",
     "write_table",

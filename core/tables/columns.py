@@ -35,8 +35,8 @@ class Role:
             return [self.chosen]
         for tier in [plain(self.chosen)] if self.chosen else [self.names, self.weaker_names]:
             names = tier.split()
-            if found := [column for column in columns[:MAX_COLUMNS] if plain(column) in names]:
-                return found
+            if matches := [column for column in columns[:MAX_COLUMNS] if plain(column) in names]:
+                return matches
         return []
 
 

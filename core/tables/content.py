@@ -4,39 +4,42 @@ import gzip
 import io
 import json
 import logging
+import os
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
 
 from charset_normalizer import from_bytes
 
 from ..errors import InputError
 from ..progress import task
+from .header import column_names
 from .limits import MAX_BYTES, MAX_LINE_CHARACTERS, ROW_BYTES, check_size, room_for
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 log = logging.getLogger("saring")
 
+TableSource: TypeAlias = "str | Path | DataFrame"
 Kind = Literal["workbook", "parquet", "json", "text"]
 
 # An object or a list, perhaps assigned to a variable as in X's own archive.
 JSON_START = re.compile(r'\s*(?:window\.[\w.]+\s*=\s*)?(?=\{\s*["}]|\[\s*["{\[\]])')
-_JSON_FROM_LINE_TWO = re.compile(r'[^\r\n]*[\r\n]+\{"')
-# What Python makes of a byte that the encoding lacks, when asked to carry on.
-_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
 _NO_TABLE = re.compile(r"(?is)%PDF|\{\\rtf|<!doctype|<html|<\?xml|SQLite format|.{257}ustar\W")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# A byte-order mark, or the start of an emoji or a curly quote in UTF-8.
-_WOULD_BE_GARBLED = re.compile(rb"\A(?:\xff\xfe|\xfe\xff|\xef\xbb\xbf)|\xf0\x9f|\xe2\x80")
+# Posts are messy, so an encoding must decode every byte, but need not give likely prose.
+_ANY_PROSE: Any = {"steps": 1, "chunk_size": 1, "threshold": 10, "preemptive_behaviour": False}
+_DECODER = json.JSONDecoder(strict=False)  # Scrapers leave tabs and line ends in strings.
 # A frame of data, or the skippable one with which parallel compressors begin.
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
 # Reddit's dumps are packed with a window of 2 GiB.
@@ -44,52 +47,83 @@ open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_m
 
 
 @dataclass(frozen=True)
+class TableOptions:
+    """What the user says of a file where its bytes cannot tell."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(f"There is no encoding {self.encoding!r}: try cp1256.") from None
+        if self.delimiter in ("tab", r"\t"):
+            object.__setattr__(self, "delimiter", "\t")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
+            raise InputError(f"{self.delimiter!r} is no delimiter: give one character, or tab.")
+
+
+@dataclass(frozen=True)
 class Content:
-    """With a `stream`, which opens the whole anew, `data` is only the start."""
+    """A file's unpacked bytes. With a `stream`, which opens it anew, `data` is only the start."""
 
     path: Path
     kind: Kind
     data: bytes
     stream: Callable[[], BinaryIO] | None = None
+    options: TableOptions = field(default_factory=TableOptions)
 
     def open(self) -> BinaryIO:
         return self.stream() if self.stream else io.BytesIO(self.data)
 
-    def text(self) -> io.TextIOWrapper:
-        return text_of(self.open(), self._encoding)
+    def text(self, newline: str | None = None) -> io.TextIOWrapper:
+        return text_of(self.open(), self._encoding, newline)
 
-    def lines(self) -> Iterator[str]:
-        """Past its start, a stream may have a broken character, which `has_stray_byte` finds."""
-        return checked(lines_of(self.text()), self.path)
+    def lines(self, newline: str | None = None) -> Iterator[str]:
+        """Its lines. In a stream, a broken character is left for the reader of its row."""
+        strict = bool(self.options.encoding and not self.stream)
+        return checked_lines(lines_of(self.text(newline)), self.path, strict=strict)
+
+    @cached_property
+    def document(self) -> Any:
+        """The whole file as one JSON value."""
+        text = self.text().read()
+        start = JSON_START.match(text)
+        return parse_json(text[start.end() if start else 0 :].rstrip().removesuffix(";"))
 
     @cached_property
     def _encoding(self) -> str:
-        if self.kind == "json":
-            return json.detect_encoding(self.data)
-        # These settings take the first encoding that decodes every byte, however unlikely it reads.
-        options = {"steps": 1, "chunk_size": 1, "threshold": 10, "preemptive_behaviour": False}
-        best = from_bytes(self.data, cp_isolation=_ENCODINGS, **options).best()
-        if best is None or (best.encoding == "cp1252" and _WOULD_BE_GARBLED.search(self.data)):
-            raise _broken(self.data, self.path)
+        if self.options.encoding or self.kind == "json":
+            return self.options.encoding or json.detect_encoding(self.data)
+        best = from_bytes(self.data, cp_isolation=_ENCODINGS, **_ANY_PROSE).best()
+        if best is None:
+            raise InputError(
+                f'{self.path.name} is not UTF-8, UTF-16 or Windows-1252: save it as "CSV UTF-8", '
+                "or name its --encoding. If it is damaged, --encoding utf-8 names the line."
+            )
         if best.encoding == "cp1252":
             log.warning(
-                '%s is read as Windows-1252, which has no emoji. Excel keeps them in "CSV UTF-8".',
+                '%s is read as Windows-1252, which has no emoji. Excel keeps them in "CSV UTF-8". '
+                "If its letters come out wrong, name its --encoding.",
                 self.path.name,
             )
-        return best.encoding.replace("utf_8", "utf_8_sig")
+        return best.encoding
 
 
-def unpacker_of(path: Path) -> Callable[..., Any] | None:
-    """What opens a compressed file."""
-    if not path.is_file():
-        raise InputError(f"There is no file {path}: check its name and folder.")
-    with path.open("rb") as file:
-        magic = file.read(4)
-    return gzip.open if magic[:2] == b"\x1f\x8b" else open_zstd if magic in _ZSTD else None
+def path_of(source: TableSource) -> Path:
+    """The file, or for a DataFrame the name by which messages call it."""
+    return Path(source) if isinstance(source, str | os.PathLike) else Path("DataFrame")
 
 
-def open_content(path: Path, start: int | None = None) -> Content:
+def open_content(
+    source: TableSource, options: TableOptions | None = None, start: int | None = None
+) -> Content:
     """Read a file, unpacking it if it is compressed. With `start`, only those bytes are held."""
+    path, options = path_of(source), options or TableOptions()
+    if not isinstance(source, str | os.PathLike):
+        return Content(path, "json", _json_lines(source))
     unpack = unpacker_of(path)
     stream: Any = partial(unpack or open, path, "rb")
     size, room = path.stat().st_size, min(MAX_BYTES, room_for(path.stat().st_size))
@@ -110,55 +144,84 @@ def open_content(path: Path, start: int | None = None) -> Content:
     if start and len(data) == start:
         # Back to two bytes of ASCII, so that no character is cut in half.
         data = data[: next((n for n in range(start, 0, -2) if data[n - 2 : n].isascii()), start)]
-    return Content(path, _kind_of(data, path), data, stream if start else None)
+    return Content(path, kind_of(data, path, options), data, stream if start else None, options)
 
 
-def _kind_of(data: bytes, path: Path) -> Kind:
-    head = data[:4096].decode(encoding := json.detect_encoding(data), errors="ignore")
+def unpacker_of(path: Path) -> Callable[..., Any] | None:
+    """What opens a compressed file."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}: check its name and folder.")
+    with path.open("rb") as file:
+        magic = file.read(4)
+    return gzip.open if magic[:2] == b"\x1f\x8b" else open_zstd if magic in _ZSTD else None
+
+
+def kind_of(data: bytes, path: Path, options: TableOptions) -> Kind:
+    encoding = options.encoding or json.detect_encoding(data)
+    head = data[:4096].decode(encoding, errors="ignore").removeprefix("\ufeff")
     if len(data) <= 4096 and not head.strip():
         raise InputError(f"{path.name} is empty: check that it was saved or exported whole.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return "workbook"
     if data.startswith(b"PAR1"):
         return "parquet"
-    if JSON_START.match(head) or _JSON_FROM_LINE_TWO.match(head):
+    if JSON_START.match(head) or (is_named_json_lines(path) and '{"' in head):
         return "json"
     # Control bytes that are scattered mean a binary file; NULs in a run mean a crash.
     scattered = len(re.findall(rb"[\0-\x08]+", data[:4096])) > 2 + len(head) // 64
-    if _NO_TABLE.match(head) or (scattered and encoding not in ("utf-8-sig", "utf-16")):
+    declared = encoding in (options.encoding, "utf-8-sig", "utf-16")
+    if _NO_TABLE.match(head) or (scattered and not declared):
         raise InputError(f'{path.name} is not text that Saring can read: save it as "CSV UTF-8".')
     return "text"
 
 
-def _broken(data: bytes, path: Path) -> InputError:
-    text = data.decode(json.detect_encoding(data), errors="replace")
-    line = text.count("\n", 0, text.find("\ufffd")) + 1
-    return InputError(f"Line {line} of {path.name} has a broken character: mend or delete it.")
+def is_named_json_lines(path: Path) -> bool:
+    return not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes))
 
 
-def text_of(file: BinaryIO, encoding: str) -> io.TextIOWrapper:
-    errors = "replace" if encoding.endswith(("16", "32", "-le", "-be")) else "surrogateescape"
-    return io.TextIOWrapper(file, encoding=encoding, errors=errors)
+def _json_lines(frame: "DataFrame") -> bytes:
+    frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
+    if frame.empty:
+        raise InputError("The DataFrame is empty: check how it was made.")
+    columns = column_names([*map(str, frame.columns)])
+    rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
+    encode = json.JSONEncoder(default=lambda cell: getattr(cell, "tolist", cell.__str__)()).encode
+    return "\n".join(encode(dict(zip(columns, row, strict=True))) for row in rows).encode()
+
+
+def text_of(file: BinaryIO, encoding: str, newline: str | None = None) -> io.TextIOWrapper:
+    """A file's text, in which a byte that cannot be decoded becomes a lone surrogate."""
+    encoding = re.sub(r"(?i)^utf[-_]?8$", "utf-8-sig", encoding)
+    errors = "replace" if re.search("16|32", encoding) else "surrogateescape"
+    return io.TextIOWrapper(file, encoding, errors, newline)
+
+
+def has_broken_character(text: str) -> bool:
+    return not text.isascii() and bool(re.search(r"[\udc80-\udcff]", text))
+
+
+def parse_json(text: str) -> Any:
+    if has_broken_character(text):
+        raise UnicodeError
+    return _DECODER.decode(text)
 
 
 def lines_of(text: io.TextIOWrapper) -> Iterator[str]:
     return iter(partial(text.readline, MAX_LINE_CHARACTERS), "")
 
 
-def checked(lines: Iterable[str], path: Path) -> Iterator[str]:
+def checked_lines(lines: Iterable[str], path: Path, *, strict: bool = False) -> Iterator[str]:
     for number, line in enumerate(lines, start=1):
         if "\0\0\0\0" in line:
             fault = "a run of NUL bytes, as a crash leaves where rows were lost: use another copy"
         elif len(line) == MAX_LINE_CHARACTERS:
             fault = f"over {MAX_LINE_CHARACTERS:,} characters: give each post a line of its own"
+        elif strict and has_broken_character(line):
+            fault = "a broken character: mend it"
         else:
             yield line
             continue
         raise InputError(f"Line {number} of {path.name} has {fault}, or delete that line.")
-
-
-def has_stray_byte(text: str) -> bool:
-    return not text.isascii() and bool(_STRAY_BYTE.search(text))
 
 
 def decode(data: bytes, path: Path) -> str:

@@ -1,130 +1,97 @@
-"""Text with commas, tabs or semicolons between its cells."""
+"""Text with commas, tabs, semicolons or bars between its cells."""
 
 import csv
 import re
-from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 
 from ..errors import InputError
 from .columns import Role
 from .header import HEAD_ROWS, NumberedCells, header_index, is_filled
 from .limits import MAX_LINE_CHARACTERS
-from .table import Problem
 
-# The csv module would give up inside a long cell, and read the rest of it as rows.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
 
 DELIMITERS = ",\t;|"
 _SAMPLED = 500_000  # characters of a line that count in choosing the delimiter
-_MOST_LINES = 30_000  # in one row; past that, an open quote is taken for a stray one
-_MOST_REREAD = 2_300_000  # lines, after stray quotes
 _NO_DELIMITER = "\uffff"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_GUARD = re.compile(f"'(?={_FORMULA.pattern})")
-_GUARD_UNLESS_QUOTATION = re.compile(rf"(?!'(?:[^']|\b'\b)*[^'\s]'(?!\w)){_GUARD.pattern}")
+_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
 # Every table of texts that Saring writes has one of these.
 _OWN_COLUMNS = {"malay_score", "probabilities", "decided_by", "origin", "superseded"}
 
 
 def delimited_rows(
-    lines: Iterator[str], key: Role, problems: list[Problem], *, marked: bool = False
+    lines: Iterator[str], path: Path, key: Role, delimiter: str | None = None
 ) -> Iterator[NumberedCells]:
-    """The filled rows, split at the delimiter that makes the best table of the first lines.
-
-    `marked` says that the text began with UTF-8's byte-order mark.
-    """
-    whole_head = list(islice(lines, 200))
-    head = [line[:_SAMPLED] for line in whole_head]
-    delimiter = max(DELIMITERS, key=lambda candidate: _fit(head, candidate, key))
-    header = _header(_first_rows(head, delimiter), key)
+    """The filled rows, split by default where that makes the best table of the first lines."""
+    head = list(islice(lines, 200))
+    sample = [line[:_SAMPLED] for line in head]
+    delimiter = delimiter or max(DELIMITERS, key=lambda candidate: _fit(sample, candidate, key))
+    header, *_ = _first_rows(sample, delimiter, key)
     # Only a header with a space after every delimiter shows that such spaces are no text.
     spaced = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:])
     if len(header) == 1:
         delimiter = _NO_DELIMITER  # In a single column, a comma is part of the text.
-    rows = _split(chain(whole_head, lines), delimiter, spaced, problems)
-    yield from _unguarded(rows, header, marked=marked)
+    rows = _split(chain(head, lines), path, delimiter, spaced)
+    if _OWN_COLUMNS.isdisjoint(header):
+        return rows
+    return ((number, [_GUARD.sub("", cell) for cell in cells]) for number, cells in rows)
 
 
 def guard(cell: str) -> str:
-    """With the apostrophe that keeps a spreadsheet from running it as a formula."""
+    """The cell with the apostrophe that keeps a spreadsheet from running it as a formula."""
     return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
-def _unguarded(
-    rows: Iterator[NumberedCells], header: list[str], *, marked: bool
-) -> Iterator[NumberedCells]:
-    """Undo `guard` in Saring's own files, which are known by a byte-order mark and their columns.
-
-    With only one of these signs, an apostrophe that opens a quotation stays. With neither, all do.
-    """
-    own = not _OWN_COLUMNS.isdisjoint(header)
-    if not (marked or own):
-        return rows
-    found = (_GUARD if marked and own else _GUARD_UNLESS_QUOTATION).match
-    return ((n, [cell[1:] if found(cell) else cell for cell in cells]) for n, cells in rows)
+def _first_rows(sample: list[str], delimiter: str, key: Role) -> list[list[str]]:
+    """The header, and some rows under it."""
+    rows: list[NumberedCells] = []
+    with suppress(InputError):
+        rows += islice(_split(sample, Path(), delimiter, spaced=False), HEAD_ROWS)
+    return [cells for _, cells in rows[header_index(rows, key) :]] if rows else [[]]
 
 
-def _first_rows(head: list[str], delimiter: str) -> list[NumberedCells]:
-    return list(islice(_split(head, delimiter, False, []), HEAD_ROWS))
-
-
-def _header(rows: list[NumberedCells], key: Role) -> list[str]:
-    return rows[header_index(rows, key)][1] if rows else []
-
-
-def _fit(head: list[str], delimiter: str, key: Role) -> tuple[bool, bool, int, int]:
-    rows = _first_rows(head, delimiter)
-    header = _header(rows, key)
+def _fit(sample: list[str], delimiter: str, key: Role) -> tuple[bool, bool, int, int]:
+    header, *below = _first_rows(sample, delimiter, key)
     named = bool(key.candidates(header))
-    matching = Counter(len(cells) for _, cells in rows)[len(header)]
     if named and len(header) == 1:
         return True, False, 0, 0
     whole = not any(other in cell for cell in header for other in "\t;")
-    return named and whole, len(header) > 1, matching, len(header)
+    fitting = sum(1 < len(cells) <= len(header) for cells in below)
+    return named and whole, len(header) > 1, fitting, len(header)
 
 
 def _split(
-    lines: Iterable[str], delimiter: str, spaced: bool, problems: list[Problem]
+    lines: Iterable[str], path: Path, delimiter: str, spaced: bool
 ) -> Iterator[NumberedCells]:
-    unread, returned, taken = iter(lines), deque[str](), list[str]()
-
-    def source() -> Iterator[str]:
-        while line := returned.popleft() if returned else next(unread, ""):
-            taken.append(line)
-            if len(taken) > _MOST_LINES:
-                raise csv.Error
-            yield line
-
-    number, reread = 1, 0
+    """Rows as `csv` reads them. Where quotes are not a spreadsheet's, they are part of the text."""
+    row_lines: list[str] = []
+    recorded = (row_lines.append(line) or line for line in lines)
+    reader = csv.reader(recorded, delimiter=delimiter, strict=True, skipinitialspace=spaced)
+    number = 1
     while True:
         try:
-            for cells in csv.reader(
-                source(), delimiter=delimiter, strict=True, skipinitialspace=spaced
-            ):
-                if delimiter == "\t" and _are_rows(taken, len(cells)):
-                    raise csv.Error
-                if is_filled(cells):
-                    yield number, cells
-                number += len(taken)
-                taken.clear()
+            cells = next(reader)
+        except StopIteration:
             return
         except csv.Error:
-            # A stray quote must cost one line at most, not swallow the lines after it.
-            line = taken[0].rstrip("\n")
-            returned.extendleft(reversed(taken[1:]))
-            reread += len(taken) - 1
-            taken.clear()
-            if reread > _MOST_REREAD:
-                raise InputError(
-                    f"The quotes do not pair up from row {number} on: "
-                    'open the file in a spreadsheet and save it as "CSV UTF-8".'
-                ) from None
-            if line.count('"') % 2 and delimiter != "\t":
-                problems.append(Problem(number, "a quote is never closed"))
-            else:
-                yield number, line.split(delimiter)
-            number += 1
+            cells = None
+        if cells is not None and not (delimiter == "\t" and _are_rows(row_lines, len(cells))):
+            if is_filled(cells):
+                yield number, cells
+        elif len(row_lines) == 1 or delimiter in ("\t", _NO_DELIMITER):
+            rows = enumerate((line.rstrip("\r\n").split(delimiter) for line in row_lines), number)
+            yield from (row for row in rows if is_filled(row[1]))
+        else:
+            raise InputError(
+                f"A quote in line {number} of {path.name} is never closed, so the rows after it "
+                "cannot be told apart: close it, or delete it."
+            )
+        number += len(row_lines)
+        row_lines.clear()
 
 
 def _are_rows(lines: list[str], width: int) -> bool:

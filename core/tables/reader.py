@@ -1,98 +1,153 @@
-"""Any file that holds a table, read as rows of text."""
+"""Any file, pipe or DataFrame that holds a table, read as rows of text."""
 
-import codecs
 import logging
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import BinaryIO
 
 from ..errors import InputError, some
 from .columns import TEXT, Role
-from .content import Content, open_content
-from .delimited import delimited_rows
+from .content import (
+    Content,
+    TableOptions,
+    TableSource,
+    checked_lines,
+    has_broken_character,
+    lines_of,
+    open_content,
+    open_zstd,
+    text_of,
+    unpacker_of,
+)
+from .delimited import DELIMITERS, delimited_rows
 from .header import HEAD_ROWS, NumberedCells, column_names, header_index
-from .parquet import parquet_table
-from .records import json_table
-from .table import Problem, Row, Table
+from .limits import MAX_POST_CHARACTERS, ROW_BYTES, check_size, room_for
+from .records import is_json_lines, json_table, records_by_line
+from .table import Problem, Row, Table, row_of
 from .workbook import workbook_rows
 
 log = logging.getLogger("saring")
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".tab", ".xls", ".xlsx", ".json", ".jsonl", ".ndjson", ".js"}
+_PIPE = Path("standard input")
+_START = 1 << 22  # A stream's format and encoding are judged on this many bytes.
+_PATIENCE = 100  # Records in which to find the text, before a pipe is given up.
 
 
 def read_table(
-    source: Path | Content,
+    source: "TableSource | Content",
     key: Role = TEXT,
     *,
     columns: list[str] | None = None,
-    sheet: str | None = None,
+    keep_line_ends: bool = False,
 ) -> Table:
-    """Open a CSV, TSV, workbook, JSON or Parquet file, compressed or not.
+    """Open a CSV, TSV, workbook, JSON or Parquet file, compressed or not, or a DataFrame.
 
     The header is the row that names the `key` column; `columns` stands in for it in a file that
     has none. A JSON list of strings, or a .txt file without that header, is one text column.
     """
     content = source if isinstance(source, Content) else open_content(source)
-    problems: list[Problem] = []
-    if sheet is not None and content.kind != "workbook":
-        raise InputError(f"{content.path.name} is no workbook: leave out --sheet.")
+    path, options = content.path, content.options
+    if options.sheet is not None and content.kind != "workbook":
+        raise InputError(f"{path.name} is no workbook: leave out --sheet.")
     match content.kind:
         case "parquet":
-            return parquet_table(content)
+            return _parquet_table(content)
         case "json":
-            return json_table(content, key, problems)
+            return json_table(content, key)
         case "workbook":
-            grid = workbook_rows(content, key, sheet)
+            grid = workbook_rows(content, key)
         case "text":
-            marked = content.data.startswith(codecs.BOM_UTF8)
-            grid = delimited_rows(content.lines(), key, problems, marked=marked)
-    head = list(islice(grid, HEAD_ROWS))
+            if columns is None and _is_plain_text(content, key):
+                return _table_of_lines(path, content.lines())
+            lines = content.lines("" if keep_line_ends else None)
+            grid = delimited_rows(lines, path, key, options.delimiter)
     if columns is None:
-        start = header_index(head, key) if head else 0
-        if _is_plain_text(content, key, head, start):
-            return table_of_lines(content.path, content.lines())
-        if not head:
-            raise InputError(f"{content.path.name} has no rows: check what was saved.")
-        (number, header), head = head[start], head[start + 1 :]
-        columns = column_names(header)
-        if len(columns) == 1 and _has_stray_quote(content, key):
-            return table_of_lines(content.path, content.lines(), columns[0], below=number)
-    rows = rows_under(columns, chain(head, grid), problems, content.path)
-    return Table(content.path, columns, rows, problems)
+        if not (head := list(islice(grid, HEAD_ROWS))):
+            raise InputError(f"{path.name} has no rows: check what was saved.")
+        start = header_index(head, key)
+        columns, grid = column_names(head[start][1]), chain(head[start + 1 :], grid)
+    return _table_under(columns, grid, path)
 
 
-def rows_under(
-    columns: list[str], grid: Iterator[NumberedCells], problems: list[Problem], path: Path
-) -> Iterator[Row]:
-    width, short = len(columns), []
-    for number, cells in grid:
-        if cells == columns and width > 1:
-            continue  # The header again, where files were joined.
-        if len(cells) > width and "".join(cells[width:]).strip():
-            problems.append(Problem(number, f"{len(cells)} cells under {width} columns"))
+def open_stream(source: TableSource, options: TableOptions | None = None) -> Content:
+    """As `open_content`, but only a workbook or a JSON document is held whole."""
+    content = open_content(source, options, _START)
+    whole = content.kind == "workbook" or (content.kind == "json" and not is_json_lines(content))
+    return open_content(source, options) if whole else content
+
+
+def open_dump(source: TableSource, options: TableOptions | None = None) -> Content:
+    """As `open_content`, but JSON lines in Zstandard are streamed, and may have any length."""
+    packed = isinstance(source, str | Path) and unpacker_of(Path(source)) is open_zstd
+    if packed and (content := open_stream(source, options)).kind == "json":
+        return content
+    return open_content(source, options)
+
+
+def stream_table(source: Path | BinaryIO, key: Role, options: TableOptions | None = None) -> Table:
+    """As `read_table`, in constant memory, and from a pipe too."""
+    if isinstance(source, Path):
+        table = read_table(open_stream(source, options), key)
+    else:
+        table = _piped(source, key, options or TableOptions())
+    return replace(table, rows=_readable(table, key))
+
+
+def _readable(table: Table, key: Role) -> Iterator[Row]:
+    column = table.first(key)
+    for row in table.rows:
+        if any(map(has_broken_character, row.cells.values())):
+            table.problems.append(Problem(row.number, "a broken character"))
+        elif column and len(row.cells[column]) > MAX_POST_CHARACTERS:
+            table.problems.append(Problem(row.number, f"over {MAX_POST_CHARACTERS:,} characters"))
         else:
+            yield row
+
+
+def _table_under(columns: list[str], grid: Iterator[NumberedCells], path: Path) -> Table:
+    width, problems = len(columns), list[Problem]()
+    is_list = width == 1 and path.suffix.lower() == ".txt"
+
+    def rows() -> Iterator[Row]:
+        short, joined, widths = [], [], set()
+        for number, cells in grid:
+            if cells == columns and width > 1:
+                continue  # The header again, where files were joined.
+            if len(cells) > width and "".join(cells[width:]).strip():
+                problems.append(Problem(number, f"{len(cells)} cells under {width} columns"))
+                continue
+            widths.add(len(cells))
             if len(cells) < width:
                 short.append(number)
                 cells += [""] * (width - len(cells))
+            elif is_list and "\n" in cells[0]:
+                joined.append(number)
             yield Row(number, dict(zip(columns, cells, strict=False)))
-    if short:
-        log.warning(
-            "%s: row %s has fewer cells than the header; see that no line break has split a post.",
-            path.name,
-            some(short),
-        )
+        # Some tools leave the last columns out of every row. A split post makes two short rows.
+        if short and (len(widths) > 1 or len(short) <= 2):
+            message = "%s: row %s has fewer cells than the header; see that no post is split there."
+            log.warning(message, path.name, some(short))
+        if joined:
+            message = "%s: quotes make one post of several lines at row %s. %s"
+            log.warning(message, path.name, some(joined), "If they are not, delete the heading.")
+
+    return Table(path, columns, rows(), problems)
 
 
-def _may_be_plain_text(content: Content, key: Role) -> bool:
-    ending = Path(content.path.name.lower().removesuffix(".gz")).suffix
-    return content.kind == "text" and key.word == TEXT.word and ending not in _TABLE_ENDINGS
-
-
-def _is_plain_text(content: Content, key: Role, head: list[NumberedCells], start: int) -> bool:
+def _is_plain_text(content: Content, key: Role) -> bool:
     """Whether this is a post a line. Only the ending tells that from a table with odd names."""
-    if not _may_be_plain_text(content, key):
+    ending = Path(content.path.name.lower().removesuffix(".gz")).suffix
+    if key.word != TEXT.word or ending in _TABLE_ENDINGS or content.options.delimiter:
         return False
+    head: list[NumberedCells] = []
+    with suppress(InputError):
+        head += islice(delimited_rows(content.lines(), content.path, key), HEAD_ROWS)
+    start = header_index(head, key) if head else 0
     if not head or not key.candidates(head[start][1]):
         return key.chosen in (None, "text")
     # A post can be the word "tweet", or begin "Komen, ...". A header has a table under it.
@@ -104,23 +159,85 @@ def _is_plain_text(content: Content, key: Role, head: list[NumberedCells], start
     return 3 * fitting < 2 * len(below) or not (start == 0 or titled or fitting >= 3)
 
 
-def _has_stray_quote(content: Content, key: Role) -> bool:
-    """In a text file of one column, the quotes are a spreadsheet's only if all of them pair up."""
-    problems: list[Problem] = []
-    rows = (
-        delimited_rows(content.lines(), key, problems) if _may_be_plain_text(content, key) else []
-    )
-    if (joined := [number for number, cells in rows if "\n" in cells[0]]) and not problems:
-        log.warning(
-            "%s: quotes make one post of several lines at row %s. If each line is a post, "
-            "delete the file's heading.",
-            content.path.name,
-            some(joined),
+def _table_of_lines(path: Path, lines: Iterable[str]) -> Table:
+    def rows() -> Iterator[Row]:
+        for number, line in enumerate(lines, start=1):
+            if line.startswith('{"'):
+                raise InputError(
+                    f"Line {number} of {path.name} is JSON, but the first is not: delete the "
+                    "lines that are no whole records."
+                )
+            if line.strip():
+                yield Row(number, {"text": line.rstrip("\n")})
+
+    return Table(path, ["text"], rows())
+
+
+def _parquet_table(content: Content) -> Table:
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(content.open())
+        packed = content.path.stat().st_size if content.stream else len(content.data)
+        stored = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
+        # The better it is compressed, the longer a single cell may be.
+        batch_size = 1 + min(256, 256 * packed // (1 + stored))
+        # Parquet holds a repeated text once, so only unpacking tells the size. It finds damage too.
+        size, room = ROW_BYTES * file.metadata.num_rows, room_for(packed)
+        check_size(stored, content.path, room)
+        for batch in file.iter_batches(batch_size):
+            for cells in batch.columns:
+                coded = pyarrow.types.is_dictionary(cells.type)
+                size += (cells.dictionary_decode() if coded else cells).nbytes
+            check_size(size, content.path, room)
+            batch.validate(full=True)
+        columns = file.schema_arrow.names
+    except (MemoryError, pyarrow.ArrowCapacityError):
+        raise InputError(f"{content.path.name} has a cell of gigabytes: delete it.") from None
+    except (pyarrow.ArrowException, OSError, UnicodeDecodeError):
+        raise InputError(f"{content.path.name} is damaged Parquet: copy it again.") from None
+    records = (record for batch in file.iter_batches(batch_size) for record in batch.to_pylist())
+    rows = (row_of(number, record, columns) for number, record in enumerate(records, start=1))
+    return Table(content.path, columns, rows)
+
+
+def _piped(source: BinaryIO, key: Role, options: TableOptions) -> Table:
+    """A pipe may be live, so its first line alone decides what it holds."""
+    rest, blank = lines_of(text_of(source, options.encoding or "utf-8")), []
+    while (first := next(rest, "")).isspace():
+        blank.append(first)
+    if re.match(r'PK\x03\x04|\x1f|.*\0|\[\s*([{"]|$)', first):
+        raise InputError(
+            "Standard input takes UTF-8 lines: a post on each, JSON lines, CSV or TSV. "
+            "Name any other kind of file by its path."
         )
-    return bool(problems)
+    lines = checked_lines(chain(blank, [first], rest), _PIPE)
+    if re.match(r'\s*\{\s*"', first):
+        return _piped_records(lines, key)
+    named = key.candidates(re.split(f"[{DELIMITERS}]", first)) or key.chosen not in (None, "text")
+    if named or options.delimiter:
+        grid = delimited_rows(lines, _PIPE, key, options.delimiter)
+        return _table_under(column_names(next(grid, (0, []))[1]), grid, _PIPE)
+    if re.fullmatch(rf'[\w"]+([{DELIMITERS}][\w"]+)+\s*', first):
+        log.warning("Each line is taken as a post: if the first is a header, give %s.", key.flag)
+    return _table_of_lines(_PIPE, lines)
 
 
-def table_of_lines(path: Path, lines: Iterable[str], column: str = "text", below: int = 0) -> Table:
-    numbered = islice(enumerate(lines, start=1), below, None)
-    rows = (Row(number, {column: line.rstrip("\n")}) for number, line in numbered if line.strip())
-    return Table(path, [column], rows)
+def _piped_records(lines: Iterator[str], key: Role) -> Table:
+    """The columns are the keys of the first record that has the `key`."""
+    problems: list[Problem] = []
+    records = records_by_line(lines, problems)
+
+    def usable(number: int, record: object) -> bool:
+        if isinstance(record, dict) and key.candidates(list(record)):
+            return True
+        problems.append(Problem(number, f"no {key.word}"))
+        return False
+
+    for first in (pair for pair in islice(records, _PATIENCE) if usable(*pair)):
+        columns, later = list(first[1]), (pair for pair in records if usable(*pair))
+        rows = (row_of(number, record, columns) for number, record in chain([first], later))
+        return Table(_PIPE, columns, rows, problems)
+    raise InputError(
+        f"No JSON line of standard input has a {key.word}: name its key with {key.flag}."
+    )

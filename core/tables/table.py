@@ -17,7 +17,7 @@ log = logging.getLogger("saring")
 
 
 class Row(NamedTuple):
-    """`number` is the line or sheet row where the user will find it. Every column has a cell."""
+    """A row, with a cell for every column. `number` is its line, or its row in the sheet."""
 
     number: int
     cells: dict[str, str]
@@ -25,6 +25,8 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    """A row that cannot be read, and why."""
+
     row: int
     reason: str
 
@@ -64,7 +66,7 @@ def warn_of(problems: list[Problem], path: Path) -> None:
 
 @dataclass
 class Table:
-    """`rows` can be read once. `problems` gains the broken rows as they are passed over."""
+    """A table whose `rows` can be read once. `problems` gains the broken ones as they pass."""
 
     path: Path
     columns: list[str]
@@ -80,22 +82,22 @@ class Table:
 
     def find(self, role: Role) -> str | None:
         """The column that plays `role`, if there is one."""
-        found = role.candidates(self.columns)
-        if found and not role.chosen:
-            twin = re.compile(rf"{re.escape(found[0])} \(\d+\)")  # a name that the header repeats
-            found += filter(twin.fullmatch, self.columns)
-        if len(found) > 1:
+        matches = role.candidates(self.columns)
+        if matches and not role.chosen:
+            twin = re.compile(rf"{re.escape(matches[0])} \(\d+\)")  # a name that the header repeats
+            matches += filter(twin.fullmatch, self.columns)
+        if len(matches) > 1:
             cure = f"choose one with {role.flag}" if role.flag else "rename all but one"
             raise InputError(
                 f"{self.path.name} has several columns that could be the {role.word} "
-                f"({some(found)}): {cure}."
+                f"({some(matches)}): {cure}."
             )
-        if role.chosen and not found:
+        if role.chosen and not matches:
             raise InputError(
                 f"{self.path.name} has no column {role.chosen!r}: "
                 f"{suggest(role.chosen, self._short_columns())}"
             )
-        return found[0] if found else None
+        return matches[0] if matches else None
 
     def first(self, role: Role) -> str | None:
         """The first column that could play `role`, for a role that is not worth a refusal."""
@@ -103,8 +105,8 @@ class Table:
 
     def column(self, role: Role) -> str:
         """The column that plays `role`."""
-        if found := self.find(role):
-            return found
+        if column := self.find(role):
+            return column
         option = f", or choose one with {role.flag}" if role.flag else ""
         raise InputError(
             f"{self.path.name} has no {role.word} column among {some(self._short_columns(), 12)}: "
@@ -128,10 +130,10 @@ class Table:
 
     def report_problems(self) -> int:
         """Warn of the broken rows since the last report, forget them, and return their number."""
-        found = self.problems[:]
-        del self.problems[: len(found)]
-        warn_of(found, self.path)
-        return len(found)
+        problems = self.problems[:]
+        del self.problems[: len(problems)]
+        warn_of(problems, self.path)
+        return len(problems)
 
     def _short_columns(self) -> list[str]:
         return [repr(column[:40]).strip("'") for column in self.columns]

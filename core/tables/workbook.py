@@ -18,9 +18,9 @@ from .table import cell_text
 log = logging.getLogger("saring")
 
 
-def workbook_rows(content: Content, key: Role, sheet: str | None = None) -> Iterator[NumberedCells]:
-    """The filled rows of `sheet`, or of the first that has the `key` column, or of the first."""
-    every = dict(_sheets(content))
+def workbook_rows(content: Content, key: Role) -> Iterator[NumberedCells]:
+    """The filled rows of the chosen sheet, of the first with the `key` column, or of the first."""
+    every, sheet = dict(_sheets(content)), content.options.sheet
     if sheet is not None:
         by_number = {str(number): name for number, name in enumerate(every, start=1)}
         name = (by_number | {plain(name): name for name in every}).get(plain(sheet))
@@ -35,8 +35,8 @@ def workbook_rows(content: Content, key: Role, sheet: str | None = None) -> Iter
     ]
     if len(fitting) > 1:
         log.warning(
-            "%s: only the sheet %r is read, and not %s. Imports of posts take --sheet; for other "
-            "commands, save a sheet as a file of its own.",
+            "%s: only the sheet %r is read, and not %s. Choose with --sheet where the "
+            "command has it, or save a sheet as a file of its own.",
             content.path.name,
             fitting[0],
             some(map(repr, fitting[1:])),

@@ -32,9 +32,11 @@ def check_output(path: Path, *sources: Path | None) -> None:
     """As `check_format`, for a table that is made from `sources` and must not replace one."""
     check_format(path)
     if path.exists():
-        for one in sources:
-            if one and one.exists() and path.samefile(one):
-                raise InputError(f"The output would replace {one.name} itself: name another file.")
+        for source in sources:
+            if source and source.exists() and path.samefile(source):
+                raise InputError(
+                    f"The output would replace {source.name} itself: name another file."
+                )
         log.warning("Replacing %s.", path)
 
 
@@ -47,7 +49,7 @@ def write_table(path: Path, columns: Sequence[str], records: Iterable[Record]) -
     """Write `records` and return their number. In a spreadsheet, lists and dicts become JSON."""
     check_format(path)
     counter = count()
-    rows = ([one[column] for column in columns] for one, _ in zip(records, counter, strict=False))
+    rows = ([row[column] for column in columns] for row, _ in zip(records, counter, strict=False))
     with aside(path) as draft:
         _WRITERS[path.suffix.lower()](draft, columns, rows)
     return next(counter)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...annotate.questions.asked import rewind
 from ...core import Project, ProjectError
 from ...core.files import remove, write_text
+from ...core.posts.ids import post_of_row
 from ...core.store import now
 from ..selection import Row
 from ..splits import SPLITS
@@ -119,4 +120,4 @@ def _guidelines(release: Release) -> dict[str, str]:
 
 def _is(row: Row, posts: Set[str]) -> bool:
     # A release as given numbers the further rows of one post.
-    return row["id"] in posts or row["id"].rpartition("#")[0] in posts
+    return row["id"] in posts or post_of_row(row["id"]) in posts

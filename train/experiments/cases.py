@@ -1,7 +1,6 @@
 """Labelled posts to evaluate a model on, under the model's own labels."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from ...annotate import kind_of, says_none
 from ...core import InputError, Project, Settings
 from ...core.errors import suggest
 from ...core.labels import LabelReader, fold
+from ...core.posts.ids import post_of_row
 from ...core.posts.store import field_values
 from ...core.questions import NONE, Question, parts_of
 from ...core.tables import ID, LABEL, TEXT, Role, Row, read_table
@@ -132,7 +132,7 @@ def _known_values(project: Project, rows: list[dict[str, Any]], column: str) -> 
     if column in rows[0].get("metadata", ()):
         return [row["metadata"][column] for row in rows]
     # A release as given numbers the further rows of one post.
-    posts = [re.sub(r"#\d+$", "", row["id"]) for row in rows]
+    posts = [post_of_row(row["id"]) for row in rows]
     with project.read() as db:
         return [*map(field_values(db, column, posts, [*rows[0]]).get, posts)]
 

@@ -15,6 +15,7 @@ from ...annotate.store.tasks import TASK_KEY
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove
+from ...core.posts.ids import post_of_row
 from ...core.progress import track
 from ...core.store import Database
 from ...core.tables import read_table, write_table
@@ -198,7 +199,8 @@ def _scrub_predictions(path: Path, traces: Traces) -> None:
 
     table = pyarrow.parquet.read_table(path)
     if "id" in table.column_names:
-        kept = [post.partition("#")[0] not in traces.ids for post in table["id"].to_pylist()]
+        ids = table["id"].to_pylist()
+        kept = [not (row_id in traces.ids or post_of_row(row_id) in traces.ids) for row_id in ids]
         if not all(kept):
             with aside(path) as draft:
                 pyarrow.parquet.write_table(table.filter(kept), draft)

@@ -19,7 +19,7 @@ from ...core import InputError, Project, Tabular
 from ...core.errors import some
 from ...core.files import remove
 from ...core.posts import tombstones
-from ...core.posts.ids import rounded_ids, typed_id
+from ...core.posts.ids import refuse_rounded, typed_id
 from ...core.posts.platforms import in_link
 from ...core.progress import track
 from ...core.project import PathLike
@@ -293,9 +293,5 @@ def _listed(file: PathLike) -> list[str]:
     # scrub_geo asks only for a post's place to be removed, and Saring keeps no places.
     rows = [cells for _, cells in table.all_rows() if cells.get(reason or "") != "scrub_geo"]
     ids = [post for cells in rows if (post := post_id(cells[column]))]
-    if rounded := rounded_ids(ids):
-        raise InputError(
-            f"A spreadsheet has rounded the ids in {path.name} ({some(sorted(rounded), 2)}), so "
-            "they name no post: give the file as X wrote it."
-        )
+    refuse_rounded(ids, path)
     return ids

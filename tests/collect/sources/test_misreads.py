@@ -74,8 +74,8 @@ def test_a_column_of_types_is_no_header(project, write):
 
 
 def test_a_cut_emoji_does_not_garble_the_others(project, write):
-    content = "text\nlawak 😂\nit’s 😂\ncomel 😂".encode()[:-2]
-    with pytest.raises(InputError, match=r"Line 4 of p\.csv has a broken character"):
+    content = "text\nlawak 😍\nit’s 😂\ncomel 😂".encode()[:-2]
+    with pytest.raises(InputError, match="is not UTF-8"):
         import_posts(project, write("p.csv", content))
 
 

@@ -15,7 +15,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from saring.core import InputError
-from saring.core.tables import TEXT, read_table, stream_table, write_table
+from saring.core.tables import (
+    TEXT,
+    TableOptions,
+    open_content,
+    read_table,
+    stream_table,
+    write_table,
+)
 
 REFUSED = {
     "is empty": b"\xef\xbb\xbf \r\n",
@@ -28,6 +35,8 @@ REFUSED = {
     "broken JSON": b'[{"text": "satu"}, {"te',
     "text of over 5,000,000 bytes": json.dumps({"text": "kata " * 2_200_000}).encode(),
     "not UTF-8": '["café"]'.encode("cp1252"),
+    "Extra data: line 4": b'{\n "text": "satu"\n}\n{\n "text": "dua"\n}',
+    "Line 2 of a.txt is JSON": b'xt": "a"}\n{"text": "b"}\n',
     "nested hundreds": b"[" * 200_000,
     "levels deep": b'{"text": "a"}\n' + b'{"a":' * 200_000,
     "20,000 columns": "\n".join(json.dumps({f"k{n}": 1}) for n in range(20_000)).encode(),
@@ -47,10 +56,10 @@ def test_a_missing_file_and_an_unknown_ending(tmp_path):
         write_table(tmp_path / "a.doc", ["text"], [])
 
 
-@pytest.mark.slow
-def test_quotes_that_never_pair_up_are_not_read_over_and_over(write):
-    with pytest.raises(InputError, match="quotes do not pair up"):
-        list(read_table(write("a.csv", "id,text\n" + 'a","b\n' * 50_000)).rows)
+@pytest.mark.parametrize("rest", ['3,d\n4,"e"\n', "3,d\n" * 2_000_000], ids=["short", "long"])
+def test_a_quote_that_swallows_rows_is_named(write, rest):
+    with pytest.raises(InputError, match=r"quote in line 4 of a\.csv is never closed"):
+        list(read_table(write("a.csv", 'id,text\n1,"a\nb"\n2,"c\n' + rest)).rows)
 
 
 @pytest.mark.parametrize("part", [b"a" * 10**7, b"a\n" * 10**6], ids=["one line", "short lines"])
@@ -95,13 +104,14 @@ def test_nul_bytes_from_a_crash_are_named(write, encoding, before, after, line):
         read_table(file).all_rows()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("later", ["😂", "😍", "it’s"])
-def test_a_cut_emoji_is_named_though_it_is_the_first(write, encoding, later):
-    whole = f"text\nlawak 😂\ncomel {later}\n".encode(encoding)
-    emoji = "😂".encode(encoding)[-4:]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_cut_emoji_is_named_once_the_encoding_is_known(write, encoding):
+    whole = "text\nlawak 😂\ncomel 😍\n".encode(encoding)
+    file = write("a.csv", whole.replace("😂".encode(), "😂".encode()[:2]))
+    with pytest.raises(InputError, match="--encoding utf-8 names the line"):
+        read_table(file)
     with pytest.raises(InputError, match=r"Line 2 of a\.csv has a broken character"):
-        read_table(write("a.csv", whole.replace(emoji, emoji[:2], 1)))
+        read_table(open_content(file, TableOptions(encoding="utf-8")))
 
 
 def test_a_file_of_nothing_but_nul_bytes(write):

@@ -21,29 +21,29 @@ def texts(table):
 @pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz", "jsonl.gz"])
 def test_a_file_longer_than_its_sample_reads_as_it_does_whole(ending, tmp_path, monkeypatch):
     path = tmp_path / f"posts.{ending.removesuffix('.gz')}"
-    write_table(path, ["id", "text"], ({"id": "1", "text": post} for post in POSTS * 300))
+    write_table(path, ["origin", "text"], ({"origin": "1", "text": post} for post in POSTS * 300))
     if ending.endswith(".gz"):
         path.write_bytes(gzip.compress(path.read_bytes()))
     # Some of these end inside an emoji.
     for size in range(5000, 5060, 3):
-        monkeypatch.setattr("saring.core.tables.streams._START", size)
+        monkeypatch.setattr("saring.core.tables.reader._START", size)
         assert texts(stream_table(path, TEXT)) == POSTS * 300
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
 def test_other_encodings(encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr("saring.core.tables.streams._START", 5000)
+    monkeypatch.setattr("saring.core.tables.reader._START", 5000)
     path = tmp_path / "posts.csv"
     path.write_text("Tajuk\n\nNo;Teks\n" + "1;kopi di café\n" * 999, encoding=encoding)
     assert texts(stream_table(path, TEXT)) == ["kopi di café"] * 999
 
 
 def test_a_broken_character_is_refused_at_the_start_and_later_costs_its_line(tmp_path, monkeypatch):
-    monkeypatch.setattr("saring.core.tables.streams._START", 5000)
+    monkeypatch.setattr("saring.core.tables.reader._START", 5000)
     path = tmp_path / "posts.csv"
-    good, broken = "baik 😋\n".encode(), b"rosak \xf0\x9f\nlagi\n"
+    good, broken = "baik 😋\n".encode(), b"rosak \xf0\x9f\x8d\nlagi\n"
     path.write_bytes(b"text\n" + good * 3 + broken)
-    with pytest.raises(InputError, match=r"Line 5 of posts\.csv has a broken character"):
+    with pytest.raises(InputError, match="is not UTF-8"):
         stream_table(path, TEXT)
     path.write_bytes(b"text\n" + good * 3000 + broken)
     table = stream_table(path, TEXT)
@@ -55,13 +55,13 @@ def test_a_sample_may_end_inside_an_emoji_of_utf_16(tmp_path, monkeypatch):
     path = tmp_path / "posts.csv"
     path.write_text("text\n" + "baik 😋😋\n" * 999, encoding="utf-16")
     for size in range(5000, 5024, 2):
-        monkeypatch.setattr("saring.core.tables.streams._START", size)
+        monkeypatch.setattr("saring.core.tables.reader._START", size)
         assert texts(stream_table(path, TEXT)) == ["baik 😋😋"] * 999
 
 
 @pytest.mark.parametrize("ending", ["csv", "jsonl", "txt"])
 def test_memory_does_not_grow_with_the_file(ending, tmp_path, monkeypatch):
-    monkeypatch.setattr("saring.core.tables.streams._START", 5000)
+    monkeypatch.setattr("saring.core.tables.reader._START", 5000)
     path, post = tmp_path / f"posts.{ending}", "kata " * 200
     line = json.dumps({"text": post}) if ending == "jsonl" else post
     path.write_text("text\n" * (ending != "jsonl") + f"{line}\n" * 5000, encoding="utf-8")
@@ -77,7 +77,7 @@ def test_memory_does_not_grow_with_the_file(ending, tmp_path, monkeypatch):
     ("piped", "skipped"),
     [
         (b"satu, dua\n\ntiga", []),
-        (b'xt": "a"}\n{"text": "satu, dua"}\n' + b"[" * 9999 + b'\n{"text": "tiga"}', [1, 3]),
+        (b'{"te\n{"text": "satu, dua"}\n' + b"[" * 9999 + b'\n{"text": "tiga"}', [1, 3]),
         (b'\xef\xbb\xbfid,Text\r\n1,"satu, dua"\r\n2,a,b\r\n3,tiga\r\n', [3]),
         (b"\nteks\tid\nsatu, dua\t1\n\xff\t2\ntiga\t3\n", [4]),
         (b'{"limit": 1}\n{"text": "satu, dua"}\n{"te\n[1]\n{"id": 2, "text": "tiga"}\n', [1, 3, 4]),
@@ -106,13 +106,6 @@ def test_a_written_table_reads_alike_from_a_pipe(tmp_path_factory, posts):
         path = tmp_path_factory.mktemp("piped") / f"posts.{ending}"
         write_table(path, ["id", "text"], ({"id": "1", "text": post} for post in posts))
         assert texts(stream_table(io.BytesIO(path.read_bytes()), TEXT)) == texts(read_table(path))
-
-
-def test_a_quote_that_is_never_closed_does_not_hold_back_the_rest():
-    piped = io.BytesIO(b'id,text\n1,"satu\n' + b"2,dua\n" * 200_000)
-    table = stream_table(piped, TEXT)
-    assert next(table.rows).cells["text"] == "dua"
-    assert piped.tell() < 300_000
 
 
 def test_a_header_that_names_no_text_column_is_pointed_out(caplog):

@@ -5,13 +5,15 @@ import gzip
 import io
 import json
 
+import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from saring.core import InputError
-from saring.core.tables import LABEL, TEXT, read_table, write_table
+from saring.core.tables import LABEL, TEXT, TableOptions, open_content, read_table, write_table
 
 TEXTS = ['Kau ni, "pandai"; betul', "baris satu\nbaris dua", "café “best”", "null", "NA"]
 ROWS = [[str(number), text] for number, text in enumerate(TEXTS)]
@@ -61,8 +63,8 @@ def test_what_is_written_is_read_back(tmp_path, ending, texts):
     path = tmp_path / f"out.{ending}"
     if ending == "xlsx":  # a workbook does not keep white space that stands alone
         texts = [text if text.strip() else "" for text in texts]
-    records = [{"id": f"k{number}", "text": text} for number, text in enumerate(texts)]
-    assert write_table(path, ["id", "text"], records) == len(texts)
+    records = [{"origin": f"k{number}", "text": text} for number, text in enumerate(texts)]
+    assert write_table(path, ["origin", "text"], records) == len(texts)
     assert [row.cells for row in read_table(path).all_rows()] == records
 
 
@@ -76,7 +78,7 @@ def test_a_quotation_keeps_its_opening_mark(write, encoding):
 
 def test_only_a_file_of_sarings_loses_other_apostrophes(write, tmp_path):
     texts = ["'=)", "'-_- penat", "@ali kata'", *QUOTATIONS]
-    assert texts_in(write("a.csv", "\n".join(["text", *texts]))) == texts
+    assert texts_in(write("a.csv", "\n".join(["\ufefftext", *texts]))) == texts
     records = [{"text": text, "malay_score": 1} for text in texts]
     write_table(tmp_path / "b.csv", ["text", "malay_score"], records)
     assert texts_in(tmp_path / "b.csv") == texts
@@ -103,7 +105,8 @@ def test_a_spreadsheet_runs_no_post_as_a_formula(tmp_path):
         ("a.json", '["satu", "dua"]', ["satu", "dua"]),
         ("a.csv", '{"text": "satu"}\r{"text": "dua\\ud83d"}', ["satu", "dua\ufffd"]),
         ("a.json", '[{"text": "satu"}]\n[{"text": "dua"}]', ["satu", "dua"]),
-        ("a.json", '{\n "text": "satu"\n}\n{\n "text": "dua"\n}', ["satu", "dua"]),
+        ("a.json", '{"p1": {"text": "satu"}, "p2": {"text": "dua"}}', ["satu", "dua"]),
+        ("a.json", '{"users": [{"n": 1}], "messages": [{"text": "satu"}]}', ["satu"]),
         ("a.json", '{"posts": [\n{"text": "satu"}\n]}', ["satu"]),
         ("a.json", '{"text": {"0": "satu", "1": "dua"}, "n": {"0": 1}}', ["satu", "dua"]),
         ("a.json", '{"text": ["satu", "dua"]}', ["satu", "dua"]),
@@ -113,6 +116,40 @@ def test_a_spreadsheet_runs_no_post_as_a_formula(tmp_path):
 )
 def test_shapes(write, name, content, texts):
     assert texts_in(write(name, content)) == texts
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        ("id,text\n1,سلام\n".encode("cp1256"), {"encoding": "cp1256"}),
+        ("id,text\n1,سلام\n".encode("utf-16-le"), {"encoding": "utf-16-le"}),
+        ("id~text\n1~سلام\n".encode(), {"delimiter": "~"}),
+        ("a,b\ttext\n1,2\tسلام\n".encode(), {"delimiter": "tab"}),
+    ],
+)
+def test_options_say_what_the_bytes_cannot(write, data, options):
+    assert texts_in(open_content(write("a.txt", data), TableOptions(**options))) == ["سلام"]
+
+
+@pytest.mark.parametrize("options", [{"encoding": "hex"}, {"encoding": "x"}, {"delimiter": ",,"}])
+def test_options_that_mean_nothing(options):
+    with pytest.raises(InputError, match=r"no encoding|no delimiter"):
+        TableOptions(**options)
+
+
+def test_semicolons_in_the_texts_do_not_outvote_the_header(write):
+    rows = [["HIT", "Input.x", "Approve"], *[["1", "kata &quot;betul&quot;"]] * 5]
+    assert read_table(write("a.csv", delimited(rows))).columns == rows[0]
+
+
+def test_a_str_or_a_dataframe_is_a_table(write):
+    assert texts_in(str(write("a.csv", "text\nsatu"))) == ["satu"]
+    cells = {"text": ["satu 😋", None], 7: [1, np.nan], "tags": [np.array([1, 2]), pd.NA]}
+    frame = pd.DataFrame(cells, index=pd.Index([1294030472427835393, 2], name="id"))
+    assert [row.cells for row in read_table(frame).rows] == [
+        {"id": "1294030472427835393", "text": "satu 😋", "7": "1", "tags": "[1, 2]"},
+        {"id": "2", "text": "", "7": "", "tags": ""},
+    ]
 
 
 def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
@@ -132,14 +169,14 @@ def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
 @pytest.mark.parametrize(
     ("content", "good", "broken"),
     [
-        (b'id,text\n1,"a\nb"\n2,"c\n3,d\n4,e,f\n5,"g"\n', [2, 5, 7], [4, 6]),
+        (b'id,text\n1,"a\nb"\n2,c,\n3,d\n4,e,f\n5,"g"\n', [2, 4, 5, 7], [6]),
         (b'xt": "a"}\n{"text": "b"}\n\n5\n{"text": "\xf0\x9f\n{"text": "c"}', [2, 6], [1, 4, 5]),
         (b'id,text\n1,"' + b"panjang\n" * 20_000 + b'"\n2,b\n', [2, 20_003], []),
     ],
     ids=["csv", "json lines", "a long cell"],
 )
 def test_a_broken_line_costs_itself_alone(write, content, good, broken):
-    table = read_table(write("a.csv", content))
+    table = read_table(write("a.jsonl" if b"}" in content else "a.csv", content))
     assert [row.number for row in table.rows] == good
     assert [problem.row for problem in table.problems] == broken
 

@@ -47,7 +47,7 @@ def test_a_fault_in_the_stream_comes_after_the_rows_before_it():
 
 def test_every_bad_line_is_counted_and_the_rest_go_on(model, tmp_path, saring, monkeypatch):
     # A broken character in the start, on which the encoding is judged, refuses the whole file.
-    monkeypatch.setattr("saring.core.tables.streams._START", 1000)
+    monkeypatch.setattr("saring.core.tables.reader._START", 1000)
     path = tmp_path / "posts.csv"
     path.write_bytes(b"id,text\n" + ("1,bodoh 😡\n".encode() * 400 + b"2,a,b\n3,\xff\n") * 3)
     done = saring("train", "predict", model, path, "--output", tmp_path / "out.parquet", "--json")
