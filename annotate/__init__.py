@@ -10,7 +10,7 @@ from .models.detectors import seat_detector
 from .models.sittings import SittingState, list_sittings
 from .platforms.base import Sent
 from .platforms.doccano import ServerStatus, server_status, start_server, stop_server
-from .platforms.files.measuring import read_votes
+from .platforms.files import read_vote_file
 from .platforms.web.links import Links, round_links
 from .platforms.web.server import serve
 from .quality.gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
@@ -104,7 +104,7 @@ __all__ = [
     "pull_round",
     "push_round",
     "rank_candidates",
-    "read_votes",
+    "read_vote_file",
     "relabel",
     "reopen_round",
     "round_draws",

@@ -81,7 +81,7 @@ def crowds() -> dict[str, dict[str, float]]:
     """Accuracy on crowds with known answers. An item without a majority counts as half right."""
     figures = {}
     for name in ("rte", "bluebird"):
-        votes = annotate.read_votes(data_file(f"votes/{name}-long.csv"))
+        votes = annotate.read_vote_file(data_file(f"votes/{name}-long.csv")).votes
         lines = data_file(f"votes/{name}-truth.csv").read_text(encoding="utf-8").split()[1:]
         truth = dict(line.split(",") for line in lines)
         figures[name] = {}

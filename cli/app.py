@@ -12,12 +12,12 @@ import typer
 from typer.core import TyperGroup
 
 from ..core import SaringError, progress
-from ..core.errors import is_disk_full
+from ..core.errors import UnclearColumns, is_disk_full
 from . import corpus, project
 from .annotate import commands as annotate
 from .annotate import estimate
 from .collect import commands as collect
-from .output import Warnings, command_group, show_progress
+from .output import Warnings, command_group, harmless, show_progress
 from .train import commands as train
 from .train import experiments, predict
 
@@ -127,7 +127,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="saring")
     except Exception as error:
-        if (message := _explained(error)) is None:
+        if (message := _explained(error, arguments or sys.argv[1:])) is None:
             raise
         if is_disk_full(error):
             # Files that a library left open fail once more when they are collected.
@@ -138,13 +138,15 @@ def main(arguments: list[str] | None = None) -> None:
         log.removeHandler(warnings)
 
 
-def _explained(error: Exception) -> str | None:
+def _explained(error: Exception, arguments: list[str]) -> str | None:
     """What to tell the user, unless the fault is Saring's own."""
     if is_disk_full(error):
         return (
             "The disk is full: free some space where the project, the output and the temporary "
             "folder lie, and run this again."
         )
+    if isinstance(error, UnclearColumns):
+        return error.advice(["saring", *arguments])
     if isinstance(error, SaringError):
         return str(error)
     if isinstance(error, OSError) and error.filename is not None:
@@ -156,7 +158,7 @@ def _explained(error: Exception) -> str | None:
 
 
 def _fail(message: str) -> None:
-    typer.echo(f"Error: {message}", err=True)
+    typer.echo(harmless(f"Error: {message}"), err=True)
     try:
         sys.stdout.flush()
     except OSError:

@@ -1,7 +1,7 @@
 """`saring corpus`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,21 +9,17 @@ from ..core import InputError, Project, open_project
 from ..core.errors import some
 from ..core.posts.platforms import title_of
 from .options import (
-    DayFirst,
-    IdColumn,
     LabelColumn,
     LabelMap,
-    MonthFirst,
-    PlatformName,
-    SheetName,
-    TextColumn,
     Yes,
     confirm,
     current_project,
-    date_order,
     named_folder,
     names,
     pairs,
+    post_options,
+    table_options,
+    with_options,
 )
 from .output import (
     columns_taken,
@@ -51,37 +47,29 @@ IdsOnly = Annotated[bool, typer.Option("--ids-only", help="Leave out every post'
 
 
 @app.command("import")
+@with_options(post_options, table_options)
 def import_(
     file: Annotated[Path, typer.Argument(help="A table with a text and a label column.")],
-    text_column: TextColumn = None,
     label_column: LabelColumn = None,
-    id_column: IdColumn = None,
     mapping: LabelMap = None,
     credit: Annotated[str, typer.Option(help="Whose work it is, for the card.")] = "",
     terms: Annotated[str, typer.Option(help="Its licence, for the card.")] = "",
     keep_splits: Annotated[
         bool, typer.Option("--keep-splits", help="Follow the file's split column.")
     ] = False,
-    platform: PlatformName = None,
-    day_first: DayFirst = False,
-    month_first: MonthFirst = False,
-    sheet: SheetName = None,
+    **file_options: Any,
 ) -> None:
     """Take in a labelled corpus whole, or join shared ids and labels to the project's posts."""
     project = current_project()
     done = corpus.import_corpus(
         project,
         file,
-        text_column=text_column,
         label_column=label_column,
-        id_column=id_column,
         mapping=pairs(mapping, "--map"),
         credit=credit,
         terms=terms,
         keep_splits=keep_splits,
-        platform=platform,
-        day_first=date_order(day_first, month_first),
-        sheet=sheet,
+        **file_options,
     )
     report(done, *_imported(project, done))
 

@@ -1,14 +1,18 @@
 """Arguments that several commands share."""
 
 import sys
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..core import InputError, Project, ProjectError, open_project
 from .output import invocation
 
+Command = Callable[..., None]
 TextColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the text.")]
 IdColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the post's id.")]
 LabelColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the label.")]
@@ -21,19 +25,85 @@ PlatformName = Annotated[
     typer.Option(
         "--platform",
         metavar="P",
-        help="Where the posts are from: x, youtube, tiktok, facebook, instagram, reddit or other.",
+        help="Where the posts are from: x, youtube, tiktok, facebook, instagram, reddit, telegram, "
+        "whatsapp or other.",
     ),
-]
-DayFirst = Annotated[bool, typer.Option("--day-first", help="Read 01/03/2026 as 1 March.")]
-MonthFirst = Annotated[bool, typer.Option("--month-first", help="Read 01/03/2026 as 3 January.")]
-SheetName = Annotated[
-    str | None, typer.Option("--sheet", metavar="S", help="A workbook's sheet, by name or number.")
 ]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 Jobs = Annotated[int, typer.Option(metavar="N", help="How many processes to use on this machine.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
+
+
+def table_options(
+    encoding: Annotated[
+        str | None, typer.Option(metavar="E", help="The file's encoding, such as cp1256.")
+    ] = None,
+    delimiter: Annotated[
+        str | None, typer.Option(metavar="D", help="The character between its cells, or tab.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="S", help="A workbook's sheet, by name or number.")
+    ] = None,
+) -> dict[str, Any]:
+    return locals()
+
+
+def post_options(
+    text_column: TextColumn = None,
+    id_column: IdColumn = None,
+    platform: PlatformName = None,
+    day_first: Annotated[
+        bool, typer.Option("--day-first", help="Read 01/03/2026 as 1 March.")
+    ] = False,
+    month_first: Annotated[
+        bool, typer.Option("--month-first", help="Read 01/03/2026 as 3 January.")
+    ] = False,
+) -> dict[str, Any]:
+    if day_first and month_first:
+        raise InputError("--day-first and --month-first contradict each other: give only one.")
+    order = day_first if day_first or month_first else None
+    columns = {"text_column": text_column, "id_column": id_column}
+    return columns | {"platform": platform, "day_first": order}
+
+
+def vote_options(
+    item_column: Annotated[
+        str | None, typer.Option(metavar="C", help="The column with the item's id.")
+    ] = None,
+    text_column: TextColumn = None,
+    label_column: LabelColumn = None,
+    annotator_column: Annotated[
+        str | None, typer.Option(metavar="C", help="The column with the annotator's name.")
+    ] = None,
+    offsets: Annotated[
+        str | None,
+        typer.Option(metavar="UNIT", help="What spans' offsets count: code-points or utf-16."),
+    ] = None,
+) -> dict[str, Any]:
+    return locals()
+
+
+def with_options(*blocks: Callable[..., dict[str, Any]]) -> Callable[[Command], Command]:
+    """Give a command the options of `blocks`. What those return arrives in its `**keywords`."""
+    parameters = {block: signature(block).parameters for block in blocks}
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**given: Any) -> None:
+            for block, names in parameters.items():
+                given |= block(**{name: given.pop(name) for name in names})
+            command(**given)
+
+        declared = signature(command).parameters.values()
+        every = [parameter for parameter in declared if parameter.kind != Parameter.VAR_KEYWORD]
+        every += [parameter for shared in parameters.values() for parameter in shared.values()]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
+        run.__dict__["__signature__"] = Signature(every)
+        return run
+
+    return decorate
 
 
 def named_folder() -> Path | None:
@@ -56,12 +126,6 @@ def project_for_model(model: str) -> Project | None:
         if named_folder() is None and (Path(model).name != model or Path(model).is_dir()):
             return None
         raise
-
-
-def date_order(day_first: bool, month_first: bool) -> bool | None:
-    if day_first and month_first:
-        raise InputError("--day-first and --month-first contradict each other: give only one.")
-    return day_first if day_first or month_first else None
 
 
 def confirm(question: str, undone: str) -> None:

@@ -66,7 +66,7 @@ def report(result: object, *lines: str | None) -> None:
     if wants_json():
         typer.echo(msgspec.json.encode(result, enc_hook=json_value).decode())
     else:
-        typer.echo(_harmless("\n".join(line for line in lines if line is not None)))
+        typer.echo(harmless("\n".join(line for line in lines if line is not None)))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -110,7 +110,7 @@ class Warnings(logging.Handler):
     """The handler that prints the library's warnings on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        typer.echo(_harmless(f"Warning: {record.getMessage()}"), file=sys.stderr)
+        typer.echo(harmless(f"Warning: {record.getMessage()}"), file=sys.stderr)
 
 
 @contextmanager
@@ -161,6 +161,6 @@ def _cell(value: object) -> str:
             return str(value)
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     """`text` without the control characters by which a post could steer the terminal."""
     return _CONTROLS.sub(" ", text)

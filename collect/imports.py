@@ -96,6 +96,8 @@ def import_posts(
     platform: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
     subreddits: Sequence[str] | None = None,
     keywords: Sequence[str] | None = None,
 ) -> Imported:
@@ -109,7 +111,9 @@ def import_posts(
     extra = [one for one in narrowing.keywords if one.lower() not in map(str.lower, usual)]
     with project.write() as db, gc_paused():
         for path in map(Path, [files] if isinstance(files, PathLike) else files):
-            source = source_for(open_dump(path, TableOptions(sheet=sheet)), reading, narrowing)
+            source = source_for(
+                open_dump(path, TableOptions(encoding, delimiter, sheet)), reading, narrowing
+            )
             file = _import_file(db, source, [*usual, *extra])
             result.files.append(file)
             result.added += file.added

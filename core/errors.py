@@ -1,9 +1,12 @@
 """Mistakes that a user can mend. Each message names the cause and the cure."""
 
 import errno
+import os
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
+from subprocess import list2cmdline
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 # Libraries written in C, C++ and Rust pass on only the words.
@@ -30,6 +33,30 @@ class StorageError(ProjectError):
 
 class InputError(SaringError):
     """The error when a file, setting or argument cannot be used as it is."""
+
+
+class UnclearColumns(InputError):
+    """Nothing says which column of a file is which. Each of `readings` has options that would."""
+
+    def __init__(self, fault: str, readings: Sequence[Mapping[str, str | None]] = ()) -> None:
+        self.fault, self.readings = fault, readings
+        super().__init__(self.advice(["..."]))
+
+    def advice(self, command: Sequence[str]) -> str:
+        """The fault, and the `command` that met it, with the options of each reading."""
+        replaced = {"--annotators", "--annotator-column", "--label-column", "--item-column"}
+        kept = [
+            word
+            for before, word in zip(["", *command], command, strict=False)
+            if before not in replaced and word.partition("=")[0] not in replaced
+        ]
+        join, lines = list2cmdline if os.name == "nt" else shlex.join, []
+        for options in self.readings:
+            given = [word for pair in options.items() if pair[1] for word in pair if word]
+            lines.append(f"  {join([*kept, *given])}")
+        which = "the one of these that fits" if len(lines) > 1 else "this"
+        blank = ", with a column's name for COLUMN" if "COLUMN" in "".join(lines) else ""
+        return "\n".join([self.fault, f"Run {which}{blank}:", *lines])
 
 
 class ServerError(SaringError):

@@ -67,6 +67,8 @@ def import_corpus(
     platform: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
 ) -> ImportedCorpus:
     """Import a labelled table. A row with an id and no text labels the project's post of that id.
 
@@ -75,7 +77,7 @@ def import_corpus(
     """
     path, label = Path(file), LABEL.named(label_column)
     reading = Reading.of(project.settings, text_column, id_column, platform, day_first, sheet)
-    table = reading.table(content := open_content(path, TableOptions(sheet=sheet)))
+    table = reading.table(content := open_content(path, TableOptions(encoding, delimiter, sheet)))
     if not (reading.text.candidates(table.columns) or label.candidates(table.columns)):
         table = read_table(content, label)
     return import_table(

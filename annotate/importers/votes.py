@@ -10,9 +10,9 @@ from pathlib import Path
 from ...core import InputError, Project
 from ...core.errors import some
 from ...core.labels import warn_of_unused
-from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
+from ...core.tables import TableSource, path_of
 from ..models.imports import record_models, round_for_models
 from ..models.sittings import SittingState
 from ..platforms.base import Answer, AnswerReader, Delivery
@@ -60,7 +60,7 @@ class ImportedVotes(Tally):
 
 def import_votes(
     project: Project,
-    file: PathLike,
+    file: TableSource,
     round_name: str,
     *,
     item_column: str | None = None,
@@ -71,23 +71,28 @@ def import_votes(
     annotator_column: str | None = None,
     question: str = LABEL_QUESTION,
     models: Sequence[str] | None = None,
+    offsets: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
 ) -> ImportedVotes:
     """Record a file's votes in a round, which is made if it is new.
 
     The file may have a row for each vote, a column for each annotator, the responses of an online
-    form, or be a Doccano export. One unknown label refuses all of it. Its votes are on `question`.
+    form, or be a tool's export. One unknown label refuses all of it. Its votes are on `question`.
     With a row for each vote, the columns named after later questions are read too. The voters
     named in `models` are no people, and their votes are kept apart.
     """
-    path, first = Path(file), question_named(project, question)
+    path, first = path_of(file), question_named(project, question)
     with project.read() as db:
         kinds = kinds_of(project, db)
     reader = AnswerReader(first.options, mapping, kinds[question].former)
-    columns = Columns(item_column, text_column, annotators, label_column, annotator_column, models)
+    roles = item_column, text_column, annotators, label_column, annotator_column, models
+    columns = Columns(*roles, offsets, encoding, delimiter, sheet)
     single = kinds[question].single
     if mapping and not single:
         raise InputError(f"--map translates single choices, and {question} is none: leave it out.")
-    found = file_votes(path, columns, reader.read, reader, first, kinds)
+    found = file_votes(file, columns, reader.read, first, kinds)
     votes, every = found.votes, [*found.votes, *chain(*found.models.values())]
     if single:
         reader.require(((vote.row, vote.label) for vote in votes), path.name)

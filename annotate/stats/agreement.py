@@ -39,7 +39,7 @@ class Agreement(Coefficients):
 
 
 def measure_agreement(votes: Iterable[Vote], labels: Sequence[str] = ()) -> Agreement:
-    """Agreement among any (item, annotator, label) votes, such as those from `read_votes`."""
+    """Agreement among any (item, annotator, label) votes, such as those from `read_vote_file`."""
     matrix = VoteMatrix.of(votes, labels)
     counts = matrix.counts()
     counts = counts[counts.sum(axis=1) >= 2]

@@ -8,12 +8,21 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ...core import InputError, Project, ProjectError
+from ...core.errors import some
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.tables import check_output
-from ..options import LabelColumn, LabelMap, TextColumn, current_project, names, pairs
+from ..options import (
+    LabelMap,
+    current_project,
+    names,
+    pairs,
+    table_options,
+    vote_options,
+    with_options,
+)
 from ..output import command_group, counted, listed, report, table
 from ..stages import annotate
-from .shared import AnnotatorColumn, ItemColumn, Models, RoundName, When, columns_line, conditions
+from .shared import Models, RoundName, When, columns_line, conditions
 
 if TYPE_CHECKING:
     from ...annotate.platforms.files import ReadVotes
@@ -36,13 +45,10 @@ _MOST_PAIRS = 15
 
 
 @app.command()
+@with_options(vote_options, table_options)
 def agreement(
     name: SomeRound = None,
     file: VotesFile = None,
-    item_column: ItemColumn = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    annotator_column: AnnotatorColumn = None,
     annotators: Voters = None,
     mapping: LabelMap = None,
     question: Annotated[
@@ -57,10 +63,10 @@ def agreement(
     ] = None,
     when: When = None,
     models: Models = None,
+    **file_options: Any,
 ) -> None:
     """Measure inter-annotator agreement: Fleiss' and Cohen's kappa, Krippendorff's alpha, AC1."""
     people, renamed = names(annotators), pairs(mapping, "--map")
-    columns = item_column, text_column, people, label_column, annotator_column
     if not file and (kind or order or when):
         raise InputError("--kind, --order and --when describe a --file: saring.toml has a round's.")
     if order and kind not in (None, Question.kind):
@@ -68,7 +74,8 @@ def agreement(
     scale = (*(names(order) or ()),)
     asked = Question(question, kind or Question.kind, scale, bool(scale), conditions(when))
     described = bool(kind or order or when)
-    if read := read_file(name, file, (*columns, names(models)), renamed, asked, described):
+    voters = {"annotators": people, "models": names(models), "mapping": renamed}
+    if read := read_file(name, file, file_options, asked, described, **voters):
         found, compared = read.measure(), read.compare_models()
     else:
         project = current_project()
@@ -83,7 +90,7 @@ def agreement(
         )
     lines = _on_a_choice(found) if isinstance(found, annotate.Agreement) else _on_any(found)
     result = _with_reading(found, read) | ({"models": compared} if compared else {})
-    report(result, columns_line(read.columns) if read else None, *lines, _on_models(compared))
+    report(result, how_read(read), *lines, _on_models(compared))
 
 
 def _on_models(compared: dict[str, "annotate.ModelAgreement"]) -> str | None:
@@ -131,10 +138,10 @@ def _on_a_choice(found: "annotate.Agreement") -> list[str | None]:
         (f"{one.first}, {one.second}", one.items, one.same, one.cohen_kappa) for one in furthest
     ]
     hidden = len(found.pairs) - len(cohen)
+    people = f", from {counted(len(found.annotators), 'annotator')}" if found.annotators else ""
     return [
-        f"{counted(found.items, 'item')} with two votes or more, from "
-        f"{counted(len(found.annotators), 'annotator')}: {found.unanimous:,} unanimous, "
-        f"{found.no_majority:,} with no majority.",
+        f"{counted(found.items, 'item')} with two votes or more{people}: "
+        f"{found.unanimous:,} unanimous, {found.no_majority:,} with no majority.",
         f"Left out: {counted(found.lone_votes, 'item')} with one vote."
         if found.lone_votes
         else None,
@@ -147,6 +154,7 @@ def _on_a_choice(found: "annotate.Agreement") -> list[str | None]:
 
 
 @app.command()
+@with_options(vote_options, table_options)
 def aggregate(
     name: SomeRound = None,
     file: VotesFile = None,
@@ -156,19 +164,17 @@ def aggregate(
     output: Annotated[
         Path | None, typer.Option(help="Write each item's label to this table.")
     ] = None,
-    item_column: ItemColumn = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    annotator_column: AnnotatorColumn = None,
     annotators: Voters = None,
     mapping: LabelMap = None,
+    **file_options: Any,
 ) -> None:
     """Estimate labels and each annotator's confusion matrix, without recording anything."""
     if output:
         check_output(output, file)
     people, renamed = names(annotators), pairs(mapping, "--map")
-    columns = item_column, text_column, people, label_column, annotator_column
-    if read := read_file(name, file, columns, renamed, Question("label")):
+    if read := read_file(
+        name, file, file_options, Question("label"), annotators=people, mapping=renamed
+    ):
         votes = read.votes
     else:
         votes = annotate.current_votes(current_project(), name, annotators=people, mapping=renamed)
@@ -184,7 +190,7 @@ def aggregate(
     counts = Counter(label or "no majority" for label in found.labels.values())
     report(
         _with_reading(found, read),
-        columns_line(read.columns) if read else None,
+        how_read(read),
         table(header, rows) + "\n" if rows else None,
         f"{counted(len(found.labels), 'item')}: {listed(counts)}.",
         f"Wrote {output}." if output else None,
@@ -201,24 +207,37 @@ def report_(name: RoundName) -> None:
 def read_file(
     name: str | None,
     file: Path | None,
-    columns: tuple[Any, ...],
-    mapping: dict[str, str],
+    file_options: dict[str, Any],
     asked: Question,
     described: bool = False,
+    **voters: Any,
 ) -> "ReadVotes | None":
     """Unless options have `described` the question, it is the project's of that name, if any."""
-    from ...annotate.platforms.files import Columns, read_vote_file
-
     if file and name:
         raise InputError("A round and a file are two sets of votes: give one of them.")
     if file:
         project = None if described or asked.name == LABEL_QUESTION else _any_project()
-        return read_vote_file(file, Columns(*columns), mapping, asked, project)
-    Columns(*columns).refuse(
-        "Without --file there are no columns", "item", "text", "label", "annotator"
-    )
+        options = file_options | voters
+        return annotate.read_vote_file(file, question=asked, project=project, **options)
+    if flags := [
+        f"--{option.replace('_', '-')}" for option, value in file_options.items() if value
+    ]:
+        raise InputError(f"Without --file, {some(flags)} would do nothing: leave that out.")
     return None
 
 
-def _with_reading(found: object, read: "ReadVotes | None") -> dict[str, Any]:
-    return vars(found) | ({"columns": read.columns, "left_out": read.left_out} if read else {})
+def how_read(read: "ReadVotes | None") -> str | None:
+    if read is None:
+        return None
+    known = f"Read as {read.format}. " if read.format else ""
+    return f"{known}{columns_line(read.columns)}"
+
+
+def _with_reading(result: object, read: "ReadVotes | None") -> dict[str, Any]:
+    if read is None:
+        return vars(result)
+    return vars(result) | {
+        "format": read.format,
+        "columns": read.columns,
+        "left_out": read.left_out,
+    }

@@ -2,22 +2,28 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from ...core import InputError
 from ...core.errors import some
-from ..options import LabelColumn, LabelMap, TextColumn, current_project, names, pairs
+from ..options import (
+    LabelMap,
+    current_project,
+    names,
+    pairs,
+    table_options,
+    vote_options,
+    with_options,
+)
 from ..output import command_group, counted, listed, report, table
 from ..stages import annotate
 from . import agreement, questions, server, training, web
 from .models import app as model_commands
 from .shared import (
-    AnnotatorColumn,
     AnnotatorColumns,
     Annotators,
-    ItemColumn,
     Models,
     RoundName,
     Seed,
@@ -151,6 +157,7 @@ def pull(
 
 
 @app.command("import")
+@with_options(vote_options, table_options)
 def import_(
     file: Annotated[
         Path, typer.Argument(help="The file of votes, or the folder of a Doccano export.")
@@ -161,31 +168,25 @@ def import_(
             "--round", metavar="ROUND", help="The round to record them in. It is made if it is new."
         ),
     ],
-    item_column: ItemColumn = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    annotator_column: AnnotatorColumn = None,
     annotators: AnnotatorColumns = None,
     mapping: LabelMap = None,
     question: Annotated[
         str, typer.Option(metavar="Q", help="The first question that the file answers.")
     ] = "label",
     models: Models = None,
+    **file_options: Any,
 ) -> None:
-    """Record votes gathered elsewhere: a table, a form's responses or a Doccano export."""
+    """Record votes gathered elsewhere: a table, a form's responses or a tool's export."""
     project = current_project()
     done = annotate.import_votes(
         project,
         file,
         name,
-        item_column=item_column,
-        text_column=text_column,
-        label_column=label_column,
-        annotator_column=annotator_column,
         annotators=names(annotators),
         mapping=pairs(mapping, "--map"),
         question=question,
         models=names(models),
+        **file_options,
     )
     who = f"{counted(len(done.annotators), 'annotator')} on {counted(done.posts, 'post')}"
     report(

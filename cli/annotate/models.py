@@ -10,17 +10,22 @@ import typer
 from ...core import InputError
 from ...core.errors import some
 from ...core.questions import LABEL_QUESTION, Question
-from ..options import LabelColumn, LabelMap, TextColumn, current_project, names, pairs
+from ..options import (
+    LabelMap,
+    current_project,
+    names,
+    pairs,
+    table_options,
+    vote_options,
+    with_options,
+)
 from ..output import command_group, counted, listed, report, table
 from ..stages import annotate
-from .agreement import SomeRound, VotesFile, read_file
+from .agreement import SomeRound, VotesFile, how_read, read_file
 from .shared import (
-    AnnotatorColumn,
     AnnotatorColumns,
-    ItemColumn,
     Models,
     RoundName,
-    columns_line,
     sitting_line,
 )
 
@@ -129,6 +134,7 @@ def model(
 
 
 @app.command("alt-test")
+@with_options(vote_options, table_options)
 def alt_test(
     tested: Annotated[str, typer.Option("--model", metavar="NAME", help="The model to test.")],
     name: SomeRound = None,
@@ -142,10 +148,6 @@ def alt_test(
     ] = 0.15,
     file: VotesFile = None,
     models: Models = None,
-    item_column: ItemColumn = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    annotator_column: AnnotatorColumn = None,
     annotators: AnnotatorColumns = None,
     mapping: LabelMap = None,
     question: Annotated[
@@ -154,20 +156,21 @@ def alt_test(
     kind: Annotated[
         str | None, typer.Option(help="A file's kind: choice or multi. Default: as in the project.")
     ] = None,
+    **file_options: Any,
 ) -> None:
     """Test whether a model may stand in for an annotator (the alternative annotator test)."""
     if not file and (models or annotators or mapping or kind):
         raise InputError("--models, --annotators, --map and --kind describe a --file: give one.")
     others = [one for one in names(models) or () if one.casefold() != tested.casefold()]
-    columns = item_column, text_column, names(annotators), label_column, annotator_column
     asked, renamed = Question(question, kind or Question.kind), pairs(mapping, "--map")
-    if read := read_file(name, file, (*columns, [tested, *others]), renamed, asked, bool(kind)):
+    voters = {"annotators": names(annotators), "models": [tested, *others], "mapping": renamed}
+    if read := read_file(name, file, file_options, asked, bool(kind), **voters):
         found = read.alt_test(tested, epsilon)
     else:
         found = annotate.alt_test(
             current_project(), tested, name, question=question, epsilon=epsilon
         )
-    report(found, columns_line(read.columns) if read else None, *_verdict(found))
+    report(found, how_read(read), *_verdict(found))
 
 
 def _next_step(done: "annotate.SittingState", *, alone: bool) -> str:

@@ -16,14 +16,10 @@ AnnotatorColumns = Annotated[
     str | None,
     typer.Option("--annotators", metavar="A,B,C", help="The annotators' columns, in a wide table."),
 ]
-AnnotatorColumn = Annotated[
-    str | None, typer.Option(metavar="C", help="The column with the annotator's name.")
-]
 Models = Annotated[
     str | None,
     typer.Option(metavar="A,B", help="The voters that are models. They never count as people."),
 ]
-ItemColumn = Annotated[str | None, typer.Option(metavar="C", help="The column with the item's id.")]
 Size = Annotated[
     int | None, typer.Option(metavar="N", help="How many posts. Default: from saring.toml.")
 ]

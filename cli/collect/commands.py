@@ -1,21 +1,17 @@
 """The commands that import and filter posts."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...core.errors import some
 from ..options import (
-    DayFirst,
-    IdColumn,
-    MonthFirst,
-    PlatformName,
-    SheetName,
-    TextColumn,
     current_project,
-    date_order,
     names,
+    post_options,
+    table_options,
+    with_options,
 )
 from ..output import (
     NEXT_FILTER,
@@ -34,32 +30,24 @@ app = command_group("Collect posts, and filter them by length, duplicates and la
 
 
 @app.command("import")
+@with_options(post_options, table_options)
 def import_(
     files: Annotated[list[Path], typer.Argument(help="Tables, scrapers' exports or plain text.")],
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    platform: PlatformName = None,
-    day_first: DayFirst = False,
-    month_first: MonthFirst = False,
-    sheet: SheetName = None,
     subreddit: Annotated[
         str | None, typer.Option(metavar="A,B", help="Take only the posts of these subreddits.")
     ] = None,
     keywords: Annotated[
         str | None, typer.Option(metavar="A,B", help="Take only the posts that hold one of these.")
     ] = None,
+    **file_options: Any,
 ) -> None:
     """Add the posts in files. Their format is recognised from their content."""
     result = collect.import_posts(
         current_project(),
         files,
-        text_column=text_column,
-        id_column=id_column,
-        platform=platform,
-        day_first=date_order(day_first, month_first),
-        sheet=sheet,
         subreddits=names(subreddit),
         keywords=names(keywords),
+        **file_options,
     )
     rows = [
         (file.number, file.source, file.added, file.known, file.skipped) for file in result.files

@@ -56,4 +56,9 @@ LABEL = Role(
     flag="--label-column",
 )
 ITEM = Role("item", "item itemid", "id postid tweetid task", flag="--item-column")
-ANNOTATOR = Role("annotator", "annotator annotatorid anotator penganotasi", "rater worker coder")
+ANNOTATOR = Role(
+    "annotator",
+    "annotator annotatorid annotatorname anotator penganotasi pelabel",
+    "rater raterid worker workerid coder coderid labeler labeller",
+    flag="--annotator-column",
+)

@@ -1,9 +1,14 @@
 """Files of votes that were gathered elsewhere, in any layout or known format."""
 
-from .answers import columns_by_question, read_answers, warn_of_empty_cells
+from .answers import (
+    answer_reader,
+    columns_by_question,
+    read_answers,
+    read_model_answers,
+    warn_of_empty_cells,
+)
 from .base import Columns, FileVote, VoteFile
 from .measuring import ReadVotes, read_vote_file
-from .models import answer_reader, read_model_answers
 from .reading import file_votes
 
 __all__ = [

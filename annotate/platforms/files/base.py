@@ -1,32 +1,37 @@
-"""What every layout of votes is read into."""
+"""What the user says of a file of votes, and what it is read into."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
-from ....core import InputError
 from ....core.errors import some
-from ....core.labels import fold
-from ....core.posts.ids import typed_id
 from ....core.questions import LABEL_QUESTION, Question
-from ....core.tables import ITEM, TEXT, Row, Table
-from ....core.tables.columns import plain
-from ...stats.vote_matrix import MAX_LABELS
-from ..base import AnswerReader
 
-_ID_OF_SOMETHING_ELSE = re.compile(
-    r"author|user|pengguna|penulis|akaun|account|channel|video|thread|conversation|parent"
-    r"|annotator|rater|worker|coder"
-)
-
+log = logging.getLogger("saring")
 
 LABEL_ONLY = Question(LABEL_QUESTION)
 
 
+@dataclass(frozen=True)
+class Columns:
+    """The user's word on a file of votes. `annotators` names a column for each annotator."""
+
+    item: str | None = None
+    text: str | None = None
+    annotators: Sequence[str] | None = None
+    label: str | None = None
+    annotator: str | None = None
+    models: Sequence[str] | None = None  # the voters that are no people, in any layout
+    offsets: str | None = None  # what the offsets of spans count
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+
+
 class FileVote(NamedTuple):
-    """`item` tells the file's items apart; `post` is an id that the project may know."""
+    """A vote as a file has it. `item` tells its items apart; the project may know the id `post`."""
 
     row: int
     item: str
@@ -38,69 +43,24 @@ class FileVote(NamedTuple):
     cells: Mapping[str, str] = {}  # of its row, where that holds this vote alone
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The user's word on a file's layout. `annotators` names a column for each annotator."""
-
-    item: str | None = None
-    text: str | None = None
-    annotators: Sequence[str] | None = None
-    label: str | None = None
-    annotator: str | None = None
-    models: Sequence[str] | None = None  # the voters that are no people, in any layout
-
-    def refuse(self, why: str, *roles: str) -> None:
-        """Stop if a column was named for one of `roles`, by default for any."""
-        given = [role for role in roles or vars(self) if getattr(self, role) and role != "models"]
-        if flags := [f"--{role}{'-column' * (role != 'annotators')}" for role in given]:
-            raise InputError(f"{why}, so {some(flags)} would do nothing: leave that out.")
-
-
 @dataclass
 class VoteFile:
-    """`columns` has those taken for each role. `left_out` counts by cause.
+    """A file's votes: the people's in `votes`, and each model's in `models`.
 
-    `votes` are the people's, and `models` has each model's.
+    `columns` has those taken for each role, and `left_out` counts by cause. Votes that were rebuilt
+    from counts are `anonymous`: their annotators are only numbers within an item.
     """
 
+    path: Path
     votes: list[FileVote]
     columns: dict[str, list[str]] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
-    voters_guessed: bool = False
     models: dict[str, list[FileVote]] = field(default_factory=dict)
+    format: str | None = None
+    anonymous: bool = False
 
-
-class PostColumns(NamedTuple):
-    """The columns that say which post a row is about."""
-
-    id: str | None
-    text: str | None
-
-    @classmethod
-    def of(cls, table: Table, columns: Columns) -> "PostColumns":
-        item, text = table.find(ITEM.named(columns.item)), table.find(TEXT.named(columns.text))
-        first = plain(table.columns[0])
-        looks_like_id = first == "key" or (first.endswith("id") and len(first) <= 12)
-        if item is None and looks_like_id and not _ID_OF_SOMETHING_ELSE.search(first):
-            item = table.columns[0]
-        return cls(None if item == text else item, text)
-
-    def read(self, rows: list[Row]) -> Iterator[tuple[str | None, str]]:
-        for _, cells in rows:
-            yield typed_id(cells[self.id]) if self.id else None, cells.get(self.text or "", "")
-
-    def taken(self, **others: Sequence[str | None]) -> dict[str, list[str]]:
-        roles = {"item": [self.id], "text": [self.text], **others}
-        return {role: [*filter(None, names)] for role, names in roles.items() if any(names)}
-
-
-def label_columns(columns: list[str], rows: list[Row], reader: AnswerReader | None) -> list[str]:
-    """Those of `columns` that hold labels: the project's, or else what the others also hold."""
-    typed = {name: {cells[name].strip() for _, cells in rows} - {""} for name in columns}
-    values = {
-        name: set(map(fold, held)) for name, held in typed.items() if len(held) <= 4 * MAX_LABELS
-    }
-    if reader and (read := [name for name, held in values.items() if any(map(reader.read, held))]):
-        return read
-    holders = Counter(value for held in values.values() for value in held)
-    return [name for name, held in values.items() if any(holders[value] > 1 for value in held)]
+    def count_left_out(self, cause: str, votes: Sequence[FileVote], cure: str = "") -> None:
+        self.left_out[cause] = len(votes)
+        places = some(f"row {vote.row} by {vote.annotator}" for vote in votes)
+        message = f"{self.path.name}: left out {len(votes):,} votes {cause} ({places}). {cure}"
+        log.warning("%s", message.rstrip())

@@ -116,4 +116,4 @@ def test_an_export_of_more_than_a_label_is_refused(stocked, tmp_path, row):
     with pytest.raises(InputError, match="only a label alone"):
         annotate.import_votes(stocked, folder, "d")
     with pytest.raises(InputError, match="only a label alone"):
-        annotate.read_votes(folder)
+        annotate.read_vote_file(folder)

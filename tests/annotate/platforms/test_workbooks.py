@@ -160,7 +160,7 @@ def test_whatever_is_written_on_a_row_is_kept_as_its_note(stocked, pushed, query
     book["posts"]["C4"] = "hate"
     book.save(pushed["ali"])
     assert annotate.pull_round(stocked, "r1").added == 1
-    assert {*annotate.current_votes(stocked)} == {*annotate.read_votes(exported(stocked))}
+    assert {*annotate.current_votes(stocked)} == {*annotate.read_vote_file(exported(stocked)).votes}
 
 
 def exported(project):

@@ -161,7 +161,7 @@ def test_the_export_gives_the_projects_own_agreement(stocked, write, fill, truth
         fill(path, (lambda _: "hate") if name == "ali" else truth)
     annotate.pull_round(stocked, "r")
     annotate.export_votes(stocked, tmp_path / "votes.csv")
-    from_file = annotate.measure_agreement(annotate.read_votes(tmp_path / "votes.csv"))
+    from_file = annotate.measure_agreement(annotate.read_vote_file(tmp_path / "votes.csv").votes)
     assert from_file.items == 12
     assert from_file.fleiss_kappa.value == pytest.approx(
         annotate.agreement(stocked).fleiss_kappa.value

@@ -93,7 +93,7 @@ def test_a_project_with_no_votes_has_no_agreement(project):
 
 
 def test_convabuse_with_two_to_eight_votes(data):
-    votes = annotate.read_votes(data / "votes" / "convabuse-long.csv")
+    votes = annotate.read_vote_file(data / "votes" / "convabuse-long.csv").votes
     found = annotate.measure_agreement(votes)
     assert found.items == 4050
     assert found.fleiss_kappa.low < found.fleiss_kappa.value < found.fleiss_kappa.high
@@ -110,7 +110,7 @@ def test_davidson(data):
 
 @pytest.mark.parametrize(("name", "least"), [("rte", 0.92), ("bluebird", 0.88)])
 def test_dawid_skene_on_crowds_with_known_answers(data, name, least):
-    found = annotate.aggregate(annotate.read_votes(data / "votes" / f"{name}-long.csv"))
+    found = annotate.aggregate(annotate.read_vote_file(data / "votes" / f"{name}-long.csv").votes)
     with (data / "votes" / f"{name}-truth.csv").open(encoding="utf-8", newline="") as file:
         right = [found.labels[row["item"]] == row["truth"] for row in csv.DictReader(file)]
     assert np.mean(right) >= least

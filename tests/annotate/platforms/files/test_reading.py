@@ -26,7 +26,7 @@ EXPECTED = {
     ],
 )
 def test_every_layout_gives_the_same_votes(write, content):
-    assert set(annotate.read_votes(write("votes.txt", content))) == EXPECTED
+    assert set(annotate.read_vote_file(write("votes.txt", content)).votes) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -95,13 +95,13 @@ def test_a_doccano_archive(stocked, tmp_path, invent, query):
 
 
 def test_a_real_doccano_export(data):
-    votes = annotate.read_votes(data / "doccano-export" / "all-rows")
+    votes = annotate.read_vote_file(data / "doccano-export" / "all-rows").votes
     assert {name for _, name, _ in votes} == {"ann1", "ann2", "ann3"}
     assert sum(name == "ann2" for _, name, _ in votes) == 4
 
 
 def test_sghatecheck_is_read_without_its_summary_columns(data):
-    votes = annotate.read_votes(data / "votes" / "sghatecheck-ms-wide.csv")
+    votes = annotate.read_vote_file(data / "votes" / "sghatecheck-ms-wide.csv").votes
     assert len(votes) == 2253 * 3 - 1
     (blank,) = [item for item in {v[0] for v in votes} if sum(v[0] == item for v in votes) < 3]
     measured = annotate.measure_agreement(vote for vote in votes if vote[0] != blank)
@@ -111,7 +111,7 @@ def test_sghatecheck_is_read_without_its_summary_columns(data):
 
 @pytest.mark.parametrize("typed", ["7", "7.0", "'7", "７", " 7 "])
 def test_an_id_as_a_spreadsheet_leaves_it(write, typed):
-    votes = annotate.read_votes(write("v.csv", f"item,annotator,label\n{typed},ali,x\n"))
+    votes = annotate.read_vote_file(write("v.csv", f"item,annotator,label\n{typed},ali,x\n")).votes
     assert votes == [("7", "ali", "x")]
 
 
@@ -152,17 +152,17 @@ def test_files_in_the_shapes_that_researchers_publish(saring, name, options, ite
 @pytest.mark.parametrize(
     ("header", "row", "message"),
     [
-        ("batch_id,text,a1,a2", "{half},teks {n},1,1", "give batch_id 0 different texts"),
+        ("id,text,a1,a2", "{half},teks {n},1,1", "gives id 0 different texts"),
         ("text,annotator_1,annotator_2", "teks {n},ali,mei", "hardly votes"),
-        ("item,a1,a2,a3", "{n},1,1,ya", r"a3 \(ya\) meet nobody else's"),
+        ("item,a1,a2,a3", "{n},1,1,ya", r"a3 \(ya\) that meet nobody else's"),
         ("item,rater1_hate,rater2_hate,rater1_sex,rater2_sex", "{n},1,1,0,0", "several sets"),
         ("item,coder1,hate1,sure1,coder2,hate2,sure2", "{n},A,1,1,B,1,1", "--label-column"),
     ],
 )
-def test_a_guess_that_the_data_contradicts_stops(write, header, row, message):
+def test_a_usual_name_that_the_data_contradicts_stops(write, header, row, message):
     rows = [row.format(n=n, half=n // 2) for n in range(12)]
     with pytest.raises(InputError, match=message):
-        annotate.read_votes(write("votes.csv", "\n".join([header, *rows])))
+        annotate.read_vote_file(write("votes.csv", "\n".join([header, *rows])))
 
 
 def test_what_is_left_out_is_counted_and_named(write, saring):
@@ -178,7 +178,9 @@ def test_what_is_left_out_is_counted_and_named(write, saring):
     }
     assert ran.json["lone_votes"] == 1
     assert "marked NA (row 6 by ali)" in ran.err and "(row 4 by mei)" in ran.err
-    assert ("b", "ali", "not-abusive") in annotate.read_votes(file, mapping={"NA": "not-abusive"})
+    assert ("b", "ali", "not-abusive") in annotate.read_vote_file(
+        file, mapping={"NA": "not-abusive"}
+    ).votes
 
 
 @pytest.mark.parametrize(
@@ -187,7 +189,7 @@ def test_what_is_left_out_is_counted_and_named(write, saring):
 )
 def test_none_is_a_label_only_where_one_is_needed(write, caplog, others, is_label):
     file = write("votes.csv", f"item,a1,a2\np,{others}\nq,None,None\n")
-    assert (len(annotate.read_votes(file)) == 4) == is_label
+    assert (len(annotate.read_vote_file(file).votes) == 4) == is_label
     assert "None" in caplog.text and "--map" in caplog.text
 
 
@@ -224,11 +226,11 @@ AGREED = "item,a1,a2,a3\n1,1,1,1\n2,0,0,0\n3,1,1,0\n4,0,0,1\n"
     ],
 )
 def test_a_stray_label_is_named(write, caplog, rows, named):
-    annotate.read_votes(write("votes.csv", AGREED + rows))
+    annotate.read_vote_file(write("votes.csv", AGREED + rows))
     assert named in caplog.text if named else not caplog.text
 
 
 def test_a_spreadsheets_error_is_no_vote(write, caplog):
-    votes = annotate.read_votes(write("votes.csv", AGREED + "5,#DIV/0!,#REF!,1\n"))
+    votes = annotate.read_vote_file(write("votes.csv", AGREED + "5,#DIV/0!,#REF!,1\n")).votes
     assert [vote for vote in votes if vote[0] == "5"] == [("5", "a3", "1")]
     assert "marked #REF! (row 6 by a2)" in caplog.text
