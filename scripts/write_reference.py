@@ -56,6 +56,7 @@ API = {
         "export_votes": "annotate export",
         "agreement": "annotate agreement",
         "agreement_on": "annotate agreement",
+        "read_vote_file": "annotate agreement",
         "current_votes": "annotate aggregate",
         "aggregate": "annotate aggregate",
         "write_report": "annotate report",

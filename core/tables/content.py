@@ -27,10 +27,12 @@ else:
     from backports import zstd
 if TYPE_CHECKING:
     from pandas import DataFrame
+else:
+    DataFrame = Any  # pandas is slow to import.
 
 log = logging.getLogger("saring")
 
-TableSource: TypeAlias = "str | Path | DataFrame"
+TableSource: TypeAlias = str | Path | DataFrame
 Kind = Literal["workbook", "parquet", "json", "text"]
 
 # An object or a list, perhaps assigned to a variable as in X's own archive.
@@ -179,7 +181,7 @@ def is_named_json_lines(path: Path) -> bool:
     return not {".jsonl", ".ndjson"}.isdisjoint(map(str.lower, path.suffixes))
 
 
-def _json_lines(frame: "DataFrame") -> bytes:
+def _json_lines(frame: DataFrame) -> bytes:
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
     if frame.empty:
         raise InputError("The DataFrame is empty: check how it was made.")

@@ -39,7 +39,7 @@ _PATIENCE = 100  # Records in which to find the text, before a pipe is given up.
 
 
 def read_table(
-    source: "TableSource | Content",
+    source: TableSource | Content,
     key: Role = TEXT,
     *,
     columns: list[str] | None = None,

@@ -245,15 +245,17 @@ class Layout:
         commands: list[Options] = [
             {"--annotator-column": names, "--label-column": votes} for names, votes in pairs
         ]
-        commands += [self._as_wide(self.series[stem].values()) for stem in stems]
-        if len(pairs) != 1:
-            fault = "has several sets" if pairs else "has no set"
-            raise self._stop(f"{fault} of numbered votes beside its numbered names", commands)
+        if not pairs:
+            fault = "has no numbered votes beside its numbered names"
+            raise self._stop(fault, [self._as_wide([])])
         names, votes = (self.series[stem] for stem in pairs[0])
         twice = [number for number, values in self._values(names.values()) if _repeats(values)]
-        if not self.flags.annotator and 3 * len(twice) > len(self.table.rows):
-            fault = f"has the same value twice under {some(names.values())} in many rows"
+        if not self.flags.annotator and 5 * len(twice) > 2 * len(self.table.rows):
+            fault = f"has one value twice under {some(names.values())} in many rows"
+            commands = [self._as_wide(names.values()), *commands]
             raise self._stop(f"{fault}, so those may be votes, and no names", commands)
+        if len(pairs) > 1:
+            raise self._stop("has several sets of numbered votes beside its names", commands)
         if twice:
             message = "%s: row %s has one annotator's name twice. Each column counts as a vote."
             log.warning(message, self.name, some(twice))
@@ -289,7 +291,7 @@ class Layout:
             if asked or topical or not self.kind.single or len(people) + 2 * bool(models) < 2:
                 raise self._stop("has no annotator column, and no numbered columns of votes")
         if self.kind.single and len(people) > 1 and (fault := self._fault(people, bool(stems))):
-            raise self._stop(fault, [*self._as_long(), self._as_wide(people if stems else [])])
+            raise self._stop(fault, [*self._as_long(), self._as_wide([])])
         return people
 
     def _model_columns(self) -> list[str]:
@@ -426,7 +428,10 @@ class Layout:
                 labels.setdefault((vote.item, vote.annotator.casefold()), []).append(vote.label)
             first = texts.setdefault(vote.item, vote) if vote.text.strip() else vote
             if vote.item and vote.text != first.text and vote.text.split() != first.text.split():
-                fault = f"gives {column} {vote.item} different texts (rows {first.row}, {vote.row})"
+                fault = (
+                    fault
+                    or f"gives {column} {vote.item} different texts (rows {first.row}, {vote.row})"
+                )
         repeats = sum(len(given) - 1 for given in labels.values())
         if fault or repeats:
             refuse_rounded([vote.item for vote in votes], self.table.path)
