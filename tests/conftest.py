@@ -91,16 +91,22 @@ def invent():
 
 
 @pytest.fixture(scope="session")
-def killed_at():
+def killed_at(tmp_path_factory):
     """killed_at(n, ...) runs a command that dies at its nth write, and says if it got so far."""
+    log = tmp_path_factory.mktemp("killed") / "output.log"
 
     def run(write, *arguments):
-        command = [sys.executable, Path(__file__).with_name("kill.py"), write, *arguments]
-        ended = subprocess.run(list(map(str, command)), capture_output=True, check=False)
-        assert ended.returncode in (0, 99), ended.stderr.decode()
-        return ended.returncode == 99
+        request = [write, [*map(str, arguments)], dict(os.environ), str(Path.cwd()), str(log)]
+        runner.stdin.write(json.dumps(request) + "\n")
+        runner.stdin.flush()
+        status = int(runner.stdout.readline())
+        assert status in (0, 99), log.read_text(encoding="utf-8")
+        return status == 99
 
-    return run
+    command = [sys.executable, Path(__file__).with_name("kill.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, encoding="utf-8", **pipes) as runner:
+        yield run
 
 
 @pytest.fixture

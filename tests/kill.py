@@ -1,18 +1,28 @@
-"""`python kill.py N ARGUMENTS...` runs saring and dies, with no cleaning up, at its Nth write.
+"""Runs saring commands that die, with no cleaning up, at their Nth write.
 
 A write is a commit (just before it and just after), a rename, a deletion, or a request that
-changes something on a server.
+changes something on a server. Each line of standard input holds the arguments of `run`, as JSON,
+and is answered with the exit status. On Linux, libraries are imported only once.
 """
 
+import json
+import multiprocessing
 import os
 import sqlite3
 import sys
+import tempfile
+from importlib import import_module
 
 import requests
 
 from saring.cli import main
+from saring.collect import malay_scores
 
-left = int(sys.argv[1])
+PRELOADED = [
+    *("saring.workflow", "matplotlib.figure", "openpyxl", "pandas", "pyarrow.parquet", "datasets"),
+    *("scipy.stats", "sklearn.linear_model", "statsmodels.stats.inter_rater"),
+]
+left = 0
 
 
 def write():
@@ -47,8 +57,30 @@ def on_event(event, arguments):
             write()
 
 
-connect = sqlite3.connect
-sqlite3.connect = lambda *arguments, **options: connect(*arguments, factory=Connection, **options)
-requests.Session.send = send
-sys.addaudithook(on_event)
-main(sys.argv[2:])
+def run(writes, arguments, environment, folder, log):
+    global left
+    left = writes
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    tempfile.tempdir = None
+    output = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+    os.dup2(output, 1)
+    os.dup2(output, 2)
+    connect = sqlite3.connect
+    sqlite3.connect = lambda *given, **options: connect(*given, factory=Connection, **options)
+    requests.Session.send = send
+    sys.addaudithook(on_event)
+    main(arguments)
+
+
+if __name__ == "__main__":
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    for name in PRELOADED:
+        import_module(name)
+    malay_scores(["tak nak"])  # which reads the word lists, as every release's audit does
+    for line in sys.stdin:
+        process = context.Process(target=run, args=json.loads(line))
+        process.start()
+        process.join()
+        print(process.exitcode, flush=True)  # noqa: T201

@@ -28,19 +28,24 @@ def nodes(kinds):
 
 def imports():
     """By file, the files that it imports: at its top, in a function, or only for types."""
-    found = {path: set() for path in TREES}
+    imported = {path: set() for path in TREES}
     for path, node in nodes(ast.ImportFrom):
         assert not (node.module or "").startswith("saring"), f"{path}: make the import relative"
         for name in node.names if node.level else ():
             base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            ways = [(one / "__init__.py", Path(f"{one}.py")) for one in (base / name.name, base)]
-            found[path].add(next(file for way in ways for file in way if file in TREES))
-    return found
+            ways = [(stem / "__init__.py", Path(f"{stem}.py")) for stem in (base / name.name, base)]
+            imported[path].add(next(file for way in ways for file in way if file in TREES))
+    return imported
 
 
 @pytest.mark.parametrize("folder", LOWEST_FIRST[1:])
 def test_a_folder_imports_only_folders_below_it(folder):
-    used = {one.parts[0] for path, to in imports().items() if path.parts[0] == folder for one in to}
+    used = {
+        target.parts[0]
+        for path, to in imports().items()
+        if path.parts[0] == folder
+        for target in to
+    }
     assert used and used <= set(LOWEST_FIRST[: LOWEST_FIRST.index(folder) + 1])
 
 
@@ -56,7 +61,7 @@ def test_no_class_name_is_used_twice():
 def test_sql_stands_only_in_stores():
     statement = re.compile(r"\b(SELECT|INSERT|UPDATE|DELETE|CREATE|PRAGMA|VACUUM)\b")
     with_sql = {path for path, node in nodes(ast.Constant) if statement.search(str(node.value))}
-    assert {one.as_posix() for one in with_sql if "store" not in one.with_suffix("").parts} == {
+    assert {path.as_posix() for path in with_sql if "store" not in path.with_suffix("").parts} == {
         # The stores of what all stages share.
         "core/copies.py",
         "core/posts/__init__.py",
@@ -80,7 +85,9 @@ HOMONYMS = re.compile(r"method == 'stack'|'ngram' in models")
 @pytest.mark.parametrize("folder", CONTRACTS)
 def test_code_outside_a_contracts_folder_tests_no_members_name(folder):
     names, classes = CONTRACTS[folder]
-    member = re.compile("|".join([*map(repr, names), *(rf"\b{one.__name__}\b" for one in classes)]))
+    member = re.compile(
+        "|".join([*map(repr, names), *(rf"\b{kind.__name__}\b" for kind in classes)])
+    )
     tests = [
         f"{path}: {ast.unparse(node)}"
         for path, node in nodes((ast.Compare, ast.MatchValue, ast.MatchClass, ast.Call))

@@ -9,9 +9,11 @@ from saring.train.metrics import intervals_of
 
 @pytest.mark.parametrize("hits", [0, 7, 20])
 def test_balanced_accuracy_of_one_label_has_the_clopper_pearson_interval(hits):
-    found = balanced_accuracy([(hits, 20), (0, 0)])
-    assert found.value == hits / 20
-    assert (found.low, found.high) == pytest.approx(binomtest(hits, 20).proportion_ci(), abs=0.02)
+    accuracy = balanced_accuracy([(hits, 20), (0, 0)])
+    assert accuracy.value == hits / 20
+    assert (accuracy.low, accuracy.high) == pytest.approx(
+        binomtest(hits, 20).proportion_ci(), abs=0.02
+    )
 
 
 def test_imbalance_cannot_win_balanced_accuracy():
@@ -30,23 +32,26 @@ def test_another_hit_raises_the_lower_end_in_any_order_of_labels():
 
 def coverage(intervals, truth):
     """Over the samples whose figure is defined."""
-    defined = [one for one in intervals if one.value is not None]
-    assert all(one.low <= one.value <= one.high and one.high - one.low > 1e-6 for one in defined)
-    return np.mean([one.low <= truth <= one.high for one in defined])
+    defined = [interval for interval in intervals if interval.value is not None]
+    assert all(
+        interval.low <= interval.value <= interval.high and interval.high - interval.low > 1e-6
+        for interval in defined
+    )
+    return np.mean([interval.low <= truth <= interval.high for interval in defined])
 
 
 @pytest.mark.parametrize(("items", "hate"), [(30, 0.02), (100, 0.05), (30, 0.4)])
 def test_agreement_intervals_hold_the_truth(items, hate):
     rates, shares = np.array([0.02, 0.85]), np.array([1 - hate, hate])
-    said = shares @ rates
-    disagreement, by_chance = 2 * shares @ (rates * (1 - rates)), 2 * said * (1 - said)
+    marginal = shares @ rates
+    disagreement, by_chance = 2 * shares @ (rates * (1 - rates)), 2 * marginal * (1 - marginal)
     rng = np.random.default_rng(0)
     samples = rng.binomial(3, rng.choice(rates, (200, items), p=shares))
-    found = [coefficients(np.column_stack([3 - votes, votes])) for votes in samples]
+    results = [coefficients(np.column_stack([3 - votes, votes])) for votes in samples]
     kappa, ac1 = 1 - disagreement / by_chance, 1 - disagreement / (1 - by_chance)
-    assert coverage([one.fleiss_kappa for one in found], kappa) >= 0.9
-    assert coverage([one.krippendorff_alpha for one in found], kappa) >= 0.9
-    assert coverage([one.gwet_ac1 for one in found], ac1) >= 0.9
+    assert coverage([result.fleiss_kappa for result in results], kappa) >= 0.9
+    assert coverage([result.krippendorff_alpha for result in results], kappa) >= 0.9
+    assert coverage([result.gwet_ac1 for result in results], ac1) >= 0.9
 
 
 @pytest.mark.parametrize(("items", "hate"), [(30, 0.02), (100, 0.05), (30, 0.4)])
@@ -54,10 +59,10 @@ def test_score_intervals_hold_the_truth(items, hate):
     cells = np.array([[0.95, 0.05], [0.3, 0.7]]) * [[1 - hate], [hate]]
     macro_f1 = np.mean(2 * cells.diagonal() / (cells.sum(axis=0) + cells.sum(axis=1)))
     samples = np.random.default_rng(0).multinomial(items, cells.ravel(), 200)
-    found = [intervals_of(one.reshape(2, 2), ["no", "hate"]) for one in samples]
-    assert coverage([one.macro_f1 for one in found], macro_f1) >= 0.9
+    results = [intervals_of(matrix.reshape(2, 2), ["no", "hate"]) for matrix in samples]
+    assert coverage([result.macro_f1 for result in results], macro_f1) >= 0.9
     for key, truth in {"recall": 0.7, "precision": cells[1, 1] / cells[:, 1].sum()}.items():
-        assert coverage([one.labels["hate"][key] for one in found], truth) >= 0.9
+        assert coverage([result.labels["hate"][key] for result in results], truth) >= 0.9
 
 
 def test_perfect_samples_leave_doubt_and_the_order_of_items_does_not_matter():

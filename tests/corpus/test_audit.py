@@ -43,8 +43,8 @@ def rows(invent):
 def test_each_planted_shortcut_is_found(rows, family, change):
     for row in [row for row in rows if row["label"]][:80]:
         row.update(change(row))
-    found = [finding.message.split(":")[0] for finding in shortcuts(Corpus(rows, FACTS))]
-    assert found == [family]
+    families = [finding.message.split(":")[0] for finding in shortcuts(Corpus(rows, FACTS))]
+    assert families == [family]
 
 
 def test_planted_faults_are_found_with_examples(invent):
@@ -55,8 +55,8 @@ def test_planted_faults_are_found_with_examples(invent):
     rows[10] |= {"text": rows[9]["text"]}
     rows[13] |= {"text": "I would really rather not talk about the weather today"}
     rows[16] |= {"text": rows[16]["text"] + " 012-345 6789"}
-    findings = {one.kind: one for one in audit_rows(rows, FACTS, 0.5).findings}
-    assert {kind: one.ids for kind, one in findings.items() if kind != "suspect-label"} == {
+    findings = {finding.kind: finding for finding in audit_rows(rows, FACTS, 0.5).findings}
+    assert {kind: finding.ids for kind, finding in findings.items() if kind != "suspect-label"} == {
         "conflicting-labels": ["9"],
         "leak": ["7"],
         "language": ["13"],
@@ -75,8 +75,8 @@ def test_suspects_from_a_sample_say_so(rows, monkeypatch):
     for module in (ngrams, checks):
         monkeypatch.setattr(module, "MOST_LEARNT", 150)
     (sampled,) = checks.suspect_labels(Corpus(rows, FACTS))
-    for found in (whole, sampled):
-        assert set(found.ids) <= flipped and found.rows >= 10
+    for finding in (whole, sampled):
+        assert set(finding.ids) <= flipped and finding.rows >= 10
     assert "at most 150 posts" in sampled.message and "at most" not in whole.message
 
 
@@ -95,8 +95,8 @@ def test_the_columns_that_the_audit_skips_change_nothing(project, add, labelled,
 
 def test_a_sorted_file_has_label_runs_and_a_random_one_has_none(rows):
     assert list(label_runs(Corpus(rows, FACTS))) == []
-    (found,) = label_runs(Corpus(sorted(rows, key=lambda row: row["label"]), FACTS))
-    assert found.rows == 400
+    (finding,) = label_runs(Corpus(sorted(rows, key=lambda row: row["label"]), FACTS))
+    assert finding.rows == 400
 
 
 def test_no_shortcut_in_real_posts_with_random_labels(data):
@@ -127,7 +127,8 @@ def test_hatem_from_import_to_detector(data, project, tmp_path):
 
     assert sum(corpus.make_release(project, "1.0.1", as_given=True).rows.values()) == 4892
     messages = [
-        f"{one.kind} {one.message}" for one in corpus.audit_release(project, "1.0.1").findings
+        f"{finding.kind} {finding.message}"
+        for finding in corpus.audit_release(project, "1.0.1").findings
     ]
     for fault in ("shortcut punctuation: 100%", "conflicting-labels", "label-run", "language"):
         assert any(message.startswith(fault) for message in messages)

@@ -33,9 +33,9 @@ def test_nothing_moves_leaks_or_goes_missing(case):
         assert units[index].split in (None, split)
         assert not (split == "test" and units[index].untestable)
     assert all(units[index].split != "train" for index in placed.held_out)
-    for one, other in ties:
-        if one in placed.splits and other in placed.splits:
-            assert placed.splits[one] == placed.splits[other]
+    for first, second in ties:
+        if first in placed.splits and second in placed.splits:
+            assert placed.splits[first] == placed.splits[second]
 
 
 @given(st.integers(10, 200), st.integers(10, 200))

@@ -14,8 +14,10 @@ def simulated(items, error, seed=0, hate=0.4):
     """Three people who err on a tenth of the items, and a model that errs on `error` of them."""
     rng = Random(seed)
     truth = {str(item): rng.random() < hate for item in range(items)}
-    votes = [(x, name, str(y != (rng.random() < 0.1))) for x, y in truth.items() for name in "abc"]
-    return {x: Ballot(str(y != (rng.random() < error))) for x, y in truth.items()}, votes
+    votes = [
+        (item, name, str(y != (rng.random() < 0.1))) for item, y in truth.items() for name in "abc"
+    ]
+    return {item: Ballot(str(y != (rng.random() < error))) for item, y in truth.items()}, votes
 
 
 @pytest.mark.parametrize(
@@ -29,32 +31,36 @@ def simulated(items, error, seed=0, hate=0.4):
 )
 def test_known_values_on_sghatecheck(data, saring, model, epsilon, advantage, rate):
     file = "--file", data / "votes/sghatecheck-ms-models.csv", "--models", "seallm,mistral"
-    found = saring(
+    result = saring(
         "annotate", "alt-test", *file, "--model", model, "--epsilon", epsilon, "--json"
     ).json
-    assert found["advantage_probability"] == pytest.approx(advantage, abs=5e-4)
-    assert (found["winning_rate"], found["passed"]) == (rate, bool(rate))
+    assert result["advantage_probability"] == pytest.approx(advantage, abs=5e-4)
+    assert (result["winning_rate"], result["passed"]) == (rate, bool(rate))
 
 
 def test_p_values_are_those_of_scipy_and_statsmodels():
     ballots, votes = simulated(120, 0.2)
     people = np.array([label for _, _, label in votes]).reshape(-1, 3)
-    model, plain = np.array([one.label for one in ballots.values()]), []
+    model, plain = np.array([ballot.label for ballot in ballots.values()]), []
     for left_out in range(3):
         rest = np.delete(people, left_out, axis=1)
-        theirs, its = ((rest == one[:, None]).mean(axis=1) for one in (people[:, left_out], model))
+        theirs, its = (
+            (rest == answers[:, None]).mean(axis=1) for answers in (people[:, left_out], model)
+        )
         plain.append(
             ttest_1samp(1 * (theirs >= its) - (its >= theirs), 0.15, alternative="less").pvalue
         )
-    found = alternative_annotator_test("m", ballots, votes).annotators
-    assert [one.p_value for one in found] == pytest.approx(multipletests(plain, method="fdr_by")[1])
+    result = alternative_annotator_test("m", ballots, votes).annotators
+    assert [person.p_value for person in result] == pytest.approx(
+        multipletests(plain, method="fdr_by")[1]
+    )
 
 
 def test_a_model_at_the_edge_of_the_allowance_seldom_passes():
     # Mean d is (error - 0.1) * (0.9 ** 2 - 0.1 ** 2), which is then exactly epsilon.
     error = 0.1 + 0.15 / 0.8
     tests = [alternative_annotator_test("m", *simulated(60, error, seed)) for seed in range(60)]
-    assert sum(one.passed for one in tests) <= 3
+    assert sum(test.passed for test in tests) <= 3
 
 
 def test_it_says_what_more_is_needed():
@@ -68,8 +74,8 @@ def test_it_says_what_more_is_needed():
     copies = range(
         -(-int(re.search(r"[\d,]+(?= shared)", near.needed)[0].replace(",", "")) // 40) + 1
     )
-    more = {f"{copy} {x}": one for copy in copies for x, one in ballots.items()}
-    again = [(f"{copy} {x}", *vote) for copy in copies for x, *vote in votes]
+    more = {f"{copy} {item}": ballot for copy in copies for item, ballot in ballots.items()}
+    again = [(f"{copy} {item}", *vote) for copy in copies for item, *vote in votes]
     assert not near.passed and alternative_annotator_test("m", more, again).passed
 
 

@@ -19,8 +19,8 @@ def collection(share, posts, seed=0, useless=False):
     return (rng.random(posts) < scores) * 1.0, rng.random(posts) if useless else scores
 
 
-def width(found):
-    return found.high - found.low
+def width(share):
+    return share.high - share.low
 
 
 @pytest.mark.parametrize(
@@ -40,10 +40,11 @@ def test_without_scores_it_is_the_mid_p_interval(hits):
         return stats.binom.cdf(hits, 200, share) - stats.binom.pmf(hits, 200, share) / 2
 
     ends = [
-        optimize.brentq(lambda p, x=x: below(p) - x, 0, 1) for x in (0.025, 0.975)[: 1 + bool(hits)]
+        optimize.brentq(lambda p, level=level: below(p) - level, 0, 1)
+        for level in (0.025, 0.975)[: 1 + bool(hits)]
     ]
-    found = ppi_share((np.arange(200) < hits) * 1.0, np.zeros(200), Scored())
-    assert [found.high, found.low] == pytest.approx([*ends, 0][:2], abs=0.0005)
+    share = ppi_share((np.arange(200) < hits) * 1.0, np.zeros(200), Scored())
+    assert [share.high, share.low] == pytest.approx([*ends, 0][:2], abs=0.0005)
 
 
 @pytest.mark.parametrize("useless", [False, True])
@@ -51,8 +52,8 @@ def test_it_holds_at_two_percent_with_200_labels(useless):
     (y, f), rng = collection(0.02, 20_000, useless=useless), np.random.default_rng(1)
     samples = rng.integers(len(y), size=(1000, 200))
     others, truth = Scored.of(f), y.mean()
-    found = [ppi_share(y[drawn], f[drawn], others) for drawn in samples]
-    assert np.mean([one.low <= truth <= one.high for one in found]) >= 0.93
+    shares = [ppi_share(y[drawn], f[drawn], others) for drawn in samples]
+    assert np.mean([share.low <= truth <= share.high for share in shares]) >= 0.93
 
 
 def test_a_good_detector_takes_a_third_off_and_the_halving_is_right():
@@ -78,7 +79,7 @@ shares = st.floats(0, 1)
 @given(st.lists(st.tuples(st.booleans(), shares), min_size=1), st.lists(shares))
 def test_any_sample_gives_an_interval_that_mirrors_the_other_labels(sample, unlabelled):
     (y, f), u = np.round(np.array(sample, dtype=float).T, 6), np.round(unlabelled, 6)
-    found, other = ppi_share(y, f, Scored.of(u)), ppi_share(1 - y, 1 - f, Scored.of(1 - u))
+    share, other = ppi_share(y, f, Scored.of(u)), ppi_share(1 - y, 1 - f, Scored.of(1 - u))
     assert 0 <= power_tuning(y, f, Scored.of(u)) <= 1
-    assert 0 <= found.low <= found.value <= found.high <= 1 and width(found) > 0
-    assert (other.low, other.high) == pytest.approx((1 - found.high, 1 - found.low), abs=1e-3)
+    assert 0 <= share.low <= share.value <= share.high <= 1 and width(share) > 0
+    assert (other.low, other.high) == pytest.approx((1 - share.high, 1 - share.low), abs=1e-3)

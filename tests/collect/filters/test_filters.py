@@ -102,7 +102,7 @@ def test_a_restored_post_stays_restored(project, judge, saring):
     assert "Restored 1 post." in collect("restore", doubtful["id"]).out
     after = collect("filter", "--json").json
     assert (after["kept"], after["restored"], after["dropped"]["non-malay"]) == (2, 1, 1)
-    assert [one.id for one in doubtful_rejects(project)] == [certain["id"]]
+    assert [post.id for post in doubtful_rejects(project)] == [certain["id"]]
     collect("restore", doubtful["id"], "--undo")
     assert funnel(project).kept == 1
 

@@ -72,8 +72,8 @@ def test_the_shares_kept_of_real_posts(data):
     scores = malay_scores(row["text"] for row in rows)
 
     def kept(*sources):
-        found = [s for s, row in zip(scores, rows, strict=True) if row["source"] in sources]
-        return sum(score >= 0.5 for score in found) / len(found)
+        of_sources = [s for s, row in zip(scores, rows, strict=True) if row["source"] in sources]
+        return sum(score >= 0.5 for score in of_sources) / len(of_sources)
 
     assert kept("manglish-my", "manglish-cm") >= 0.95
     assert kept("indonesian-emotion") <= 0.04

@@ -30,8 +30,8 @@ POSTS = st.lists(st.sampled_from(PIECES), max_size=12).map(" , ".join)
         (TWELVE, TWELVE + " 😂"),
     ],
 )
-def test_the_same_post(one, other):
-    assert repeat_key(one) == repeat_key(other)
+def test_the_same_post(first, second):
+    assert repeat_key(first) == repeat_key(second)
 
 
 @pytest.mark.parametrize(
@@ -46,8 +46,8 @@ def test_the_same_post(one, other):
         (TWELVE, " ".join(reversed(TWELVE.split()))),
     ],
 )
-def test_different_posts(one, other):
-    assert near_duplicate_groups([one, other]) == [0, 1]
+def test_different_posts(first, second):
+    assert near_duplicate_groups([first, second]) == [0, 1]
 
 
 def test_groups_are_transitive_and_named_by_their_first_post():

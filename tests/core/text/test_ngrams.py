@@ -43,8 +43,8 @@ def test_a_group_never_helps_to_predict_itself(monkeypatch, most_learnt):
     labels = [number // 4 % 2 for number in range(400)]
 
     def accuracy(groups):
-        found = out_of_fold_probabilities(texts, labels, groups, classes=2)
-        return (found.argmax(axis=1) == labels).mean()
+        predicted = out_of_fold_probabilities(texts, labels, groups, classes=2)
+        return (predicted.argmax(axis=1) == labels).mean()
 
     assert accuracy(range(400)) > 0.8
     assert accuracy(texts) < 0.65
@@ -58,9 +58,9 @@ def test_a_group_never_helps_to_predict_itself(monkeypatch, most_learnt):
 )
 def test_any_tiny_corpus_gets_probabilities(rows):
     texts, labels, groups = ([row[column] for row in rows] for column in range(3))
-    found = out_of_fold_probabilities(texts, labels, groups, classes=4)
-    assert found.shape == (len(rows), 4)
-    assert np.allclose(found.sum(axis=1), 1)
+    predicted = out_of_fold_probabilities(texts, labels, groups, classes=4)
+    assert predicted.shape == (len(rows), 4)
+    assert np.allclose(predicted.sum(axis=1), 1)
 
 
 @given(st.lists(st.text("abé ", max_size=9), min_size=4, max_size=12), st.integers(1, 5))

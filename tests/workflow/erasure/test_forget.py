@@ -87,7 +87,10 @@ def test_no_file_keeps_the_text_and_all_else_survives(project, original):
     assert done.elsewhere["models"] == ["ngram"]
     assert done.elsewhere["exports"] == [str(original.root.parent / "export.csv")]
 
-    listed = [(one.version, one.state, one.replaced_by) for one in corpus.list_releases(project)]
+    listed = [
+        (release.version, release.state, release.replaced_by)
+        for release in corpus.list_releases(project)
+    ]
     assert listed == [
         ("1.0.0", "withdrawn", "1.0.0.1"),
         ("1.0.0.1", "released", None),
@@ -139,7 +142,9 @@ def test_killed_midway_it_finishes_when_run_again(original, killed_at, tmp_path)
     def outcome(project):
         done = workflow.forget(project, workflow.plan_forgetting(project, authors=["penulis"]))
         files = {path.relative_to(project.root) for path in project.root.rglob("*")}
-        releases = [(one.version, one.replaced_by) for one in corpus.list_releases(project)]
+        releases = [
+            (release.version, release.replaced_by) for release in corpus.list_releases(project)
+        ]
         return done.elsewhere, files, releases, holders(project, "rahsiaunik")
 
     def copy(name):

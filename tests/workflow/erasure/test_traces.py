@@ -21,9 +21,9 @@ def document(tmp_path):
     return write
 
 
-@pytest.mark.parametrize(("text", "found"), [(POST, True), ("something else", False)])
-def test_a_whole_document_is_searched(document, text, found):
-    assert TRACES.in_document(document(f"<p>{text}</p>")) == found
+@pytest.mark.parametrize(("text", "quoted"), [(POST, True), ("something else", False)])
+def test_a_whole_document_is_searched(document, text, quoted):
+    assert TRACES.in_document(document(f"<p>{text}</p>")) == quoted
 
 
 @pytest.mark.parametrize("declared", [{"CRC": 1}, {"flag_bits": 1}, {"file_size": 10**9}])

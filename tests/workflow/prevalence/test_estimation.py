@@ -71,8 +71,8 @@ def score(project, **options):
     return write_scores(project.root.with_name("scores.csv"), posts, **options)
 
 
-def holds(found, truth):
-    return found.low <= truth <= found.high
+def holds(result, truth):
+    return result.low <= truth <= result.high
 
 
 @pytest.fixture(scope="module")
@@ -97,11 +97,11 @@ def test_random_rounds_in_turn_are_one_sample(stocked, saring):
     annotate.new_round(stocked, "open", size=30)
     command = ("-C", stocked.root, "annotate", "estimate", "--scores", score(stocked))
     ran = saring(*command, "--json")
-    found = ran.json
-    assert (found["rounds"], found["sample"], found["posts"]) == (["one", "two"], 100, POSTS)
+    result = ran.json
+    assert (result["rounds"], result["sample"], result["posts"]) == (["one", "two"], 100, POSTS)
     assert "Round open is not in the sample" in ran.err
-    hate, other = found["shares"]["hate"], found["shares"]["non-hate"]
-    assert found["plain_count"]["hate"] < hate["low"] < 1 / 3 < hate["high"]
+    hate, other = result["shares"]["hate"], result["shares"]["non-hate"]
+    assert result["plain_count"]["hate"] < hate["low"] < 1 / 3 < hate["high"]
     assert hate["value"] + other["value"] == pytest.approx(1)
     assert saring(*command, "--round", "two", "--json").json["sample"] == 60
     assert "30 of its 30 posts without" in saring(*command, "--round", "open").error
@@ -111,15 +111,18 @@ def test_random_rounds_in_turn_are_one_sample(stocked, saring):
 def test_posts_that_active_learning_took_are_counted_and_are_no_sample(stocked):
     scores = score(stocked)
     label_round(stocked, "likely", 150, draw="likeliest", scores=scores)
-    for name, said in ((None, "No round was"), ("likely", "Round likely was not")):
-        with pytest.raises(ProjectError, match=f"{said} drawn at random"):
+    for name, message in ((None, "No round was"), ("likely", "Round likely was not")):
+        with pytest.raises(ProjectError, match=f"{message} drawn at random"):
             estimate_shares(stocked, scores, round_name=name)
     label_round(stocked, "random", 120)
-    found = estimate_shares(stocked, scores)
-    assert (found.posts, found.sample, found.counted, found.left_out) == (POSTS, 120, 150, {})
+    result = estimate_shares(stocked, scores)
+    assert (result.posts, result.sample, result.counted, result.left_out) == (POSTS, 120, 150, {})
     final = annotate.final_labels(stocked).values()
-    assert np.mean([x.label == "hate" for x in final if x.round == "random"]) < 0.25
-    assert holds(found.shares["hate"], 1 / 3) and holds(found.labels_alone["hate"], 1 / 3)
+    assert (
+        np.mean([decision.label == "hate" for decision in final if decision.round == "random"])
+        < 0.25
+    )
+    assert holds(result.shares["hate"], 1 / 3) and holds(result.labels_alone["hate"], 1 / 3)
 
 
 def test_rounds_with_another_draw_between_them_are_not_pooled(stocked, caplog):
@@ -127,8 +130,8 @@ def test_rounds_with_another_draw_between_them_are_not_pooled(stocked, caplog):
     label_round(stocked, "early", 30)
     label_round(stocked, "likely", 30, draw="likeliest", scores=scores)
     label_round(stocked, "late", 50)
-    found = estimate_shares(stocked, scores)
-    assert (found.rounds, found.counted) == (["late"], 60)
+    result = estimate_shares(stocked, scores)
+    assert (result.rounds, result.counted) == (["late"], 60)
     assert "drew from other posts than late" in caplog.text
     early = estimate_shares(stocked, scores, round_name="early")
     assert (early.sample, early.counted, early.posts) == (30, 0, POSTS)
@@ -140,8 +143,8 @@ def test_posts_that_could_not_have_been_drawn_are_left_out(stocked, invent, capl
     label_round(stocked, "r", 100)
     add_posts(stocked, [*late[50:], "ok"], "later")
     label_round(stocked, "likely", 20, draw="likeliest", scores=(scores := score(stocked)))
-    found = estimate_shares(stocked, scores)
-    assert (found.posts, found.counted, [*found.left_out.values()]) == (POSTS, 0, [1, 100])
+    result = estimate_shares(stocked, scores)
+    assert (result.posts, result.counted, [*result.left_out.values()]) == (POSTS, 0, [1, 100])
 
     with stocked.write() as db:
         db.execute("DELETE FROM pools")
@@ -161,16 +164,16 @@ def test_undecided_posts_may_have_any_label(stocked):
     label_round(stocked, "r", 150, lambda text: "skip" if "bodoh" in text else "non-hate")
     with pytest.raises(ProjectError, match="without a final label"):
         estimate_shares(stocked, score(stocked))
-    found = estimate_shares(stocked, score(stocked), round_name="r")
-    assert found.undecided > 30 and found.shares["hate"].value == 0
-    assert holds(found.shares["hate"], 1 / 3)
+    result = estimate_shares(stocked, score(stocked), round_name="r")
+    assert result.undecided > 30 and result.shares["hate"].value == 0
+    assert holds(result.shares["hate"], 1 / 3)
 
 
 def test_a_general_detectors_labels_need_not_be_the_projects(stocked):
     label_round(stocked, "r", 60)
-    own = estimate_shares(stocked, score(stocked))
+    same_labels = estimate_shares(stocked, score(stocked))
     general = estimate_shares(stocked, score(stocked, labels=("non-abusive", "abusive")))
-    assert general.shares["hate"].high == pytest.approx(own.shares["hate"].high)
+    assert general.shares["hate"].high == pytest.approx(same_labels.shares["hate"].high)
     assert general.plain_count == {"non-hate": None, "hate": None}
     with pytest.raises(InputError, match="scores are for low, high"):
         estimate_shares(stocked, score(stocked, labels=("low", "high")))
@@ -179,16 +182,16 @@ def test_a_general_detectors_labels_need_not_be_the_projects(stocked):
 def test_groups(stocked, tmp_path):
     label_round(stocked, "r", 80)
     scores = score(stocked)
-    found = estimate_shares(stocked, scores, by="keyword", output=tmp_path / "out.csv")
-    assert found.groups["tak"].shares == found.shares
-    assert (found.groups["bodoh"].posts, found.groups["bodoh"].shares["hate"].value) == (200, 1)
-    assert found.plot.read_bytes().startswith(b"\x89PNG")
+    result = estimate_shares(stocked, scores, by="keyword", output=tmp_path / "out.csv")
+    assert result.groups["tak"].shares == result.shares
+    assert (result.groups["bodoh"].posts, result.groups["bodoh"].shares["hate"].value) == (200, 1)
+    assert result.plot.read_bytes().startswith(b"\x89PNG")
     rows = [row.cells for row in read_table(tmp_path / "out.csv", LABEL).rows]
-    assert len(rows) == 8 and float(rows[1]["share"]) == found.shares["hate"].value
+    assert len(rows) == 8 and float(rows[1]["share"]) == result.shares["hate"].value
     states = estimate_shares(stocked, scores, by="State").groups
-    assert {name: one.posts for name, one in states.items()} == {"a": 510, "b": 90}
-    for by, said in (("stat", "did you mean 'state'"), ("id", "600 values")):
-        with pytest.raises(InputError, match=said):
+    assert {name: group.posts for name, group in states.items()} == {"a": 510, "b": 90}
+    for by, message in (("stat", "did you mean 'state'"), ("id", "600 values")):
+        with pytest.raises(InputError, match=message):
             estimate_shares(stocked, scores, by=by)
 
 
@@ -207,9 +210,13 @@ def test_the_how_to_runs_and_no_learned_post_is_in_the_sample(
             answer(stocked, "sample")
         elif "--labels" in line:
             final = annotate.final_labels(stocked).items()
-            taught = write_csv("all.csv", ["id", "label"], [(x, one.label) for x, one in final])
+            taught = write_csv(
+                "all.csv", ["id", "label"], [(post, decision.label) for post, decision in final]
+            )
             assert "learned from" in saring(*line.split()[:-1], taught).error
-            rows = [(post, one.label) for post, one in final if one.round == "sample"]
+            rows = [
+                (post, decision.label) for post, decision in final if decision.round == "sample"
+            ]
             write_csv("p/labels.csv", ["id", "label"], rows)
         ran = saring(*shlex.split(line, comments=True))
         assert ran.status == 0, ran.err
@@ -217,8 +224,10 @@ def test_the_how_to_runs_and_no_learned_post_is_in_the_sample(
 
     # A later release holds the sample, but this model has not learned from that one.
     corpus.make_release(stocked, "1.1.0")
-    found = estimate_shares(stocked, "scores.csv")
-    assert (found.rounds, found.posts) == (["sample"], POSTS) and holds(found.shares["hate"], 1 / 3)
+    result = estimate_shares(stocked, "scores.csv")
+    assert (result.rounds, result.posts) == (["sample"], POSTS) and holds(
+        result.shares["hate"], 1 / 3
+    )
     with pytest.raises(ProjectError, match="learned from"):
         estimate_shares(stocked, score(stocked))
     assert "give --unseen" in caplog.text
@@ -240,9 +249,9 @@ def test_a_detector_that_learned_a_models_labels_needs_a_later_sample(stocked, w
     with pytest.raises(ProjectError, match="Round early is older than posts"):
         estimate_shares(stocked, score(stocked))
     label_round(stocked, "sample", 100)
-    found = estimate_shares(stocked, score(stocked))
-    assert (found.rounds, found.sample, found.posts) == (["sample"], 100, POSTS)
-    assert holds(found.shares["hate"], 1 / 3)
+    result = estimate_shares(stocked, score(stocked))
+    assert (result.rounds, result.sample, result.posts) == (["sample"], 100, POSTS)
+    assert holds(result.shares["hate"], 1 / 3)
 
 
 @pytest.fixture
@@ -275,9 +284,9 @@ def test_a_file_of_labels_needs_no_project(files):
     for rows in (files.rows[:200], files.rows[:200] * 2, whole):
         assert files(rows, "--json").json["shares"]["hate"] == pytest.approx(vars(expected))
     states = files(files.rows[:200], "--by", "Negeri", "--json").json["groups"]
-    assert {name: one["posts"] for name, one in states.items()} == {"Johor": 333, "Kedah": 667}
+    assert {name: group["posts"] for name, group in states.items()} == {"Johor": 333, "Kedah": 667}
     months = files(files.rows[:200], "--by", "month", "--json").json["groups"]
-    assert [(name, one["sample"]) for name, one in months.items()] == [
+    assert [(name, group["sample"]) for name, group in months.items()] == [
         ("2026-01", 200),
         ("2026-02", 0),
     ]

@@ -48,14 +48,14 @@ class FakeX(ThreadingHTTPServer):
 
     def matching(self, query, start_time="", end_time="9", since_id="0", **_):
         terms = {term.strip('"') for term in re.match(r"\((.*?)\)", query)[1].split(" OR ")}
-        found = [
+        posts = [
             post
             for post in self.posts
             if terms & set(post["text"].split())
             and start_time <= post["created_at"] < end_time
             and int(post["id"]) > int(since_id)
         ]
-        return sorted(found, key=lambda post: -int(post["id"]))
+        return sorted(posts, key=lambda post: -int(post["id"]))
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose here."""
@@ -121,11 +121,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def look_up(self, ids):
         assert len(ids) <= 100
-        found = [post for post in self.server.posts if post["id"] in ids]
-        self.server.sold += [post["id"] for post in found]
-        gone = set(ids) - {post["id"] for post in found}
-        errors = [{"resource_id": one, "title": "Not Found Error"} for one in gone]
-        parts = {"data": found, "errors": errors}
+        posts = [post for post in self.server.posts if post["id"] in ids]
+        self.server.sold += [post["id"] for post in posts]
+        gone = set(ids) - {post["id"] for post in posts}
+        errors = [{"resource_id": post, "title": "Not Found Error"} for post in gone]
+        parts = {"data": posts, "errors": errors}
         return self.answer(200, {name: part for name, part in parts.items() if part})
 
     def count(self, asked, reach):
@@ -151,27 +151,31 @@ class Handler(BaseHTTPRequestHandler):
         return self.wfile.write(b"0\r\n\r\n")
 
     def live(self):
-        x = self.server
-        for post in x.posts:
-            rules = [rule for rule in list(x.rules.values()) if post in x.matching(rule["value"])]
+        server = self.server
+        for post in server.posts:
+            rules = [
+                rule
+                for rule in list(server.rules.values())
+                if post in server.matching(rule["value"])
+            ]
             if rules:
                 yield {"data": post, "matching_rules": [{"id": rule["id"]} for rule in rules]}
-        while not x.closing.wait(0.01):
+        while not server.closing.wait(0.01):
             yield "\r\n"
 
     def do_POST(self):
-        x = self.server
+        server = self.server
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         for rule_id in body.get("delete", {}).get("ids", []):
-            del x.rules[rule_id]
+            del server.rules[rule_id]
         for rule in body.get("add", []):
-            held = [one["value"] for one in x.rules.values()]
-            if x.refuse_rules or rule["value"] in held or len(rule["value"]) > 1024:
+            held = [held_rule["value"] for held_rule in server.rules.values()]
+            if server.refuse_rules or rule["value"] in held or len(rule["value"]) > 1024:
                 return self.answer(200, {"errors": [{"title": "Invalid Rule"}], "meta": {}})
-            x.rules_added.append(rule["value"])
-            x.rules[str(len(x.rules_added))] = rule | {"id": str(len(x.rules_added))}
+            server.rules_added.append(rule["value"])
+            server.rules[str(len(server.rules_added))] = rule | {"id": str(len(server.rules_added))}
         if "add" in body:
-            return self.answer(201, {"data": list(x.rules.values())[-len(body["add"]) :]})
+            return self.answer(201, {"data": list(server.rules.values())[-len(body["add"]) :]})
         return self.answer(200, {"meta": {}})
 
 

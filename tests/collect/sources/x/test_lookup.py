@@ -11,7 +11,7 @@ def shared(x, write_csv):
     x.publish("bodoh", 130)
     ids = [post["id"] for post in x.posts]
     del x.posts[:3]
-    rows = [*((one, "") for one in ids), ("7508169969612620561", "tiktok"), ("s-ab12-1", "")]
+    rows = [*((post, "") for post in ids), ("7508169969612620561", "tiktok"), ("s-ab12-1", "")]
     return write_csv("shared.csv", ["id", "platform"], rows)
 
 
@@ -22,7 +22,9 @@ def test_the_cost_comes_first_and_the_gone_are_counted(project, x, shared, sarin
     assert "Nothing was fetched" in refused.error and not x.requests
     done = saring("-C", project.root, "collect", "lookup", shared, "--json").json
     assert (done["found"], len(done["gone"]), done["others"]) == (127, 3, 2)
-    assert [(one.source, one.paid_for) for one in list_imports(project)] == [("X lookup", 127)]
+    assert [(source.source, source.paid_for) for source in list_imports(project)] == [
+        ("X lookup", 127)
+    ]
 
 
 def test_an_interrupted_lookup_pays_for_nothing_twice(project, x, shared):

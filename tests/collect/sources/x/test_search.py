@@ -53,7 +53,7 @@ def test_the_default_keywords_are_each_asked_for(x, project):
 def test_queries_fit_the_limit_and_no_keyword_acts_as_an_operator(project, keywords):
     order = order_for(project, RECENT_SEARCH, [*keywords, "a"], None, None, together=True)
     assert all(len(query) <= 512 for query in order.queries)
-    terms = [term for one in order.queries for term in one[1 : one.rindex(")")].split(" OR ")]
+    terms = [term for query in order.queries for term in query[1 : query.rindex(")")].split(" OR ")]
     assert [term.strip('"') for term in terms] == order.keywords
     assert all(term.isalpha() or term.count('"') == 2 for term in terms)
 
@@ -74,7 +74,7 @@ def test_an_interrupted_search_resumes_and_buys_no_page_twice(x, project):
     bought = search_x(project, **GILA)
     assert (bought.resumed, bought.read, funnel(project).collected) == (True, 150, 350)
     assert sorted(x.sold) == sorted(post["id"] for post in x.posts)
-    assert [(one.posts, one.paid_for) for one in list_imports(project)] == [(350, 350)]
+    assert [(source.posts, source.paid_for) for source in list_imports(project)] == [(350, 350)]
 
 
 def test_a_page_and_its_cursor_are_stored_together_or_not_at_all(x, project):
@@ -275,7 +275,7 @@ def test_a_post_is_charged_once_in_a_utc_day(x, project):
     with project.write() as db:
         db.execute("UPDATE imports SET at = datetime(at, '-1 day')")
     assert [search_x(project, **GILA, restart=True).price for _ in range(2)] == [0.1, 0]
-    assert [one.paid_for for one in list_imports(project)] == [20, 0, 20, 0]
+    assert [source.paid_for for source in list_imports(project)] == [20, 0, 20, 0]
 
 
 def test_other_dates_that_overlap_are_not_bought_again_unasked(x, project):

@@ -94,8 +94,8 @@ def test_a_page_gives_author_thread_and_first_version(project, add, exported):
     edited = post | {"edit_history_tweet_ids": [ORIGINAL, ID]}
     page = {"data": [edited], "includes": {"users": [{"id": "5", "username": "mak"}]}}
     assert add({"meta": {"result_count": 0}}, page).skipped == 0
-    (found,) = exported(project)
-    details = [found[name] for name in ("author", "thread", "edit_of", "source", "keywords")]
+    (stored,) = exported(project)
+    details = [stored[name] for name in ("author", "thread", "edit_of", "source", "keywords")]
     assert details == ["mak", "9", ORIGINAL, "posts.json", ["sial", "gila"]]
 
 

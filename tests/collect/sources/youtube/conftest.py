@@ -44,15 +44,17 @@ class FakeYouTube(ThreadingHTTPServer):
 
     def comment(self, video, text=None, to=None):
         self.made += 1
-        one = {"id": f"Ug{self.made:018}4AaABAg", "text": text or f"komen <{self.made}>"}
+        comment = {"id": f"Ug{self.made:018}4AaABAg", "text": text or f"komen <{self.made}>"}
         if to:
-            one["id"] = f"{to['id']}.{self.made:022}"
-        (to["replies"] if to else self.videos[video]).append(one := one | {"replies": []})
-        return one
+            comment["id"] = f"{to['id']}.{self.made:022}"
+        (to["replies"] if to else self.videos[video]).append(comment := comment | {"replies": []})
+        return comment
 
     def comments(self, *videos):
-        threads = [one for video in videos or self.videos for one in self.videos[video]]
-        return {one["id"]: one for thread in threads for one in (thread, *thread["replies"])}
+        threads = [thread for video in videos or self.videos for thread in self.videos[video]]
+        return {
+            comment["id"]: comment for thread in threads for comment in (thread, *thread["replies"])
+        }
 
     def handle_error(self, request, client_address):
         """Clients hang up on purpose here."""
@@ -121,18 +123,18 @@ class Handler(BaseHTTPRequestHandler):
     def by_ids(self, known):
         ids = self.asked["id"].split(",")
         assert len(ids) <= 50 and "maxResults" not in self.asked
-        return [one for one in ids if one in known]
+        return [key for key in ids if key in known]
 
     def videos(self):
         items = [
             {
-                "id": one,
-                "snippet": {"title": f"Tajuk {one}", "channelTitle": "Saluran"},
-                "statistics": {"commentCount": str(len(self.server.comments(one)))}
-                if one not in self.server.refused
+                "id": video,
+                "snippet": {"title": f"Tajuk {video}", "channelTitle": "Saluran"},
+                "statistics": {"commentCount": str(len(self.server.comments(video)))}
+                if video not in self.server.refused
                 else {},
             }
-            for one in self.by_ids(self.server.videos)
+            for video in self.by_ids(self.server.videos)
         ]
         return 200, {"items": items}
 
@@ -142,15 +144,15 @@ class Handler(BaseHTTPRequestHandler):
             return refusal(*self.server.refused[video])
         threads = [
             {
-                "id": one["id"],
+                "id": thread["id"],
                 "snippet": {
                     "videoId": video,
-                    "topLevelComment": self.resource(one),
-                    "totalReplyCount": len(one["replies"]),
+                    "topLevelComment": self.resource(thread),
+                    "totalReplyCount": len(thread["replies"]),
                 },
             }
-            | ({"replies": {"comments": few}} if (few := self.replies(one)[:5]) else {})
-            for one in reversed(self.server.videos[video])
+            | ({"replies": {"comments": few}} if (few := self.replies(thread)[:5]) else {})
+            for thread in reversed(self.server.videos[video])
         ]
         return self.page(threads, 100)
 
@@ -160,24 +162,26 @@ class Handler(BaseHTTPRequestHandler):
     def comments(self):
         known = self.server.comments()
         if "id" in self.asked:
-            return 200, {"items": [self.resource(known[one]) for one in self.by_ids(known)]}
+            return 200, {"items": [self.resource(known[key]) for key in self.by_ids(known)]}
         return self.page(self.replies(known[self.asked["parentId"]]), 100)
 
     def channels(self):
-        named = {self.asked.get(one) for one in ("id", "forHandle", "forUsername")}
+        named = {self.asked.get(key) for key in ("id", "forHandle", "forUsername")}
         details = {"relatedPlaylists": {"uploads": "UU"}}
-        found = {"items": [{"id": CHANNEL, "contentDetails": details}]}
+        channel = {"items": [{"id": CHANNEL, "contentDetails": details}]}
         return 200, {"kind": "youtube#channelListResponse"} | (
-            found if named & {CHANNEL, "saluran"} else {}
+            channel if named & {CHANNEL, "saluran"} else {}
         )
 
     def playlistItems(self):
-        return self.page([{"contentDetails": {"videoId": one}} for one in self.server.videos], 50)
+        return self.page(
+            [{"contentDetails": {"videoId": video}} for video in self.server.videos], 50
+        )
 
     def search(self):
         assert self.asked["type"] == "video"
-        found = [one for one in self.server.videos if self.asked["q"] in one]
-        return self.page([{"id": {"videoId": one}} for one in found], 50)
+        matching = [video for video in self.server.videos if self.asked["q"] in video]
+        return self.page([{"id": {"videoId": video}} for video in matching], 50)
 
 
 @pytest.fixture(autouse=True)

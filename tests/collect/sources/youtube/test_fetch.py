@@ -30,7 +30,7 @@ def busy(youtube):
 @pytest.fixture
 def whole(youtube, project, exported):
     def check():
-        wanted = {key: one["text"] for key, one in youtube.comments().items()}
+        wanted = {key: comment["text"] for key, comment in youtube.comments().items()}
         assert {post["id"]: post["text"] for post in exported(project)} == wanted
 
     return check
@@ -106,7 +106,7 @@ def test_it_stops_with_the_quota_and_goes_on_next_day(project, youtube, busy, wh
     while not days or days[-1].stopped:
         youtube.quota = daily
         days.append(collect_youtube(project, search="video"))
-        steps = [status(project).next, *(one.command for one in status(project).also)]
+        steps = [status(project).next, *(step.command for step in status(project).also)]
         assert ("saring collect youtube" in steps) == days[-1].stopped
         assert len(days) < 12
     whole()
@@ -226,7 +226,9 @@ def test_saved_pages_read_as_the_live_ones(project, youtube, write, exported, tm
         other = init_project(tmp_path / f"other-{number}")
         import_posts(other, write("saved.json", json.dumps(saved, indent=1)))
         for key in ("id", "text", "parent", "url", "created_at", "author_id", "platform"):
-            assert [x[key] for x in exported(other)] == [x[key] for x in exported(project)]
+            assert [post[key] for post in exported(other)] == [
+                post[key] for post in exported(project)
+            ]
 
 
 def test_the_how_to_leads_from_a_link_to_a_round(youtube, saring, invent, tmp_path, monkeypatch):
