@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _ROWS_SHOWN = 30
-_VALUES_SHOWN = 8
+_VALUES_SHOWN = 5
 # Or a notebook would take what stands between two dollar signs in a post for a formula.
 _NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
 
@@ -43,7 +43,7 @@ class Tabular:
         fields = _as_builtins(self)
         tables = {name: value for name, value in fields.items() if _holds_records(value)}
         figures = _flattened({name: fields[name] for name in fields if name not in tables})
-        summary = pd.Series({name: _shortened(value) for name, value in figures}, dtype=object)
+        summary = pd.Series(dict(figures), dtype=object)
         parts = [_html(type(self).__name__, summary.to_frame(), header=False, max_rows=None)]
         parts += [_html(name, _frame(value)) for name, value in tables.items()]
         return "\n".join(parts)
@@ -106,5 +106,6 @@ def _shortened(value: object) -> object:
 def _html(
     caption: str, frame: "DataFrame", *, header: bool = True, max_rows: int | None = _ROWS_SHOWN
 ) -> str:
-    table = frame.to_html(header=header, max_rows=max_rows, border=0, classes=_NO_FORMULAS)
+    shown = frame.map(_shortened)
+    table = shown.to_html(header=header, max_rows=max_rows, border=0, classes=_NO_FORMULAS)
     return f"<p><b>{html.escape(caption)}</b></p>\n{table}"

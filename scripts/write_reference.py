@@ -118,7 +118,7 @@ API = {
     },
 }
 # These are no results, and their fields are not promised.
-_OPAQUE = {"Project", "Model", "Recipe"}
+OPAQUE = {"Project", "Model", "Recipe"}
 _SHARED_BY = 3  # commands, for an option to be described once
 
 
@@ -202,11 +202,11 @@ def _summary(function: Any) -> str:
     return " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
 
 
-def _results_in(returned: Any) -> Iterator[Any]:
+def results_in(returned: Any) -> Iterator[Any]:
     if dataclasses.is_dataclass(returned):
         yield returned
     for member in get_args(returned):
-        yield from _results_in(member)
+        yield from results_in(member)
 
 
 def _signature(function: Any) -> str:
@@ -219,7 +219,7 @@ def _signature(function: Any) -> str:
 
 
 def _returned(annotation: Any) -> str:
-    names = " or ".join(f"`{result.__name__}`" for result in _results_in(annotation))
+    names = " or ".join(f"`{result.__name__}`" for result in results_in(annotation))
     if names and issubclass(get_origin(annotation) or object, list):
         names = f"list of {names}"
     return f" → {names}" if names else ""
@@ -230,7 +230,7 @@ def _package_section(package: str, commands: dict[str, str | None]) -> Iterator[
     for name, command in commands.items():
         function = getattr(module, name)
         annotation = get_type_hints(function)["return"]
-        results |= {result.__name__: result for result in _results_in(annotation)}
+        results |= {result.__name__: result for result in results_in(annotation)}
         entry = f"`{name}{_signature(function)}`{_returned(annotation)}"
         if not command or [*commands.values()].count(command) > 1:
             entry += f". {_summary(function)}"
@@ -240,7 +240,7 @@ def _package_section(package: str, commands: dict[str, str | None]) -> Iterator[
     rows = [
         f"| `{name}` | {', '.join(field.name for field in dataclasses.fields(result))} |"
         for name, result in results.items()
-        if name not in _OPAQUE
+        if name not in OPAQUE
     ]
     if rows:
         yield "\n".join(["| Result | Fields |", "|---|---|", *rows])

@@ -1,13 +1,16 @@
 import re
 import runpy
 import shlex
+from importlib import import_module
 from pathlib import Path
+from typing import get_origin, get_type_hints
 
 import openpyxl
 import pytest
 from typer.main import get_command
 
 from saring.cli import app
+from saring.core import Tabular
 
 ROOT = Path(__file__).parents[1]
 README = ROOT / "README.md"
@@ -40,6 +43,17 @@ def test_every_command_has_a_function():
     assert leaves - served == {"saring annotate question list"}
 
 
+@pytest.mark.parametrize("package", sorted(REFERENCE["API"].keys() - {"annotate"}))
+def test_every_result_shows_as_a_table(package):
+    module = import_module(f"saring.{package}")
+    for name in REFERENCE["API"][package]:
+        returned = get_type_hints(getattr(module, name))["return"]
+        for result in REFERENCE["results_in"](returned):
+            if result.__name__ not in REFERENCE["OPAQUE"]:
+                assert issubclass(result, Tabular), name
+                assert get_origin(returned) is not list, f"{name} should return a TabularList"
+
+
 def test_the_python_example_runs_and_its_results_are_tables(
     invent, write_csv, tmp_path, monkeypatch
 ):
@@ -51,6 +65,7 @@ def test_the_python_example_runs_and_its_results_are_tables(
     page, names = PAGES[ROOT / "docs" / "reference" / "projects.md"], {}
     example, tables = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(example, names)
+    assert "macro_f1" in names["train"].list_models(names["project"])[0]._repr_html_()
     dropped, releases = (eval(line, names) for line in tables.splitlines())
     assert dropped.loc["repeat", "dropped"] == 0
     assert releases[["version", "rows.train"]].values.tolist() == [["1.0.0", 48]]

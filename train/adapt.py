@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from ..collect import kept_texts
-from ..core import InputError, Project, ProjectError
+from ..core import InputError, Project, ProjectError, Tabular
 from ..core.errors import some
 from ..core.extras import require_extra
 from ..core.files import aside, check_name, drafts_of, remove, write_json
@@ -46,7 +46,7 @@ _TRAINING = Training(
 
 
 @dataclass(frozen=True)
-class Adaptation:
+class Adaptation(Tabular):
     """An encoder that `adapt` has saved in `folder`, and how much it learned.
 
     `copies` counts the posts left out for being in `release`. The losses are on held-out posts, as

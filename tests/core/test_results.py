@@ -61,4 +61,4 @@ def test_in_a_notebook_a_post_stays_text(result):
 
 
 def test_a_long_list_is_cut_short_in_a_notebook():
-    assert "07 and 92 more" in Outcome(*FIELDS)._repr_html_()
+    assert "04 and 95 more" in Outcome(*FIELDS)._repr_html_()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core import InputError, Project, ProjectError
+from ...core import InputError, Project, ProjectError, Tabular
 from ...core.errors import some
 from ...core.labels import harmless_label
 from ...core.text import mask
@@ -72,7 +72,7 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Tabular):
     """A model's scores on labelled posts, overall and `by` column, with its worst `mistakes`.
 
     `seen` counts posts that the model was trained or tuned on; None if that cannot be told.

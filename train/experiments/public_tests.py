@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular
 from ...core.errors import suggest
 from ...core.intervals import Estimate
 from ...core.labels import harmless_label, is_harmless
@@ -65,8 +65,10 @@ class GroupAlarms:
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class Benchmark(Tabular):
     """A model's scores on each public test set, and on SGHateCheck's `functions` and `groups`."""
+
+    main_table = "sets"
 
     model: str
     harmless: str

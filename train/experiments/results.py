@@ -15,6 +15,7 @@ from typing import TypeGuard
 
 import numpy as np
 
+from ...core import Tabular
 from ...core.intervals import Estimate, estimate
 from ..data.splits import Origin, Splits
 from ..detectors.blend import Combination, combine
@@ -60,13 +61,15 @@ class PairedTest:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Tabular):
     """Recipes' scores on the same splits, with paired `tests`. Its tables are in `folder`.
 
     `results` are in the order asked for. `baseline` always answers with the commonest label.
     `protocol` says in words what `splits`, `folds` and `grouped` do. `notes` say what else a reader
     of the table must know, such as changed settings.
     """
+
+    main_table = "results"
 
     release: Origin
     protocol: str

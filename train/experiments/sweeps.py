@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular
 from ...core.tables import write_table
 from ...corpus import open_release
 from ..data.splits import splits_of
@@ -31,12 +31,14 @@ class Tried:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class Sweep(Tabular):
     """The ranking of a hyperparameter search.
 
     `tried` is best first. No test score is given, so that none can sway the choice. `noise` is the
     most that one standard error of an accuracy can be on `validation_posts`.
     """
+
+    main_table = "tried"
 
     recipe: str
     best: dict[str, Any] | None

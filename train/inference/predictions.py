@@ -16,7 +16,7 @@ from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular
 from ...core.copies import copying
 from ...core.labels import harmless_label
 from ...core.progress import task
@@ -45,7 +45,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Prediction:
+class Prediction(Tabular):
     """What `predict` has labelled.
 
     `labels` counts the posts given each label, and `skipped` the rows that could not be read.

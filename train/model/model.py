@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular, TabularList
 from ...core.errors import some, suggest
 from ...core.files import UNFINISHED, sha256_of
 from ...core.progress import track
@@ -47,7 +47,7 @@ class Export:
 
 
 @dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(Tabular):
     """A trained model's record: its data, its `validation` and `test` scores, and its `folder`.
 
     `collapsed` names the label if the model gave that one to every validation and test post. Its
@@ -144,7 +144,7 @@ class Model:
         return self.labels_for(self.probabilities(texts))
 
 
-def list_models(project: Project) -> list[ModelInfo]:
+def list_models(project: Project) -> TabularList[ModelInfo]:
     """List the project's models, oldest first. No weights are read."""
     models = []
     for folder in _folders(project):
@@ -152,7 +152,7 @@ def list_models(project: Project) -> list[ModelInfo]:
             models.append(read_info(folder))
         except InputError as error:
             log.warning("%s", error)
-    return sorted(models, key=lambda info: (info.created, info.name))
+    return TabularList(sorted(models, key=lambda info: (info.created, info.name)))
 
 
 def load_model(project: Project | None, model: str | Path) -> Model:

@@ -21,7 +21,7 @@ POSTS = st.lists(st.sampled_from(PIECES), max_size=12).map(" , ".join)
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("first", "second"),
     [
         ("Kau bodoh!", "RT @ali: kau   BODOH https://t.co/a"),
         ("roti & kopi", "roti &amp; kopi"),
@@ -35,7 +35,7 @@ def test_the_same_post(first, second):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    ("first", "second"),
     [
         ("kau bodoh", "kau pandai"),
         ("kau ni memang bodoh", "kau ni memang tak bodoh"),
