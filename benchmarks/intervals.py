@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from common import RESULTS, fill_page, markdown, save
 
-from saring.annotate.stats import coefficients as agreement
+from saring.annotate.stats.coefficients import _figures, _terms, coefficients
 from saring.core.intervals import DRAWS, Estimate
 from saring.core.tables import write_table
 from saring.train import metrics
@@ -99,7 +99,7 @@ def vote_patterns(team: str, hate: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def of_votes(patterns: np.ndarray, drawn: tuple[int, ...]) -> list[Ends]:
-    measured = agreement.coefficients(np.repeat(patterns, drawn, axis=0))
+    measured = coefficients(np.repeat(patterns, drawn, axis=0))
     return [ends(getattr(measured, key)) for key in COEFFICIENTS.values()]
 
 
@@ -139,7 +139,7 @@ def settings(hate: float) -> Iterator[Setting]:
             against = [patterns[:, -1], patterns[:, :-1].sum(axis=1)]
             tables[", hate against the rest"] = np.column_stack(against)
         for which, table in tables.items():
-            (values,) = agreement._figures(1e12 * chances[np.newaxis] @ agreement._terms(table))
+            (values,) = _figures(1e12 * chances[np.newaxis] @ _terms(table))
             truths = {name + which: value for name, value in zip(COEFFICIENTS, values, strict=True)}
             yield Setting(team, truths, chances, cache(partial(of_votes, table)))
     for detector, answers in DETECTORS.items():

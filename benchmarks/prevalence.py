@@ -13,7 +13,7 @@ import numpy as np
 from common import fill_page, markdown, save
 from scipy.special import expit
 
-from saring.annotate.stats.prediction_powered import Scored, power_tuning, ppi_share
+from saring.workflow.prevalence.prediction_powered import Scored, power_tuning, ppi_share
 
 POSTS, COLLECTIONS, SAMPLES = 20_000, 20, 200
 SHARES, SIZES = (0.02, 0.05, 0.15), (200, 1000)

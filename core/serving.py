@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 
@@ -94,19 +95,19 @@ def _url(host: str, port: int) -> str:
 
 
 def _on_local_network() -> str:
-    """This machine's likeliest address on a Wi-Fi. Containers and VPNs mostly take other ranges."""
+    """The address of the adapter that has the default route, and so of no virtual one."""
+    with suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        # Connecting sends nothing: it only looks up the route to this reserved address.
+        probe.connect(("192.0.2.1", 9))
+        return probe.getsockname()[0]
+    # A hotspot without mobile data may give no default route.
     import psutil
 
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    hosts = [
+    hosts = (
         entry.address
         for name, entries in psutil.net_if_addrs().items()
         for entry in entries
         if name in up and entry.family == socket.AF_INET
-        if not entry.address.startswith(("127.", "169.254."))
-    ]
-
-    def likelihood(host: str) -> tuple[bool, bool]:
-        return host.startswith("192.168."), host.startswith("10.")
-
-    return max(hosts, key=likelihood, default=LOOPBACK)
+    )
+    return next((host for host in hosts if not host.startswith(("127.", "169.254."))), LOOPBACK)

@@ -4,7 +4,7 @@ from .answers import columns_of as columns_of
 from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
 from .imports import ImportedCorpus, import_corpus
-from .model_labels import BY_MODEL as BY_MODEL
+from .labelled_posts import BY_MODEL as BY_MODEL
 from .public.fetch import Fetched, fetch_corpus
 from .public.known import Known, known_corpora, known_corpus
 from .public.known import without_noise as without_noise

@@ -19,7 +19,7 @@ from ..core.project import PathLike
 from ..core.store import Database
 from ..core.tables import LABEL, Role, Table, TableOptions, open_content, read_table
 from . import store
-from .model_labels import BY_MODEL
+from .labelled_posts import BY_MODEL
 from .splits import SPLITS
 
 log = logging.getLogger("saring")
@@ -135,7 +135,7 @@ def import_table(
             _keep_splits(db, [(post, row.split) for post, row in held], table.path.name)
         elif any(row.split for row in rows):
             log.warning("%s has splits of its own: --keep-splits would keep them.", source)
-        before = store.labels_by_source(db)
+        before = store.labels_by_source(project, db)
         source = _source_name(source, {post for post, _ in labelled}, before)
         store.name_import(db, stored.import_id, source)
         added, relabelled = _store_labels(db, stored.import_id, source, labelled, before)

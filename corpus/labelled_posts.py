@@ -2,23 +2,26 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from sqlite3 import Row
 
-from ..annotate.labels import FinalLabel, read_final_labels
-from ..annotate.rounds.sampling import BY_DETECTOR, SUSPECT
-from ..core import Project, ProjectError
-from ..core.errors import some
+from ..annotate import BY_DETECTOR, SUSPECT, FinalAnswers, FinalLabel
+from ..core import Project
 from ..core.store import Database
 from ..core.text.duplicates import repeat_key
 from . import store
 
+BY_MODEL = "model"  # as a row's `decided_by`
+
 
 @dataclass(slots=True)
 class LabelledPost:
-    """`untestable` says why it must stay out of the test split. `copies` were merged into it."""
+    """A post with its label, and the `copies` that were merged into it.
+
+    `untestable` says why it must stay out of the test split.
+    """
 
     id: str
     text: str
@@ -41,23 +44,25 @@ class LabelledPost:
 
 @dataclass
 class Merged:
-    """`conflicts` has the ids of each text that stands under more than one label."""
+    """Posts with their copies merged. `conflicts` has the ids of each text under several labels."""
 
     kept: list[LabelledPost] = field(default_factory=list)
     conflicts: list[list[str]] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
 
 
-def labelled_posts(project: Project, db: Database, *, as_given: bool) -> list[LabelledPost]:
+def labelled_posts(
+    project: Project, db: Database, answers: FinalAnswers, *, as_given: bool
+) -> list[LabelledPost]:
     """Every label that stands, in the order in which the posts arrived.
 
     A round's decision replaces an imported label, unless the import is wanted `as_given`.
     """
-    final = read_final_labels(db)
+    final = answers.decided_labels()
     imported: dict[str, list[tuple[str, str]]] = {}
-    for (source, post), labels in store.labels_by_source(db).items():
+    for (source, post), labels in store.labels_by_source(project, db).items():
         imported.setdefault(post, []).extend((source, label) for label in labels)
-    found = []
+    posts = []
     for row in store.labelled_rows(db):
         decided, given = final.get(row["id"]), imported.get(row["id"], [])
         post = post_of(row)
@@ -65,11 +70,10 @@ def labelled_posts(project: Project, db: Database, *, as_given: bool) -> list[La
         post.untestable = decided and _untestable(project, decided)
         if decided and not (as_given and given):
             _decide(db, post, decided, [label for _, label in given])
-            found.append(post)
+            posts.append(post)
         else:
-            found += [replace(post, source=source, label=label) for source, label in given]
-    check_labels_known(project, found)
-    return found
+            posts += [replace(post, source=source, label=label) for source, label in given]
+    return posts
 
 
 def post_of(row: Row) -> LabelledPost:
@@ -88,12 +92,27 @@ def post_of(row: Row) -> LabelledPost:
     )
 
 
-def check_labels_known(project: Project, posts: Sequence[LabelledPost]) -> None:
-    if strange := {one.label for one in posts} - set(project.settings.labels):
-        raise ProjectError(
-            f"Posts are labelled {some(sorted(strange))}, which saring.toml no longer lists: "
-            "put that back among its labels."
-        )
+def model_posts(
+    project: Project,
+    db: Database,
+    labels: Mapping[str, tuple[str, str]],
+    by_people: Sequence[LabelledPost],
+    held_out: Container[str],
+) -> Merged:
+    """One post for each text that only a model has labelled. `labels` has each label and round."""
+    taken, posts, left_out = {repeat_key(post.text) for post in by_people}, [], {}
+    for row in store.rows_of(db, labels):
+        post = post_of(row)
+        post.label, post.round = labels[post.id]
+        post.decided_by = post.untestable = BY_MODEL
+        if post.id in held_out:
+            left_out[post.id] = "near-held-out"
+        elif repeat_key(post.text) in taken:
+            left_out[post.id] = "labelled-by-people"
+        else:
+            posts.append(post)
+    merged = merge_copies(posts, project.settings.split.conflicts, [])
+    return Merged(merged.kept, left_out=left_out | merged.left_out)
 
 
 def merge_copies(posts: Sequence[LabelledPost], rule: str, placed: Sequence[str]) -> Merged:
@@ -101,7 +120,7 @@ def merge_copies(posts: Sequence[LabelledPost], rule: str, placed: Sequence[str]
     same: dict[str, list[LabelledPost]] = {}
     for post in posts:
         same.setdefault(repeat_key(post.text), []).append(post)
-    turn = {post: number for number, post in enumerate(placed)}
+    order = {post: number for number, post in enumerate(placed)}
     merged = Merged([copies[0] for copies in same.values() if len(copies) == 1])
     for copies in (copies for copies in same.values() if len(copies) > 1):
         label = _settled(copies, rule)
@@ -112,10 +131,12 @@ def merge_copies(posts: Sequence[LabelledPost], rule: str, placed: Sequence[str]
         merged.left_out |= dict.fromkeys(ids, "conflicting-labels")
         merged.left_out |= {copy.id: "copy" for copy in agreeing}
         if agreeing:
-            kept = min(agreeing, key=lambda copy: (not copy.reviewed, turn.get(copy.id, len(turn))))
+            kept = min(
+                agreeing, key=lambda copy: (not copy.reviewed, order.get(copy.id, len(order)))
+            )
             del merged.left_out[kept.id]
             untestable = next(filter(None, (copy.untestable for copy in copies)), None)
-            others = tuple(one for one in ids if one != kept.id)
+            others = tuple(id_ for id_ in ids if id_ != kept.id)
             merged.kept.append(replace(kept, untestable=untestable, copies=others))
     merged.kept.sort(key=lambda post: post.position)
     return merged

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ..annotate import FinalAnswers
 from ..core import Project, ProjectError
 from ..core.errors import some
 from ..core.posts.store import field_values
@@ -15,8 +16,7 @@ from ..core.text import mask
 from ..core.text.duplicates import near_duplicate_pairs
 from . import store
 from .answers import AnswerColumns
-from .labelled_posts import LabelledPost, Merged, labelled_posts, merge_copies
-from .model_labels import model_posts
+from .labelled_posts import LabelledPost, Merged, labelled_posts, merge_copies, model_posts
 from .splits import SPLITS, Shares, Unit, groups_fit_for_train, place
 
 log = logging.getLogger("saring")
@@ -26,7 +26,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Selection:
-    """`left_out` gives the reason for each labelled post that has no row."""
+    """A release's rows. `left_out` gives the reason for each labelled post that has no row."""
 
     rows: list[Row]
     left_out: dict[str, str]
@@ -48,7 +48,9 @@ def select_rows(
     """
     settings = project.settings.split
     shares: Shares = (settings.train, settings.validation, settings.test)
-    posts = labelled_posts(project, db, as_given=as_given)
+    final = FinalAnswers(project, db)
+    final.record()
+    posts = labelled_posts(project, db, final, as_given=as_given)
     if not posts:
         raise ProjectError(
             "No post has a label yet: close a round with `saring annotate close`, "
@@ -86,7 +88,9 @@ def select_rows(
         held_out = {post_id for post_id, row in placed.items() if row["split"] != "train"}
         more = model_posts(project, db, by_model, posts, held_out)
         first = len(units)
-        units = [replace(x, split=placement.splits.get(at, x.split)) for at, x in enumerate(units)]
+        units = [
+            replace(old, split=placement.splits.get(at, old.split)) for at, old in enumerate(units)
+        ]
         units += [Unit(post.id, post.label) for post in more.kept]
         masked += [mask(post.text) for post in more.kept]
         authors += [post.author for post in more.kept]
@@ -100,20 +104,22 @@ def select_rows(
         merged.left_out |= more.left_out
 
     kept = [post for _, post, _ in chosen]
-    named = {name: field_values(db, name, {*present, *(x.id for x in kept)}) for name in metadata}
+    named = {
+        name: field_values(db, name, {*present, *(post.id for post in kept)}) for name in metadata
+    }
     any_platform = any(post.platform for post in (*merged.kept, *kept))
-    rows, splits, answers = [], [], AnswerColumns(project, db, posts + more.kept)
+    rows, splits, answers = [], [], AnswerColumns(db, final, posts + more.kept)
     for index, post, split in chosen:
         verbatim = as_given and post.decided_by == "imported"
         group = units[placement.groups.get(index, index)].id
-        rows.append(_row(project, post, post.text if verbatim else masked[index], split, group))
+        rows.append(_row(post, post.text if verbatim else masked[index], split, group))
         rows[-1] |= answers.of(post, masked=not verbatim)
         if any_platform:
             rows[-1]["platform"] = post.platform
         if named:
             rows[-1]["metadata"] = {name: values.get(post.id) for name, values in named.items()}
         # Its copies too, so that the text keeps its split if this post is erased.
-        splits += [(one, split) for one in (post.id, *post.copies)]
+        splits += [(post_id, split) for post_id in (post.id, *post.copies)]
     store.add_splits(db, era, splits, shares)
     if forced := len(placement.held_out) - len(merged.left_out) if as_given else 0:
         log.warning("To keep every row, %s posts are in that a release would hold out.", forced)
@@ -121,18 +127,11 @@ def select_rows(
     return Selection(_with_unique_ids(rows), merged.left_out, merged.conflicts)
 
 
-def _row(project: Project, post: LabelledPost, text: str, split: str, group: str) -> Row:
-    labels = project.settings.labels
+def _row(post: LabelledPost, text: str, split: str, group: str) -> Row:
     return {
         "id": post.id,
         "text": text,
-        "label": labels.index(post.label),
         "group": hashlib.sha256(group.encode()).hexdigest()[:12],
-        "votes": [
-            {"annotator": name, "label": labels.index(vote)}
-            for name, vote in post.votes.items()
-            if vote in labels
-        ],
         "decided_by": post.decided_by,
         "round": post.round,
         "changed_as_suspect": post.changed_as_suspect,
@@ -153,7 +152,7 @@ def _ties(
     masked: Sequence[str],
     authors: Sequence[str | None],
 ) -> list[tuple[int, int]]:
-    settings, ids = project.settings.split, [one.id for one in units]
+    settings, ids = project.settings.split, [unit.id for unit in units]
     ties = near_duplicate_pairs(masked)
     if settings.by_author:
         ties += _alike(authors)

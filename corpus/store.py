@@ -5,6 +5,9 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..annotate import relabelled_kind
+from ..core import Project
+from ..core.questions import LABEL_QUESTION
 from ..core.store import Database
 
 Given = dict[tuple[str, str], list[str]]
@@ -33,26 +36,27 @@ def labels_in_use(db: Database) -> bool:
 
 
 def decided_labels(db: Database, post: str) -> set[str]:
-    query = "SELECT label FROM standing_decisions WHERE post = ? AND question = 'label'"
+    query = "SELECT answer FROM standing_decisions WHERE post = ? AND question = 'label'"
     return {label for (label,) in db.execute(query, (post,))}
 
 
 def label_record(db: Database) -> dict[str, int]:
     """How far each append-only table that bears on labels has got."""
     tables = ("decisions", "imported_gold", "imported_labels", "exclusions", "relabellings")
-    return {one: db.execute(f"SELECT max(id) FROM {one}").fetchone()[0] or 0 for one in tables}
+    return {name: db.execute(f"SELECT max(id) FROM {name}").fetchone()[0] or 0 for name in tables}
 
 
-def labels_by_source(db: Database) -> Given:
+def labels_by_source(project: Project, db: Database) -> Given:
     """By (source, post), the labels that the source's latest word on that post gave it."""
     latest: dict[tuple[str, str], tuple[int, list[str]]] = {}
-    for source, post, import_id, label in db.execute(
-        "SELECT source, post, import, label FROM imported_labels"
+    kind = relabelled_kind(db, project.settings.all_questions[LABEL_QUESTION])
+    for source, post, import_id, label, relabellings in db.execute(
+        "SELECT source, post, import, label, relabellings FROM imported_labels"
         " JOIN imports ON imports.id = import ORDER BY imported_labels.id"
     ):
         if latest.get((source, post), (None,))[0] != import_id:
             latest[source, post] = import_id, []
-        latest[source, post][1].append(label)
+        latest[source, post][1].append(kind.today(label, relabellings))
     return {key: labels for key, (_, labels) in latest.items()}
 
 
@@ -67,7 +71,8 @@ def name_import(db: Database, import_id: int, source: str) -> None:
 
 def add_labels(db: Database, import_id: int, post: str, labels: Iterable[str]) -> None:
     db.executemany(
-        "INSERT INTO imported_labels (import, post, label) VALUES (?, ?, ?)",
+        "INSERT INTO imported_labels (import, post, label, relabellings)"
+        " SELECT ?, ?, ?, count(*) FROM relabellings WHERE question = 'label'",
         ((import_id, post, label) for label in labels),
     )
 

@@ -33,9 +33,17 @@ def imports():
         assert not (node.module or "").startswith("saring"), f"{path}: make the import relative"
         for name in node.names if node.level else ():
             base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            ways = [(stem / "__init__.py", Path(f"{stem}.py")) for stem in (base / name.name, base)]
-            imported[path].add(next(file for way in ways for file in way if file in TREES))
+            ways = [base] if offers(base, name.name) else [base / name.name, base]
+            files = (file for way in ways for file in (way / "__init__.py", Path(f"{way}.py")))
+            imported[path].add(next(file for file in files if file in TREES))
     return imported
+
+
+def offers(package, name):
+    """A package may offer a function under the name of one of its modules."""
+    statements = getattr(TREES.get(package / "__init__.py"), "body", [])
+    taken = (node for node in statements if isinstance(node, ast.ImportFrom) and node.module)
+    return any(alias.name == name for node in taken for alias in node.names)
 
 
 @pytest.mark.parametrize("folder", LOWEST_FIRST[1:])
@@ -47,6 +55,39 @@ def test_a_folder_imports_only_folders_below_it(folder):
         for target in to
     }
     assert used and used <= set(LOWEST_FIRST[: LOWEST_FIRST.index(folder) + 1])
+
+
+ANNOTATE = ["store", "stats", "questions", "votes", "decisions", "figures", "platforms", "rounds"]
+
+
+def test_the_parts_of_annotate_import_only_what_those_below_them_offer():
+    def part(path):
+        return Path(path.parts[1]).stem if path.parts[0] == "annotate" else None
+
+    crossings = [
+        (path, used)
+        for path, to in imports().items()
+        for used in to
+        if part(used) not in (None, part(path), "__init__")
+    ]
+    assert crossings
+    for path, used in crossings:
+        assert used.name == "__init__.py" or len(used.parts) == 2, f"{path} reaches into {used}"
+        assert part(path) in ("__init__", *ANNOTATE[ANNOTATE.index(part(used)) :]), path
+
+
+def test_only_erasing_changes_a_vote():
+    change = re.compile(r"(INSERT INTO|UPDATE|DELETE FROM) votes\b")
+    changes = {
+        (statement, path.as_posix())
+        for path, node in nodes(ast.Constant)
+        for statement in change.findall(str(node.value))
+    }
+    assert changes == {
+        ("INSERT INTO", "annotate/store/tasks.py"),
+        ("DELETE FROM", "annotate/store/models.py"),  # the failures of a model that never voted
+        ("DELETE FROM", "workflow/store.py"),
+    }
 
 
 def test_no_files_import_each_other_in_a_circle():

@@ -1,11 +1,11 @@
 """Where a project stands, and which command comes next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
-from ..annotate import Overview, RoundState, SittingState, list_sittings, overview
+from ..annotate import Overview, RoundState, RunState, list_model_runs, overview
 from ..collect import Funnel, funnel
 from ..collect.sources.youtube.store import waiting_videos
 from ..core import Project, Tabular
@@ -45,7 +45,7 @@ class Status(Tabular):
     next: str
     why: str
     also: list[Step]
-    sittings: list[SittingState] = field(default_factory=list)
+    sittings: list[RunState]
 
 
 def status(project: Project) -> Status:
@@ -53,15 +53,20 @@ def status(project: Project) -> Status:
     posts, work = funnel(project), overview(project)
     releases = [one for one in list_releases(project) if one.state == "released"]
     models = list_models(project)
-    sittings = list_sittings(project)
-    names = [*work.discarded, *(one.round for one in sittings)]
+    runs = list_model_runs(project)
+    names = [*work.discarded, *(run.round for run in runs)]
     # A round for models alone takes up a name, as a discarded one does.
     latest, work = releases[-1] if releases else None, replace(work, discarded=names)
     first, *others = _steps(project, posts, work, latest, models)
     unasked = [
-        Step(x.next, f"{x.name} has {x.waiting:,} posts left")
-        for x in sittings
-        if x.next and x.votes
+        Step(run.next, f"{run.name} has {run.waiting:,} posts left")
+        for run in runs
+        if run.next and run.votes
+    ]
+    held = [
+        Step(f"saring annotate reopen {state.name}", f"to let {state.held:,} held changes count")
+        for state in work.rounds
+        if state.held and state.kind != "training"
     ]
     return Status(
         project.root,
@@ -75,8 +80,8 @@ def status(project: Project) -> Status:
         [one.name for one in models],
         first.command,
         first.why,
-        [*unasked, *others][:2],
-        sittings,
+        [*held, *unasked, *others][:2],
+        runs,
     )
 
 
@@ -95,12 +100,13 @@ def _steps(
         yield Step("saring collect filter", f"{posts.new:,} posts have not been filtered")
     with project.read() as db:
         videos = len(waiting_videos(db))
-    unread = [Step("saring collect youtube", f"videos not read to their end: {videos:,}")]
-    if busy := [Step(one.next, one.why) for one in work.rounds if one.next]:
+    why = f"videos not read to their end: {videos:,}"
+    unread = [Step("saring collect youtube", why)] if videos else []
+    if busy := [step for state in work.rounds for step in _round_steps(state)]:
         # One `serve` is for all rounds.
-        yield from {step.command: step for step in busy + unread * bool(videos)}.values()
+        yield from {step.command: step for step in [*busy, *unread]}.values()
         return
-    yield from unread * bool(videos)
+    yield from unread
     yield from _training(project, work)
     if work.labelled > work.gold and has_unreleased_labels(project):
         yield Step(
@@ -135,6 +141,13 @@ def _steps(
         yield Step("saring collect youtube LINK", "or fetch a video's comments, with a free key")
     if not posts.collected and not work.labelled:
         yield Step("saring corpus fetch hatem", "or start from the public HateM corpus")
+
+
+def _round_steps(state: RoundState) -> Iterator[Step]:
+    if state.next:
+        yield Step(state.next, state.why)
+    if state.next == f"saring annotate pull {state.name}":
+        yield Step(f"saring annotate close {state.name}", "or pull and decide in one step")
 
 
 def _transfer(latest: Listed, models: dict[str, str | None]) -> Iterator[Step]:

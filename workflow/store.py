@@ -9,11 +9,10 @@ from ..core.store import Database, now
 _MARKED = "IN (SELECT id FROM erased)"
 _ABOUT_POSTS = (
     *("tasks", "items", "decisions", "imported_gold", "imported_labels", "splits"),
-    *("model_items", "model_examples", "model_votes"),
+    *("model_items", "model_examples"),
 )
 _MAY_QUOTE = {
     "votes": "note",
-    "web_answers": "note",
     "imported_gold": "explanation",
     "guidelines": "text",
     "posts": "title",
@@ -44,7 +43,7 @@ def marked_keys(db: Database) -> list[str]:
 
 
 def count_marked_votes(db: Database) -> int:
-    query = f"SELECT count(*) FROM votes JOIN tasks ON number = task WHERE post {_MARKED}"
+    query = f"SELECT count(*) FROM votes JOIN people_tasks ON number = task WHERE post {_MARKED}"
     return db.execute(query).fetchone()[0]
 
 

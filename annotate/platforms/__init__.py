@@ -1,19 +1,27 @@
 """The places where annotators work. base.py has the contract."""
 
-import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Mapping
 
 from ...core import Project
+from ...core.errors import some
 from ...core.store import Database
-from ..store.rounds import Round
-from ..store.tasks import rounds_that_sent
-from .base import Delivery, Platform, Work
+from .. import store
+from ..store import Round
+from .base import (
+    BLANKS,
+    NOTE,
+    Answer,
+    AnswerReader,
+    Delivery,
+    Platform,
+    Returned,
+    Sent,
+    Work,
+)
 from .doccano import Doccano
-from .web import WebPage, arrived, has_links, step_on_page, unpulled
+from .reconcile import Reconciler, Tally
+from .web import WebPage, is_served
 from .workbooks import Workbooks
-
-log = logging.getLogger("saring")
 
 PLATFORMS: dict[str, type[Platform]] = {
     "sheets": Workbooks,
@@ -27,53 +35,45 @@ def platform_of(round_: Round) -> type[Platform]:
     return Workbooks if round_.imported else PLATFORMS[round_.via]
 
 
-def places_to_pull(
-    project: Project, round_: Round, url: str | None, files: Sequence[Path], annotator: str | None
-) -> list[Platform]:
-    """Any round may have workbooks in its folder, such as an expert's, and links to the page."""
-    if files:
-        return [Workbooks(project, round_, url, files, annotator)]
-    with project.read() as db:
-        places = _places_of(db, round_, with_workbooks=True)
-    return [one(project, round_, url if one is platform_of(round_) else None) for one in places]
+def is_on_page(round_: Round) -> bool:
+    return platform_of(round_) is WebPage
 
 
-def arrivals(project: Project, db: Database, round_: Round) -> tuple[Work, list[Delivery]] | None:
-    """The answers that the project holds itself, which their people were told are saved."""
-    if not has_links(db, round_):
-        return None
-    work = Work(project, db, round_)
-    return work, arrived(db, work)
-
-
-def warn_of_unpulled(db: Database, rounds: Iterable[Round]) -> None:
-    for round_ in rounds:
-        if late := sum(unpulled(db, round_)):
-            log.warning(
-                "%s answers on the web page are left out until you run `saring annotate pull %s`.",
-                f"{late:,}",
-                round_.name,
-            )
+def places_to_pull(round_: Round) -> list[type[Platform]]:
+    """Any round may have workbooks in its folder, such as an expert's."""
+    return list(dict.fromkeys([Workbooks, platform_of(round_)]))
 
 
 def platform_step(
     project: Project, db: Database, round_: Round, waiting: Mapping[str, int]
 ) -> tuple[str, str] | None:
-    """A command that the round's platform needs before any other, and why."""
-    return step_on_page(project, db, round_, waiting if platform_of(round_) is WebPage else {})
+    """A command that the platform needs before those who are `waiting` can work, and why."""
+    if not (waiting and is_on_page(round_)):
+        return None
+    links = store.links_of(db, round_)
+    revoked = [name for name in waiting if name in links and links[name].revoked_at]
+    if len(revoked) == len(waiting):
+        why = f"{revoked[0]} has posts left and a revoked link: hand those on, or `links --renew`"
+        return f"leave {revoked[0]}", why
+    if not is_served(project):
+        return "serve", f"waiting for {some(waiting)}, and the web page is not being served"
+    if without := sorted(waiting.keys() - links.keys()):
+        return f"links {round_.name}", f"there is no link yet for {some(without)}"
+    return None
 
 
 def copies_sent(project: Project, db: Database, posts: Collection[str]) -> dict[str, list[str]]:
     """By kind, the places outside the project to which `posts` were sent."""
     places: dict[str, list[str]] = {}
-    for round_ in rounds_that_sent(db, posts):
-        with_workbooks = any(round_.folder(project).glob("*.xlsx"))
-        for platform in _places_of(db, round_, with_workbooks=with_workbooks):
+    for round_ in store.rounds_that_sent(db, posts):
+        used: dict[type[Platform], object] = {
+            Workbooks: any(round_.folder(project).glob("*.xlsx")),
+            WebPage: store.links_of(db, round_),
+        }
+        used[platform_of(round_)] = True
+        for platform in filter(used.get, used):
             for kind, place in platform.copies(round_).items():
                 places.setdefault(kind, []).append(place)
+    if endpoints := store.endpoints_that_got(db, posts):
+        places["model_endpoints"] = endpoints
     return places
-
-
-def _places_of(db: Database, round_: Round, *, with_workbooks: bool) -> list[type[Platform]]:
-    also = [Workbooks] * with_workbooks + [WebPage] * has_links(db, round_)
-    return [*dict.fromkeys([*also, platform_of(round_)])]

@@ -4,21 +4,20 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple, Protocol
 
 from ...core import Project
 from ...core.labels import SKIP, LabelReader, fold
 from ...core.questions import LABEL_QUESTION
+from ...core.results import Tabular
 from ...core.store import Database
 from ...core.tables import Role
 from ...core.text import mask
-from ..questions import QuestionKind
-from ..questions.asked import Kinds, kinds_of
-from ..store.posts import contexts_in, texts_in
-from ..store.rounds import Round, guidelines
-from ..store.tasks import Task, tasks_of
+from .. import store
+from ..questions import Kinds, QuestionKind, kinds_of
+from ..store import Round
+from ..votes import Task, by_post, read_tasks
 
 NOTE = Role("note", "note notes nota catatan remarks")
 _SKIPS = (SKIP, "langkau")
@@ -34,57 +33,15 @@ class Work:
     ) -> None:
         self.round, self.labels = round_, project.settings.labels
         self.kinds = kinds_of(project, db, round_)
-        self.tasks = tasks_of(db, round_, posts=posts)
-        self.guideline = guidelines(db).get(round_.guideline or 0, "") + _explained(self.kinds)
-        # By question and key, the same tasks with the answers to that question.
-        self.by_question = {round_.question: {task.key: task for task in self.tasks}}
-        for name in round_.questions[1:]:
-            own = tasks_of(db, round_.asking(name), posts=posts)
-            self.by_question[name] = {task.key: task for task in own}
-        self._unmasked, self._contexts = texts_in(db, round_, posts), contexts_in(db, round_, posts)
+        self.tasks = read_tasks(db, round_, self.kinds, posts)
+        self.by_key = {task.key: task for task in self.tasks}
+        self.guideline = store.guidelines(db).get(round_.guideline or 0, "") + _explained(
+            self.kinds
+        )
+        self._unmasked = store.texts_in(db, round_, posts)
+        self._contexts = store.contexts_in(db, round_, posts)
         self._masked: dict[str, str] = {}
         self._read: dict[tuple[str, ...], str] = {}
-
-    def context(self, task: Task) -> str:
-        """The masked post that its post answers, or its title, if that is to be shown."""
-        return mask(self._contexts.get(task.post, "")) if task.with_context else ""
-
-    def read(self, question: str, task: Task, cells: Sequence[str]) -> str:
-        """The answer in what a person typed, which may be empty, or else `Unreadable`."""
-        kind = self.kinds[question]
-        cells = cells if question == LABEL_QUESTION else filled(kind, cells)
-        if kind.marks_text:
-            return answer_in(kind, cells, self._unmasked[task.post], self.text(task))
-        if (typed := (question, *cells)) not in self._read:
-            self._read[typed] = answer_in(kind, cells)
-        return self._read[typed]
-
-    def written(self, question: str, task: Task, answer: str | None) -> str:
-        """An answer about its post, as a person would type it."""
-        if answer is None or answer == SKIP:
-            return answer or ""
-        return self.kinds[question].written(answer, self._unmasked[task.post])
-
-    def votes(self, question: str, voters: Sequence[Task]) -> list[tuple[str, int]]:
-        """What they said and how many said it, for an expert.
-
-        An answer that a correction took back is on record as a skip, but nobody skipped it.
-        """
-        own = self.by_question[question]
-        asked = (x for x in voters if own[x.key].answer != SKIP or self._leads_to(question, x))
-        said = (self.written(question, task, own[task.key].answer) for task in asked)
-        return Counter(filter(None, said)).most_common()
-
-    def _leads_to(self, question: str, task: Task) -> bool:
-        earlier = takewhile(lambda name: name != question, self.by_question)
-        said = {name: self.by_question[name][task.key].answer or SKIP for name in earlier}
-        chosen = {x: () if one == SKIP else self.kinds[x].chosen(one) for x, one in said.items()}
-        skipped_post = said.get(self.round.question) == SKIP
-        return not skipped_post and self.kinds[question].question.applies(chosen)
-
-    def marked(self, question: str, task: Task, answer: str) -> list[list[int]]:
-        """Where an answer that marks text stands in the masked text."""
-        return self.kinds[question].released(answer, self._unmasked[task.post], masked=True)
 
     def text(self, task: Task) -> str:
         """The masked text of its post."""
@@ -96,10 +53,58 @@ class Work:
         """Most posts have nothing to mask, so those are known without the cost of masking."""
         return text == self._unmasked[task.post] or text == self.text(task)
 
+    def context(self, task: Task) -> str:
+        """The masked post that its post answers, or its title, if that is to be shown."""
+        return mask(self._contexts.get(task.post, "")) if task.with_context else ""
+
+    def read(self, question: str, task: Task, cells: Sequence[str]) -> str:
+        """The answer in what a person typed, which may be empty, or else `Unreadable`."""
+        kind = self.kinds[question]
+        # Under the label, "NA" is no way to leave a post out: that takes a skip.
+        cells = cells if question == LABEL_QUESTION else filled(kind, cells)
+        if kind.marks_text:
+            return answer_in(kind, cells, self._unmasked[task.post], self.text(task))
+        if (typed := (question, *cells)) not in self._read:
+            self._read[typed] = answer_in(kind, cells)
+        return self._read[typed]
+
+    def written(self, question: str, task: Task) -> str:
+        """The task's answer, as a person would type it."""
+        if (answer := task.answers.get(question, "")) in ("", SKIP):
+            return answer
+        return self.kinds[question].written(answer, self._unmasked[task.post])
+
+    def marked(self, question: str, task: Task, answer: str) -> list[list[int]]:
+        """Where an answer that marks text stands in the masked text."""
+        return self.kinds[question].released(answer, self._unmasked[task.post], masked=True)
+
+    def votes(self, question: str, ruling: Task) -> list[tuple[str, int]]:
+        """For an expert, each answer that was given on the post, and by how many."""
+        # An answer that a correction took back is on record as a skip, but nobody skipped it.
+        voters = (
+            task
+            for task in self._voters.get(ruling.post, ())
+            if task.answers.get(question) != SKIP or question in task.asked(self.kinds)
+        )
+        return Counter(
+            filter(None, (self.written(question, task) for task in voters))
+        ).most_common()
+
+    def notes(self, ruling: Task) -> list[str]:
+        """For an expert, the voters' notes on the post."""
+        return [mask(note) for task in self._voters.get(ruling.post, ()) if (note := task.note())]
+
+    @cached_property
+    def _voters(self) -> dict[str, list[Task]]:
+        return by_post(task for task in self.tasks if task.role == "vote" and not task.excluded)
+
 
 @dataclass
-class Sent:
-    """`places` says where each person finds their work, and `accounts` where the passwords are."""
+class Sent(Tabular):
+    """What a push sent out: how many tasks it `added`, and the `places` where people find them.
+
+    `accounts` is the file of their passwords, if they need any.
+    """
 
     added: int = 0
     places: dict[str, list[str]] = field(default_factory=dict)
@@ -107,9 +112,9 @@ class Sent:
 
 
 class Answer(NamedTuple):
-    """`label` is in its question's stored form, and empty for no answer.
+    """What a platform has for one task and question, and the `row` where the user will find it.
 
-    `row` is where the user will find it.
+    `label` is in its question's stored form, and empty for no answer.
     """
 
     key: str
@@ -142,7 +147,7 @@ class Delivery:
 
 @dataclass
 class Returned:
-    """`problems` are single answers that could not be read; `refused` are whole files."""
+    """What a pull brought. `problems` are answers that could not be read; `refused` are files."""
 
     deliveries: list[Delivery] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
@@ -150,6 +155,8 @@ class Returned:
 
 
 class Platform(Protocol):
+    """A place where annotators work."""
+
     def __init__(self, project: Project, round_: Round, url: str | None = None) -> None:
         """Open a round's place of work. One that is no server refuses a `url`."""
 
@@ -206,5 +213,6 @@ def instructions(kind: QuestionKind) -> str:
 
 def _explained(kinds: Kinds) -> str:
     """The end of the guideline, if the round asks more than the label."""
-    asked = [f"- **{x}**: {instructions(one)}\n" for x, one in kinds.items() if x != LABEL_QUESTION]
+    further = (kind for kind in kinds.values() if kind.name != LABEL_QUESTION)
+    asked = [f"- **{kind.name}**: {instructions(kind)}\n" for kind in further]
     return "".join(["\n# Soalan / Questions\n\n", *asked]) if asked else ""

@@ -5,23 +5,25 @@ An answer is stored as one string, which is the same for any two answers that me
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Protocol
 
 from ...core import InputError
-from ...core.labels import fold
+from ...core.labels import SKIP, fold
 from ...core.questions import NONE, Question
-from ..stats.coefficients import Figure
-from ..stats.vote_matrix import Vote
+from ..stats import Figure, Vote, votes_by_item
 
 Texts = Mapping[str, str]
 _NONES = (NONE, "tiada", "none of these", "-", "[]")
 
 
 class Unreadable(InputError):
-    """Why what was typed is no answer, as the middle of a sentence."""
+    """An answer that cannot be read. Its message says why, as the middle of a sentence."""
 
 
 class Measured(Protocol):
+    """Inter-annotator agreement on a question of any kind."""
+
     @property
     def items(self) -> int: ...
 
@@ -31,7 +33,10 @@ class Measured(Protocol):
 
 
 class QuestionKind(ABC):
-    """A question of this kind. Each of `former` gives today's names for the options of a time."""
+    """A question of this kind.
+
+    `former` has, for each of its relabellings, today's names for the options that it found.
+    """
 
     # How many cells of a workbook's row it gets, and what to do in them.
     cells: ClassVar[int] = 1
@@ -90,9 +95,27 @@ class QuestionKind(ABC):
     def renamed(answer: str, names: Mapping[str, str]) -> str:
         return answer
 
-    def similarity(self, one: str, other: str) -> float:
+    def today(self, answer: str, relabellings: int | None = None) -> str:
+        """A stored answer by today's names. It was given after so many `relabellings`."""
+        if not self.former or answer in ("", SKIP):
+            return answer
+        if relabellings is not None and relabellings < len(self.former):
+            answer = self.renamed(answer, self.former[relabellings])
+        # An answer that was on its way during a relabelling can still have an old name.
+        return self.renamed(answer, self._retired)
+
+    @cached_property
+    def _retired(self) -> dict[str, str]:
+        names = {old: new for renamed in self.former for old, new in renamed.items()}
+        return {old: new for old, new in names.items() if old not in self.question.options}
+
+    @property
+    def was_merged(self) -> bool:
+        return any(len({*renamed.values()}) < len(renamed) for renamed in self.former)
+
+    def similarity(self, first: str, second: str) -> float:
         """From 0 to 1, for scoring an answer against gold."""
-        return float(one == other)
+        return float(first == second)
 
     @staticmethod
     @abstractmethod
@@ -113,12 +136,14 @@ class QuestionKind(ABC):
 
     def counts(self, votes: Sequence[str], text: str, *, masked: bool) -> list[dict[str, Any]]:
         """The votes for each part of an answer, and last those for "none of these"."""
-        nones = [{**self.no_part, "votes": votes.count(self.nothing)}]
-        return self.part_counts(votes, text, masked=masked) + nones * (self.nothing in votes)
+        counts = self.part_counts(votes, text, masked=masked)
+        if self.nothing in votes:
+            counts.append({**self.no_part, "votes": votes.count(self.nothing)})
+        return counts
 
     def votes_for_nothing(self, counts: Iterable[Mapping[str, Any]]) -> int:
-        named = (one for one in counts if self.nothing and self.no_part.items() <= one.items())
-        return sum(one["votes"] for one in named)
+        nones = (part for part in counts if self.nothing and self.no_part.items() <= part.items())
+        return sum(part["votes"] for part in nones)
 
     def part_counts(self, votes: Sequence[str], text: str, *, masked: bool) -> list[dict[str, Any]]:
         chosen = [option for vote in votes for option in self.chosen(vote)]
@@ -136,9 +161,7 @@ def says_none(typed: str) -> bool:
 
 def by_item(votes: Iterable[Vote]) -> dict[str, list[str]]:
     """Each person's first answer, on the items that have two or more."""
-    given: dict[str, dict[str, str]] = {}
-    for item, annotator, answer in votes:
-        given.setdefault(item, {}).setdefault(annotator, answer)
+    given = votes_by_item(votes)
     return {item: [*answers.values()] for item, answers in given.items() if len(answers) > 1}
 
 
@@ -154,5 +177,5 @@ def with_majority(counts: Mapping[Any, int], votes: int, wanted: int) -> list[An
     return most if most or against > half else None
 
 
-def jaccard(one: set[Any], other: set[Any]) -> float:
-    return len(one & other) / len(one | other) if one or other else 1
+def jaccard(first: set[Any], second: set[Any]) -> float:
+    return len(first & second) / len(first | second) if first or second else 1

@@ -8,10 +8,7 @@ from typing import Any
 from ...core import InputError
 from ...core.errors import some
 from ...core.labels import LabelReader
-from ..stats.aggregation import majority
-from ..stats.agreement import Agreement, measure_agreement
-from ..stats.distances import ordinal_alpha
-from ..stats.vote_matrix import Vote, VoteMatrix
+from ..stats import Agreement, Vote, VoteMatrix, majority, measure_agreement, ordinal_alpha
 from .base import QuestionKind, Texts, Unreadable
 
 

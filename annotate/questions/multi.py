@@ -12,15 +12,13 @@ from ...core import InputError
 from ...core.errors import some
 from ...core.labels import LabelReader
 from ...core.questions import NONE, parts_of
-from ..stats.coefficients import Coefficients, Estimate, Figure, coefficients
-from ..stats.distances import jaccard_alpha
-from ..stats.vote_matrix import Vote
+from ..stats import Coefficients, Estimate, Figure, Vote, coefficients, jaccard_alpha
 from .base import QuestionKind, Texts, Unreadable, by_item, jaccard, says_none, with_majority
 
 
 @dataclass(frozen=True)
 class MultiAgreement:
-    """Alpha has Jaccard's distance. `options` sets each against its absence."""
+    """Agreement on a multi: alpha with Jaccard's distance, and each option against its absence."""
 
     items: int
     votes: int
@@ -29,8 +27,8 @@ class MultiAgreement:
 
     def figures(self) -> list[Figure]:
         kappas = (
-            Figure(f"Fleiss' kappa of {name}", one.items, one.fleiss_kappa)
-            for name, one in self.options.items()
+            Figure(f"Fleiss' kappa of {name}", option.items, option.fleiss_kappa)
+            for name, option in self.options.items()
         )
         return [
             Figure("Krippendorff's alpha (Jaccard)", self.items, self.krippendorff_alpha),
@@ -50,7 +48,11 @@ class Multi(QuestionKind):
 
     def check(self) -> None:
         options = self.question.options
-        if not options or self.question.ordered or any(says_none(x) or ";" in x for x in options):
+        if (
+            not options
+            or self.question.ordered
+            or any(says_none(name) or ";" in name for name in options)
+        ):
             raise InputError(
                 f"The multi {self.name} needs options, in no order, with no ';' in them and none "
                 f"that means {NONE!r}, which is always offered: mend them."
@@ -88,8 +90,8 @@ class Multi(QuestionKind):
     def renamed(answer: str, names: Mapping[str, str]) -> str:
         return stored(names.get(option, option) for option in _options(answer))
 
-    def similarity(self, one: str, other: str) -> float:
-        return jaccard({*_options(one)}, {*_options(other)})
+    def similarity(self, first: str, second: str) -> float:
+        return jaccard({*_options(first)}, {*_options(second)})
 
     @staticmethod
     def decide(votes: Sequence[str], wanted: int) -> str | None:
@@ -98,11 +100,11 @@ class Multi(QuestionKind):
         return None if most is None else stored(most)
 
     def measure(self, votes: Iterable[Vote], texts: Texts) -> MultiAgreement:
-        items = [[frozenset(_options(one)) for one in given] for given in by_item(votes).values()]
-        used = sorted({option for given in items for one in given for option in one})
+        items = [[frozenset(_options(vote)) for vote in given] for given in by_item(votes).values()]
+        used = sorted({option for given in items for vote in given for option in vote})
         totals, options = np.array([*map(len, items)], dtype=int), {}
         for option in dict.fromkeys([*self.question.options, *used]):
-            chosen = np.array([sum(option in one for one in given) for given in items], dtype=int)
+            chosen = np.array([sum(option in vote for vote in given) for given in items], dtype=int)
             options[option] = coefficients(np.column_stack([chosen, totals - chosen]))
         return MultiAgreement(len(items), int(totals.sum()), jaccard_alpha(items), options)
 

@@ -16,8 +16,7 @@ from ...core.errors import some
 from ...core.questions import NONE
 from ...core.text import mask
 from ...core.text.spans import Span, masked_spans, merged, original_spans
-from ..stats.coefficients import Estimate, Figure, kappa_over_parts
-from ..stats.vote_matrix import Vote
+from ..stats import Estimate, Figure, Vote, kappa_over_parts
 from .base import QuestionKind, Texts, Unreadable, by_item, jaccard, says_none, with_majority
 
 _PUNCTUATION = "\"'“”‘’.,!?… "
@@ -28,7 +27,7 @@ _OFFSETS = re.compile(r"\[\s*[\[\d]")
 
 @dataclass(frozen=True)
 class SpanAgreement:
-    """Each of the items' `characters` is marked or not."""
+    """Agreement on spans, in which each of the items' `characters` is marked or not."""
 
     items: int
     votes: int
@@ -69,8 +68,8 @@ class Spans(QuestionKind):
         words = (shown[start:end] for start, end in masked_spans(text, _spans(answer)))
         return "; ".join(dict.fromkeys(words)) or NONE
 
-    def similarity(self, one: str, other: str) -> float:
-        return jaccard({*_marks([one])}, {*_marks([other])})
+    def similarity(self, first: str, second: str) -> float:
+        return jaccard({*_marks([first])}, {*_marks([second])})
 
     @staticmethod
     def decide(votes: Sequence[str], wanted: int) -> str | None:
@@ -106,7 +105,7 @@ class Spans(QuestionKind):
     def part_counts(self, votes: Sequence[str], text: str, *, masked: bool) -> list[dict[str, Any]]:
         """Each stretch whose characters have the same number of votes."""
         marks = _marks(stored(self.released(vote, text, masked=masked)) for vote in votes)
-        runs = groupby(enumerate(sorted(marks)), lambda one: (one[1] - one[0], marks[one[1]]))
+        runs = groupby(enumerate(sorted(marks)), lambda pair: (pair[1] - pair[0], marks[pair[1]]))
         stretches = ((count, [at for _, at in run]) for (_, count), run in runs)
         return [{"start": at[0], "end": at[-1] + 1, "votes": count} for count, at in stretches]
 
@@ -120,7 +119,9 @@ def _spans(answer: str) -> list[Span]:
 
 
 def _marks(answers: Iterable[str]) -> Counter[int]:
-    return Counter(at for one in answers for start, end in _spans(one) for at in range(start, end))
+    return Counter(
+        at for vote in answers for start, end in _spans(vote) for at in range(start, end)
+    )
 
 
 def _spans_in(cell: str, text: str) -> list[Span]:
@@ -131,11 +132,11 @@ def _spans_in(cell: str, text: str) -> list[Span]:
     # The post itself may have a ";" in it.
     if whole := _places(cell, text):
         return whole
-    phrases = [one.strip() for one in re.split(r"[;\n]", cell) if one.strip()]
-    found = {one: _loosely(one, text) for one in phrases}
-    if absent := [one for one, places in found.items() if not places]:
+    phrases = [part.strip() for part in re.split(r"[;\n]", cell) if part.strip()]
+    located = {phrase: _loosely(phrase, text) for phrase in phrases}
+    if absent := [phrase for phrase, places in located.items() if not places]:
         raise Unreadable(f"{absent[0][:40]!r} is not in the post (separate phrases with ;)")
-    return [span for places in found.values() for span in places]
+    return [span for places in located.values() for span in places]
 
 
 def _is_offsets(cell: str, text: str) -> bool:
@@ -148,7 +149,7 @@ def _offsets(cell: str, text: str) -> list[Span]:
         listed = msgspec.json.decode(cell, type=list[tuple[int, int] | int])
     except msgspec.MsgspecError:
         raise Unreadable(f"{cell[:40]!r} is no list of [start, end]") from None
-    spans = [(one, one + 1) if isinstance(one, int) else one for one in listed]
+    spans = [(entry, entry + 1) if isinstance(entry, int) else entry for entry in listed]
     if wrong := [span for span in spans if not 0 <= span[0] <= span[1] <= len(text)]:
         raise Unreadable(f"{list(wrong[0])} is not within its text of {len(text)} characters")
     return spans
@@ -156,9 +157,9 @@ def _offsets(cell: str, text: str) -> list[Span]:
 
 def _loosely(phrase: str, text: str) -> list[Span]:
     """Allows for punctuation of the annotator's own, and for commas in place of ";"."""
-    if found := _places(phrase, text) or _places(phrase.strip(_PUNCTUATION), text):
-        return found
-    parts = [_places(one.strip(_PUNCTUATION), text) for one in phrase.split(",") if one.strip()]
+    if spans := _places(phrase, text) or _places(phrase.strip(_PUNCTUATION), text):
+        return spans
+    parts = [_places(part.strip(_PUNCTUATION), text) for part in phrase.split(",") if part.strip()]
     return [span for places in parts for span in places] if all(parts) else []
 
 
@@ -168,6 +169,6 @@ def _places(phrase: str, text: str) -> list[Span]:
         return []
     whole = rf"(?<!\w){words}(?!\w)"
     for pattern in [whole] if _TOO_SHORT.fullmatch(phrase) else [whole, words]:
-        if found := [one.span() for one in re.finditer(pattern, text, re.IGNORECASE)]:
-            return found
+        if spans := [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]:
+            return spans
     return []

@@ -1,1 +1,22 @@
-"""A round, from drawing its posts to deciding their labels."""
+"""A round, from drawing its posts to deciding their labels: what the commands do."""
+
+from .adjudication import Referred, adjudicate, import_rulings
+from .agreement import agreement, agreement_on, alt_test, current_votes, model_agreement
+from .asking import Asked, Requests, ask_model
+from .closing import Closed, OpenPost, close_round, discard_round, reopen_round
+from .creation import NewRound, new_round
+from .detectors import seat_detector
+from .draws import RoundDraw, known_labels, round_draws
+from .exchange import Pulled, pull_round, push_round
+from .export import export_model_votes, export_votes
+from .gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
+from .imports import ImportedVotes, import_votes
+from .links import Links, round_links
+from .models import RunState, list_model_runs
+from .qualification import Candidate, choose_team, new_phase, rank_candidates
+from .relabelling import Relabelled, add_question, relabel
+from .report import REPORT, write_report
+from .sampling import BY_DETECTOR, SUSPECT, Scores, open_scores, scored_rows
+from .status import Overview, RoundState, overview, round_state
+from .summary import StandIn, guideline_texts, stand_in, summary
+from .team import Excluded, Left, exclude, leave

@@ -6,31 +6,35 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from ...core import InputError
-from ...core.errors import some
+from ...core import InputError, Project
+from ...core.errors import some, suggest
 from ...core.files import check_name
 from ...core.store import Database
-from ..store.people import enrol, excluded_from, leavers, set_left
-from ..store.rounds import Round
-from ..store.tasks import (
-    Assignment,
-    Task,
-    add_tasks,
-    by_post,
-    delete_tasks,
-    times_given,
-)
+from .. import store
+from ..figures import absent_from
+from ..store import Assignment, Round
+from ..votes import Task, by_post, read_tasks
 
 log = logging.getLogger("saring")
 
 
 def enrol_team(db: Database, names: Sequence[str]) -> list[str]:
     """Enrol the people who are to get work. Being named for work undoes having left."""
-    team = [enrol(db, check_name(name, "an annotator")) for name in names]
+    team = [store.enrol(db, check_name(name, "an annotator")) for name in names]
     if twice := [name for name, count in Counter(team).items() if count > 1]:
         raise InputError(f"{some(twice)} is named twice: name each annotator once.")
-    set_left(db, team, None)
+    store.set_left(db, team, None)
     return team
+
+
+def person_named(
+    typed: str, people: Iterable[str], fault: str = "has no work in this round"
+) -> str:
+    """The name as it is on record, in whichever case it was `typed`."""
+    known = {name.casefold(): name for name in people}
+    if typed.casefold() not in known:
+        raise InputError(f"{typed} {fault}: {suggest(typed, known.values())}")
+    return known[typed.casefold()]
 
 
 def spread(posts: Sequence[str], team: Sequence[str], each: int, rng: Random) -> list[Assignment]:
@@ -51,12 +55,12 @@ def hidden_gold(
     usable = sorted(set(gold) - {post for post, _, _ in work})
     rng.shuffle(usable)
     hidden: list[Assignment] = []
-    repeats = []
+    seen, repeats = store.times_given(db, usable), []
     for name, load in Counter(name for _, name, _ in work).items():
-        seen = times_given(db, name)
-        chosen = sorted(usable, key=seen.__getitem__)[: math.ceil(round(load * share, 6))]
+        least_seen = sorted(usable, key=lambda post: seen[name, post])
+        chosen = least_seen[: math.ceil(round(load * share, 6))]
         hidden.extend((post, name, "gold") for post in chosen)
-        if any(seen[post] for post in chosen):
+        if any(seen[name, post] for post in chosen):
             repeats.append(name)
     if repeats:
         log.warning(
@@ -68,37 +72,38 @@ def hidden_gold(
 
 
 def hand_on(
+    project: Project,
     db: Database,
     round_: Round,
-    tasks: Iterable[Task],
-    team: Sequence[str],
+    tasks: Iterable[Task] | None = None,
     joining: Sequence[str] = (),
 ) -> int:
-    """Give each vote that a skip or a leaver cost to someone who has not had that post.
+    """Give each vote that a skip or an absence cost to someone who has not had that post.
 
-    That is the least busy of the round's own people, those `joining`, and the `team`, which is not
+    That is the least busy of the round's own people, those `joining`, and the team, which is not
     trusted with gold. Returns how many were given.
     """
     if round_.imported:
         return 0
+    tasks = read_tasks(db, round_, {}) if tasks is None else tasks
     tasks = [task for task in tasks if task.role == "vote"]
     load = Counter(task.annotator for task in tasks)
-    others = [*joining] if round_.kind == "gold" else [*joining, *team]
-    people = {*load, *(enrol(db, check_name(name, "an annotator")) for name in others)}
-    people -= leavers(db) | excluded_from(db, round_)
+    team = () if round_.kind == "gold" else project.settings.annotation.annotators
+    others = (store.enrol(db, check_name(name, "an annotator")) for name in (*joining, *team))
+    people = {*load, *others} - absent_from(db, round_).keys()
     assignments: list[Assignment] = []
     uneven = votes_lacking(round_, tasks)
     for post, given in by_post(task for task in tasks if task.post in uneven).items():
-        lacking = uneven[post]
-        if lacking > 0:
-            free = sorted(people - {task.annotator for task in given}, key=lambda x: (load[x], x))
-            load.update(free[:lacking])
-            assignments.extend((post, name, "vote") for name in free[:lacking])
+        if (lacking := uneven[post]) > 0:
+            free = people - {task.annotator for task in given}
+            chosen = sorted(free, key=lambda name: (load[name], name))[:lacking]
+            load.update(chosen)
+            assignments.extend((post, name, "vote") for name in chosen)
         else:
             # The vote came in after all, so its replacement need not go out.
-            unsent = [task for task in given if task.awaited and not task.batch]
-            delete_tasks(db, unsent[lacking:])
-    return add_tasks(db, round_, assignments)
+            unsent = [task.number for task in given if task.awaited and not task.batch]
+            store.delete_tasks(db, unsent[lacking:])
+    return store.add_tasks(db, round_, assignments)
 
 
 def votes_lacking(round_: Round, tasks: Iterable[Task]) -> dict[str, int]:
@@ -106,6 +111,6 @@ def votes_lacking(round_: Round, tasks: Iterable[Task]) -> dict[str, int]:
     lacking: dict[str, int] = {}
     for task in tasks:
         if task.role == "vote":
-            coming = task.vote is not None or task.awaited
+            coming = task.vote(round_.first_question) is not None or task.awaited
             lacking[task.post] = lacking.get(task.post, round_.votes_per_post) - coming
     return {post: count for post, count in lacking.items() if count}

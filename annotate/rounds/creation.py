@@ -1,12 +1,12 @@
 """Making a round."""
 
 import logging
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
 
-from ...core import InputError, Project
+from ...core import InputError, Project, Tabular
 from ...core.errors import some, suggest
 from ...core.files import check_name
 from ...core.labels import harmless_label
@@ -14,39 +14,34 @@ from ...core.posts.store import field_values
 from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
-from ..labels import gold_posts
+from .. import store
+from ..decisions import FinalAnswers, gold_answers
 from ..platforms import PLATFORMS, platform_of
-from ..questions.asked import kinds_of
-from ..store.people import excluded_from
-from ..store.pools import record_pool
-from ..store.posts import is_taken, labelled_without, unlabelled
-from ..store.rounds import (
-    IMPORTED,
-    Kind,
-    Round,
-    add_items,
-    find_round,
-    insert_round,
-    rounds_asking,
-)
-from ..store.tasks import Assignment, add_tasks
+from ..questions import kinds_of, question_named
+from ..store import IMPORTED, Assignment, Round, RoundKind
 from .assignments import enrol_team, hidden_gold, spread
-from .follow_ups import applying, round_questions, unasked
+from .exchange import push_round
 from .sampling import BY_DETECTOR, Draw, check_scores, draw_posts, listed_posts, read_scores
 
 log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
-class NewRound:
-    """`tasks` is each person's load, hidden gold included."""
+class NewRound(Tabular):
+    """A round that has been made. `tasks` is each person's load, hidden gold included.
+
+    If it was `pushed`, `places` and `accounts` say where people find their work.
+    """
 
     round: str
-    kind: Kind
+    kind: RoundKind
     via: str
     posts: int
     hidden_gold: int
     tasks: dict[str, int]
+    pushed: bool = False
+    places: dict[str, list[str]] = field(default_factory=dict)
+    accounts: str | None = None
 
 
 def new_round(
@@ -62,6 +57,7 @@ def new_round(
     seed: int = 0,
     questions: Sequence[str] | None = None,
     stratify: str | None = None,
+    push: bool = False,
 ) -> NewRound:
     """Draw unlabelled posts and share them out, with hidden gold if the project has any.
 
@@ -69,6 +65,7 @@ def new_round(
     a file of ids to take instead of drawing; if those are labelled, the round is a review. It asks
     every question, or only `questions`: without the label, those are asked of labelled posts.
     `stratify` names a detail or a column of the posts, whose values share the draw in proportion.
+    `push` also sends the work out.
     """
     settings = project.settings.annotation
     if (draw in BY_DETECTOR) != (scores is not None) or (posts and (draw != "random" or stratify)):
@@ -77,37 +74,80 @@ def new_round(
         )
     check_size(size)
     scored = read_scores(Path(scores)) if scores else None
-    rng, asked = Random(f"{seed} {name}"), round_questions(project, questions)
-    first, follow_up = asked[0], asked[0].name != LABEL_QUESTION
-    with project.write() as db:
-        check_scores(scored or {}, kinds_of(project, db), first.name)
+    rng, asked = Random(f"{seed} {name}"), _round_questions(project, questions)
+    first = asked[0]
+
+    def fill(db: Database) -> Round:
+        kinds = kinds_of(project, db)
+        check_scores(scored or {}, kinds, first.name)
         team = _team(db, annotators or settings.annotators, settings.votes_per_post)
-        gold, kind = gold_posts(db, first.name), "main"
+        gold, kind = gold_answers(db, kinds[first.name]), "main"
         if posts:
             drawn = dict(_without_gold(gold, listed_posts(db, Path(posts)))[:size])
-            fresh = _unasked_among(project, db, first, [*drawn]) if follow_up else None
-            kind = _kind_for(
-                [*drawn], [x for x in drawn if not is_taken(db, x)] if fresh is None else fresh
-            )
+            kind = _kind_for([*drawn], _unasked_among(project, db, first, [*drawn]))
         else:
-            pool = unasked(project, db, first) if follow_up else unlabelled(db)
-            if follow_up and not pool:
-                raise InputError(f"No labelled post is waiting for {first.name}: label more.")
-            harmless = harmless_label(project.settings.labels)
+            pool, harmless = _pool(project, db, first), harmless_label(project.settings.labels)
             strata = field_values(db, stratify, pool) if stratify and pool else None
-            size = size or next_size(project, db)
-            chosen = draw_posts(pool, size, draw, rng, scored, harmless, strata)
-            drawn = dict.fromkeys(chosen, draw)
-        names = [one.name for one in asked]
+            wanted = size or _next_size(project, db)
+            drawn = dict.fromkeys(
+                draw_posts(pool, wanted, draw, rng, scored, harmless, strata), draw
+            )
+        names = [question.name for question in asked]
         round_ = add_round(project, db, name, kind, via, settings.votes_per_post, names)
-        work = spread(list(drawn), team, settings.votes_per_post, rng)
+        work = spread(list(drawn), _not_excluded(db, round_, team), settings.votes_per_post, rng)
         work += hidden_gold(db, work, gold, settings.gold_share, rng)
         return fill_round(db, round_, drawn, work, rng)
 
+    return make_round(project, name, fill, push=push)
 
-def next_size(project: Project, db: Database) -> int:
+
+def make_round(
+    project: Project, name: str, fill: Callable[[Database], Round], *, push: bool
+) -> NewRound:
+    """Make a round by `fill`, and `push` it. A push that failed or was killed is finished."""
+    with project.write() as db:
+        if push and (round_ := store.find_round(db, name)) and store.is_unsent(db, round_):
+            log.warning("Round %s was made before, and is pushed as it was then.", name)
+        else:
+            round_ = fill(db)
+        posts, gold = store.count_posts(db, round_), store.count_hidden_gold(db, round_)
+        made = NewRound(
+            round_.name, round_.kind, round_.via, posts, gold, store.workloads(db, round_)
+        )
+    if not push:
+        return made
+    sent = push_round(project, name)
+    return replace(made, pushed=True, places=sent.places, accounts=sent.accounts)
+
+
+def _round_questions(project: Project, names: Sequence[str] | None) -> list[Question]:
+    """Those named, in the project's order, if one round can ask them together."""
+    defined = project.settings.all_questions
+    wanted = {question_named(project, name).name for name in names or defined}
+    chosen = [question for question in defined.values() if question.name in wanted]
+    for question in chosen:
+        settled = {name: answers for name, answers in question.when.items() if name not in wanted}
+        if settled != chosen[0].when and (settled or not question.when):
+            raise InputError(
+                f"{chosen[0].name} and {question.name} are not asked of the same posts: give "
+                f"--questions {','.join([*question.when, question.name])}, or make a round for "
+                "each."
+            )
+    return chosen
+
+
+def _pool(project: Project, db: Database, question: Question) -> dict[str, str]:
+    """The posts that wait for a round's first `question`, with their keywords."""
+    if question.name == LABEL_QUESTION:
+        return store.unlabelled(db)
+    if not (pool := FinalAnswers(project, db).unasked(question.name)):
+        raise InputError(f"No labelled post is waiting for {question.name}: label more.")
+    return pool
+
+
+def _next_size(project: Project, db: Database) -> int:
     settings = project.settings.annotation
-    earlier = sum(not one.imported for one in rounds_asking(db, LABEL_QUESTION, "main"))
+    earlier = sum(not round_.imported for round_ in store.rounds_asking(db, LABEL_QUESTION, "main"))
     return min(settings.first_round * 2**earlier, settings.largest_round)
 
 
@@ -120,44 +160,52 @@ def add_round(
     project: Project,
     db: Database,
     name: str,
-    kind: Kind,
+    kind: RoundKind,
     via: str | None,
     votes_per_post: int,
     questions: Sequence[str] = (),
 ) -> Round:
     """By default it asks all the project's questions, on the project's platform."""
     via = via or project.settings.annotation.via
-    if find_round(db, check_name(name, "a round")):
+    if store.find_round(db, check_name(name, "a round")):
         raise InputError(f"There is already a round {name!r}: give the new one another name.")
     if via not in (*PLATFORMS, IMPORTED):
         raise InputError(f"Annotators cannot work via {via!r}: {suggest(via, PLATFORMS)}")
     names = [*(questions or project.settings.all_questions)]
-    round_ = insert_round(db, name, kind, via, votes_per_post, names)
+    round_ = store.insert_round(db, name, kind, via, votes_per_post, names)
     platform_of(round_).check(kinds_of(project, db, round_))
     return round_
 
 
 def fill_round(
     db: Database, round_: Round, drawn: Mapping[str, str], work: list[Assignment], rng: Random
-) -> NewRound:
-    if round_.question == LABEL_QUESTION and "random" in drawn.values():
-        record_pool(db, round_)
-    add_items(db, round_, drawn)
-    loads = dict.fromkeys(sorted({name for _, name, _ in work}), 0)
-    for _, name, _ in work:
-        loads[name] += 1
+) -> Round:
+    if round_.first_question == LABEL_QUESTION and "random" in drawn.values():
+        store.record_pool(db, round_)
+    store.add_items(db, round_, drawn)
     # One shuffle gives each person an order of their own, and hides the gold in it.
-    add_tasks(db, round_, rng.sample(work, len(work)))
-    if excluded := sorted(excluded_from(db, round_) & loads.keys()):
+    store.add_tasks(db, round_, rng.sample(work, len(work)))
+    if excluded := sorted(store.excluded_from(db, round_) & {name for _, name, _ in work}):
         log.warning(
-            "%s is excluded, so their votes here will count for nothing: run `saring annotate "
-            "exclude NAME --round %s --undo`, or replace them with `saring annotate leave`.",
+            "%s is excluded, and gets no posts until you run `saring annotate exclude NAME "
+            "--round %s --undo`.",
             some(excluded),
             round_.name,
         )
-    posts = {post for post, _, _ in work}
-    count = len(posts if round_.kind == "training" else drawn)
-    return NewRound(round_.name, round_.kind, round_.via, count, len(posts) - count, loads)
+    return round_
+
+
+def _not_excluded(db: Database, round_: Round, team: Sequence[str]) -> list[str]:
+    excluded = store.excluded_from(db, round_)
+    working = [name for name in team if name not in excluded]
+    fault = f"{some(name for name in team if name in excluded)} is excluded, and gets no posts"
+    if 2 * len(working) <= round_.votes_per_post:
+        raise InputError(f"{fault}, so no majority is left: name others with --annotators.")
+    if len(working) < round_.votes_per_post:
+        log.warning("%s, so each post gets only %s votes.", fault, len(working))
+    elif len(working) < len(team):
+        log.warning("%s.", fault)
+    return working
 
 
 def _team(db: Database, names: Sequence[str], needed: int) -> list[str]:
@@ -182,17 +230,22 @@ def _without_gold(gold: Container[str], listed: Mapping[str, str]) -> list[tuple
 def _unasked_among(
     project: Project, db: Database, question: Question, posts: list[str]
 ) -> list[str]:
-    due = {*applying(project, db, question, [post for post in posts if is_taken(db, post)])}
+    if question.name == LABEL_QUESTION:
+        return [post for post in posts if not store.is_taken(db, post)]
+    final = FinalAnswers(project, db)
+    due = {
+        post for post in posts if store.is_taken(db, post) and question.name in final.asked_of(post)
+    }
     if others := [post for post in posts if post not in due]:
         raise InputError(
             f"{question.name} is asked only when {question.condition or 'a post is labelled'}, "
             f"which does not hold for {some(others)}: take those off the list."
         )
-    fresh = labelled_without(db, question.name)
-    return [post for post in posts if post in fresh]
+    unasked = final.unasked(question.name)
+    return [post for post in posts if post in unasked]
 
 
-def _kind_for(posts: list[str], fresh: list[str]) -> Kind:
+def _kind_for(posts: list[str], fresh: list[str]) -> RoundKind:
     if 0 < len(fresh) < len(posts):
         raise InputError(
             f"The list mixes posts that have been up for labelling with new ones ({some(fresh)}), "

@@ -16,8 +16,8 @@ from ...core.posts.ids import typed_id
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from ...core.tables import ID, Role, Table, read_table
-from ..questions.asked import Kinds
-from ..store.posts import text_of
+from .. import store
+from ..questions import Kinds
 
 log = logging.getLogger("saring")
 
@@ -49,7 +49,7 @@ def draw_posts(
     posts = list(pool)
     rng.shuffle(posts)
     if draw == "keyword":
-        posts = _by_turns(posts, pool)
+        posts = _round_robin(posts, pool)
         if lacking := sum(not json.loads(pool[post]) for post in posts[:size]):
             log.warning(
                 "Too few waiting posts hold a keyword, so %s of those drawn have none.",
@@ -68,20 +68,20 @@ def _stratified(posts: list[str], strata: Mapping[str, str], size: int, rng: Ran
     for post in posts:
         members.setdefault(strata.get(post), []).append(post)
     drawn, passed, offset = [], 0, rng.randrange(len(posts))
-    for own in map(members.__getitem__, sorted(members, key=str)):
-        passed += len(own)
-        drawn += own[: (passed * min(size, len(posts)) + offset) // len(posts) - len(drawn)]
+    for stratum in map(members.__getitem__, sorted(members, key=str)):
+        passed += len(stratum)
+        drawn += stratum[: (passed * min(size, len(posts)) + offset) // len(posts) - len(drawn)]
     return drawn
 
 
-def _by_turns(posts: list[str], pool: Mapping[str, str]) -> list[str]:
+def _round_robin(posts: list[str], pool: Mapping[str, str]) -> list[str]:
     """One post for each keyword in turn; posts with no keyword come last."""
     queues: dict[str, list[str]] = {}
     for post in posts:
         for keyword in json.loads(pool[post]):
             queues.setdefault(keyword, []).append(post)
-    turns = chain.from_iterable(zip_longest(*queues.values()))
-    return list(dict.fromkeys(chain(filter(None, turns), posts)))
+    cycled = chain.from_iterable(zip_longest(*queues.values()))
+    return list(dict.fromkeys(chain(filter(None, cycled), posts)))
 
 
 def _by_score(posts: list[str], scores: Scores, draw: Draw, harmless: str) -> list[str]:
@@ -99,9 +99,9 @@ def _by_score(posts: list[str], scores: Scores, draw: Draw, harmless: str) -> li
         return sorted(scored, key=margin)
     if harmless not in (labels := scores[scored[0]]):
         # A general detector has labels of its own.
-        if not (own := [*filter(is_harmless, labels)]):
+        if not (candidates := [*filter(is_harmless, labels)]):
             raise InputError(f"The scores have no label {harmless!r}: {suggest(harmless, labels)}")
-        harmless = own[0]
+        harmless = candidates[0]
     return sorted(scored, key=lambda post: scores[post].get(harmless, 1))
 
 
@@ -143,7 +143,7 @@ def check_scores(scores: Scores, kinds: Kinds, asked: str) -> None:
     # A general detector's labels are no question's, and so count as the label's.
     name = max([LABEL_QUESTION, asked, *kinds], key=known)
     foreign = known(LABEL_QUESTION) < len(shares)
-    several = foreign and any(abs(sum(one.values()) - 1) > 0.05 for one in scores.values())
+    several = foreign and any(abs(sum(row.values()) - 1) > 0.05 for row in scores.values())
     if several or not kinds[name].single or name not in (LABEL_QUESTION, asked):
         what = "another question" if name == LABEL_QUESTION else name
         raise InputError(
@@ -161,7 +161,7 @@ def listed_posts(db: Database, path: Path) -> dict[str, str]:
         if post := typed_id(cells[column]):
             suspect = kind and cells[kind].strip().lower() == SUSPECT
             listed.setdefault(post, SUSPECT if suspect else "listed")
-    unknown = [post for post in listed if text_of(db, post) is None]
+    unknown = [post for post in listed if store.text_of(db, post) is None]
     if unknown or not listed:
         raise InputError(
             f"{path.name} lists ids that the project lacks ({some(unknown) or 'all are empty'}): "

@@ -4,19 +4,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...core import InputError, Project
-from ...core.errors import suggest
-from ...core.store import now
-from ..store.people import add_exclusion, pseudonyms, set_left
-from ..store.rounds import all_rounds, get_round
-from ..store.tasks import tasks_of, update_tasks
-from .assignments import enrol_team, hand_on, votes_lacking
+from ...core import InputError, Project, Tabular
+from ...core.store import Database, now
+from .. import store
+from ..store import Round
+from ..votes import Task, read_tasks
+from .assignments import enrol_team, hand_on, person_named, votes_lacking
 from .exchange import pull_round
+
+_UNKNOWN = "is no annotator here"
 
 
 @dataclass(frozen=True)
-class Left:
-    """`handed_on` counts by round. `unplaced` votes have nobody left who has not had their post."""
+class Left(Tabular):
+    """What became of a leaver's posts. `handed_on` counts by round.
+
+    `unplaced` votes have nobody left who has not had their post.
+    """
 
     annotator: str
     withdrawn: int
@@ -25,8 +29,8 @@ class Left:
 
 
 @dataclass(frozen=True)
-class Excluded:
-    """`votes` counts by round those that were set aside or, if not `excluded`, count again."""
+class Excluded(Tabular):
+    """The `votes`, by round, that were set aside or, if not `excluded`, count again."""
 
     annotator: str
     excluded: bool
@@ -37,27 +41,23 @@ class Excluded:
 def exclude(
     project: Project, annotator: str, round_name: str | None = None, *, undo: bool = False
 ) -> Excluded:
-    """Set a person's votes aside in one round, or in all, later ones too. They stay on record.
+    """Set a person's votes aside in one round or in all, and give them no more posts there.
 
-    Each post goes to another member of the team, if one has not had it.
+    The votes stay on record. Each post goes to another member of the team, if one has not had it.
     """
     with project.alone(), project.write() as db:
-        known = list(pseudonyms(db))
-        name = _among(known, annotator)
-        rounds = [get_round(db, round_name)] if round_name else all_rounds(db)
-        theirs = [task for task in tasks_of(db, *rounds) if task.annotator == name]
-        if round_name and not theirs:
+        name = person_named(annotator, store.pseudonyms(db), _UNKNOWN)
+        only = store.get_round(db, round_name) if round_name else None
+        work = _work_of(db, name, [only] if only else store.all_rounds(db))
+        if only and not work:
             raise InputError(f"{name} has no work in round {round_name}: see `saring status`.")
-        add_exclusion(db, name, rounds[0] if round_name else None, excluded=not undo)
-        cast = Counter(task.round for task in theirs if task.first and task.role != "gold")
-        team = project.settings.annotation.annotators
-        handed_on = {
-            one.name: hand_on(db, one, tasks_of(db, one), team)
-            for one in rounds
-            if cast[one.number]
-        }
-    votes = {one.name: cast[one.number] for one in rounds if cast[one.number]}
-    return Excluded(name, not undo, votes, {**+Counter(handed_on)})
+        store.add_exclusion(db, name, only, excluded=not undo)
+        votes, handed_on = Counter[str](), Counter[str]()
+        for round_, tasks in work.items():
+            cast = (task for task in tasks if task.first_vote(task.questions[0]))
+            votes[round_.name] = sum(task.role != "gold" for task in cast)
+            handed_on[round_.name] = hand_on(project, db, round_)
+    return Excluded(name, not undo, dict(+votes), dict(+handed_on))
 
 
 def leave(project: Project, annotator: str, *, to: Sequence[str] = ()) -> Left:
@@ -65,46 +65,34 @@ def leave(project: Project, annotator: str, *, to: Sequence[str] = ()) -> Left:
 
     The people in `to` join the team. Run it again with `to` if nobody was free the first time.
     """
-    _pull_what_is_done(project, annotator)
     team = project.settings.annotation.annotators
-    with project.alone(), project.write() as db:
-        known = list(pseudonyms(db))
-        name = _among([*dict.fromkeys([*known, *team])], annotator)
-        joining = [one for one in enrol_team(db, to) if one != name]
-        staying = [one for one in team if one.lower() != name.lower()]
-        set_left(db, [name], now())
-        rounds = all_rounds(db)
-        theirs = [task for task in tasks_of(db, *rounds) if task.annotator == name]
-        withdrawn = [task for task in theirs if task.waiting]
-        update_tasks(db, withdrawn, withdrawn_at=now())
-        handed_on, unplaced = {}, 0
-        for round_ in rounds:
-            dropped = {t.post for t in theirs if t.round == round_.number and t.answer is None}
-            if dropped and (count := hand_on(db, round_, tasks_of(db, round_), staying, joining)):
-                handed_on[round_.name] = count
-            lacking = votes_lacking(round_, tasks_of(db, round_, posts=dropped))
-            unplaced += sum(count > 0 for count in lacking.values())
-    if team:
-        project.with_setting("annotation.annotators", list(dict.fromkeys([*staying, *joining])))
-    return Left(name, len(withdrawn), handed_on, unplaced)
-
-
-def _among(known: Sequence[str], typed: str) -> str:
-    for name in known:
-        if name.lower() == typed.lower():
-            return name
-    raise InputError(f"There is no annotator {typed!r}: {suggest(typed, known)}")
-
-
-def _pull_what_is_done(project: Project, annotator: str) -> None:
     with project.read() as db:
-        owing = [
-            round_.name
-            for round_ in all_rounds(db)
-            if any(
-                task.waiting and task.batch and task.annotator.lower() == annotator.lower()
-                for task in tasks_of(db, round_)
-            )
-        ]
-    for name in owing:
-        pull_round(project, name)
+        name = person_named(annotator, [*team, *store.pseudonyms(db)], _UNKNOWN)
+        work = _work_of(db, name, store.all_rounds(db))
+    for round_, tasks in work.items():
+        if any(task.waiting and task.batch for task in tasks):
+            pull_round(project, round_.name)
+    with project.alone(), project.write() as db:
+        name, *joining = dict.fromkeys([store.enrol(db, name), *enrol_team(db, to)])
+        store.set_left(db, [name], now())
+        withdrawn, handed_on, unplaced = 0, Counter[str](), 0
+        for round_, tasks in _work_of(db, name, store.all_rounds(db)).items():
+            waiting = [task.number for task in tasks if task.waiting]
+            store.update_tasks(db, waiting, withdrawn_at=now())
+            withdrawn += len(waiting)
+            if dropped := {task.post for task in tasks if not task.answers}:
+                handed_on[round_.name] = hand_on(project, db, round_, joining=joining)
+                lacking = votes_lacking(round_, read_tasks(db, round_, {}, dropped))
+                unplaced += sum(count > 0 for count in lacking.values())
+    if team:
+        staying = [member for member in team if member.casefold() != name.casefold()]
+        project.with_setting("annotation.annotators", list(dict.fromkeys([*staying, *joining])))
+    return Left(name, withdrawn, dict(+handed_on), unplaced)
+
+
+def _work_of(db: Database, name: str, rounds: Sequence[Round]) -> dict[Round, list[Task]]:
+    return {
+        round_: tasks
+        for round_ in rounds
+        if (tasks := [task for task in read_tasks(db, round_, {}) if task.annotator == name])
+    }

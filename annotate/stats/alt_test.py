@@ -16,7 +16,7 @@ from statistics import fmean
 import numpy as np
 
 from ...core import InputError
-from .ballots import Ballots, Similarity, failures_in, votes_by_item
+from .models import ModelAnswers, Similarity, failures_in, votes_by_item
 from .vote_matrix import Vote
 
 EPSILON = 0.15
@@ -63,7 +63,7 @@ class AltTest:
 
 def alternative_annotator_test(
     model: str,
-    ballots: Ballots,
+    answers: ModelAnswers,
     votes: Iterable[Vote],
     similarity: Similarity = eq,
     epsilon: float = EPSILON,
@@ -73,12 +73,12 @@ def alternative_annotator_test(
             f"--epsilon {epsilon} is not from 0 to below 1: the paper uses 0.1 to 0.2."
         )
     people = votes_by_item(votes)
-    given = {item: cast for item, cast in people.items() if len(cast) > 1 and item in ballots}
-    predicted = {item: ballots[item].label for item in given if ballots[item].label}
+    given = {item: cast for item, cast in people.items() if len(cast) > 1 and item in answers}
+    predicted = {item: answers[item].label for item in given if answers[item].label}
     shared = Counter(name for item in predicted for name in given[item])
     everyone = sorted({name for cast in people.values() for name in cast})
     too_few = {name: shared[name] for name in everyone if shared[name] < LEAST_ITEMS}
-    about = model, epsilon, len(predicted), failures_in(ballots[item] for item in given)
+    about = model, epsilon, len(predicted), failures_in(answers[item] for item in given)
     if not (tested := _differences(predicted, given, similarity, too_few)):
         return AltTest(*about, None, None, None, None, [], too_few, _lacking(shared))
 

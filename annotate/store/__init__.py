@@ -1,1 +1,8 @@
 """All of annotation's SQL. core/migrations has the tables."""
+
+from .decisions import *
+from .models import *
+from .people import *
+from .posts import *
+from .rounds import *
+from .tasks import *

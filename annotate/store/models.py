@@ -1,33 +1,27 @@
-"""Models that annotate: their sittings and their votes, which are kept apart from people's."""
+"""Models that annotate: their settings, their runs, and what was sent to them."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from sqlite3 import Cursor
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from ...core.store import Database, now
-from ..stats.ballots import Ballot, Ballots
 from .posts import CONTEXT
-from .rounds import FOR_MODELS, Round
-from .tasks import among
-
-Origin = Literal["endpoint", "detector", "import"]
-_STANDING = "sittings JOIN rounds ON rounds.number = round AND discarded_at IS NULL"
+from .rounds import FOR_MODELS, Round, all_rounds, among
 
 
 class ModelAnnotator(NamedTuple):
+    """An annotator that is no person."""
+
     name: str
-    origin: Origin
+    origin: Literal["endpoint", "detector", "import"]
     settings: dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Sitting:
+class ModelRun(NamedTuple):
     """One model's part in one round. Only a model at an endpoint has `prompts`."""
 
     id: int
-    round: str
+    round: Round
     model: str
     source: str
     guideline: int | None
@@ -35,52 +29,67 @@ class Sitting:
 
 
 def find_model(db: Database, name: str) -> ModelAnnotator | None:
-    row = db.execute("SELECT * FROM model_annotators WHERE name = ?", (name,)).fetchone()
+    query = "SELECT * FROM annotators WHERE name = ? AND origin NOT NULL"
+    row = db.execute(query, (name,)).fetchone()
     return row and ModelAnnotator(row["name"], row["origin"], json.loads(row["settings"]))
 
 
-def replace_model(db: Database, model: ModelAnnotator) -> None:
-    """Whatever was on record under its name goes."""
-    db.execute("DELETE FROM model_annotators WHERE name = ?", (model.name,))
-    row = (model.name, model.origin, json.dumps(model.settings))
-    db.execute("INSERT INTO model_annotators VALUES (?, ?, ?)", row)
+def replace_model(db: Database, model: ModelAnnotator) -> ModelAnnotator:
+    """For a name that has not voted. Its failed runs go."""
+    (name,) = db.execute(
+        "INSERT INTO annotators (number, name, origin, settings)"
+        " SELECT coalesce(min(number), 0) - 1, ?, ?, ? FROM annotators WHERE number < 0"
+        " ON CONFLICT (name) DO UPDATE SET origin = excluded.origin, settings = excluded.settings"
+        " RETURNING name",
+        (model.name, model.origin, json.dumps(model.settings)),
+    ).fetchone()
+    tasks = "tasks WHERE role = 'model' AND annotator = ?"
+    db.execute(f"DELETE FROM votes WHERE task IN (SELECT number FROM {tasks})", (name,))
+    db.execute(f"DELETE FROM {tasks}", (name,))
+    db.execute("DELETE FROM model_runs WHERE model = ?", (name,))
+    return model._replace(name=name)
 
 
 def has_voted(db: Database, model: str) -> bool:
-    query = "SELECT 1 FROM sittings JOIN model_votes ON sitting = sittings.id WHERE model = ?"
-    return db.execute(f"{query} AND label != ''", (model,)).fetchone() is not None
+    query = "SELECT 1 FROM tasks WHERE role = 'model' AND annotator = ? AND answered"
+    return db.execute(query, (model,)).fetchone() is not None
 
 
 def rounds_as_person(db: Database, name: str) -> list[str]:
     query = """
         SELECT name FROM rounds WHERE discarded_at IS NULL
-            AND number IN (SELECT round FROM tasks WHERE annotator = ? COLLATE NOCASE)
+            AND number IN (SELECT round FROM people_tasks WHERE annotator = ? COLLATE NOCASE)
     """
     return [name for (name,) in db.execute(query, (name,))]
 
 
-def sittings(db: Database) -> list[Sitting]:
+def model_runs(db: Database) -> list[ModelRun]:
     """Those in the rounds that count, oldest first."""
-    query = f"SELECT id, name, model, source, sittings.guideline, prompts FROM {_STANDING}"
-    return [Sitting(*row[:-1], json.loads(row[-1])) for row in db.execute(f"{query} ORDER BY id")]  # type: ignore
+    rounds = {round_.number: round_ for round_ in (*all_rounds(db), *all_rounds(db, FOR_MODELS))}
+    query = "SELECT id, round, model, source, guideline, prompts FROM model_runs ORDER BY id"
+    return [
+        ModelRun(id_, rounds[number], model, source, guideline, json.loads(prompts))
+        for id_, number, model, source, guideline, prompts in db.execute(query)
+        if number in rounds
+    ]
 
 
-def put_sitting(
+def put_run(
     db: Database,
     round_: Round,
     model: str,
     source: str,
     guideline: int | None = None,
     prompts: Mapping[str, str] | None = None,
-) -> Sitting:
-    """One that has begun keeps its guideline and prompts."""
-    (number,) = db.execute(
-        "INSERT INTO sittings (round, model, source, guideline, prompts, at)"
+) -> ModelRun:
+    """A run that has begun keeps its guideline and prompts."""
+    (id_,) = db.execute(
+        "INSERT INTO model_runs (round, model, source, guideline, prompts, at)"
         " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (round, model)"
         " DO UPDATE SET source = excluded.source RETURNING id",
         (round_.number, model, source, guideline, json.dumps(prompts or {}), now()),
     ).fetchone()
-    return next(one for one in sittings(db) if one.id == number)
+    return next(run for run in model_runs(db) if run.id == id_)
 
 
 def add_model_items(db: Database, round_: Round, posts: Iterable[str]) -> None:
@@ -93,11 +102,11 @@ def drawn_for_models(db: Database) -> set[str]:
     return {post for (post,) in db.execute(query)}
 
 
-def posts_to_sit(db: Database, round_: Round) -> dict[str, str]:
+def posts_for_models(db: Database, round_: Round) -> dict[str, str]:
     """The original text of each post in the round, hidden gold included."""
     query = """
         SELECT id, text FROM posts WHERE id IN (
-            SELECT post FROM tasks WHERE round = :number
+            SELECT post FROM people_tasks WHERE round = :number
             UNION SELECT post FROM model_items WHERE round = :number
         ) ORDER BY seq
     """
@@ -110,7 +119,7 @@ def contexts_to_show(
     """The contexts that the round's people were shown or, before that, would be `by_default`."""
     query = f"""
         SELECT id, {CONTEXT} FROM posts WHERE {among(db, "id", posts)} AND coalesce(
-            (SELECT max(with_context) FROM tasks
+            (SELECT max(with_context) FROM people_tasks
              WHERE round = :number AND post = posts.id AND batch AND role != 'ruling'),
             :default
         )
@@ -120,13 +129,13 @@ def contexts_to_show(
     return {post: text for post, text in rows if text}
 
 
-def examples_of(db: Database, sitting: Sitting) -> list[str]:
-    query = "SELECT post FROM model_examples WHERE sitting = ? ORDER BY rowid"
-    return [post for (post,) in db.execute(query, (sitting.id,))]
+def examples_of(db: Database, run: ModelRun) -> list[str]:
+    query = "SELECT post FROM model_examples WHERE run = ? ORDER BY rowid"
+    return [post for (post,) in db.execute(query, (run.id,))]
 
 
-def add_examples(db: Database, sitting: Sitting, posts: Iterable[str]) -> None:
-    db.executemany("INSERT INTO model_examples VALUES (?, ?)", ((sitting.id, x) for x in posts))
+def add_examples(db: Database, run: ModelRun, posts: Iterable[str]) -> None:
+    db.executemany("INSERT INTO model_examples VALUES (?, ?)", ((run.id, post) for post in posts))
 
 
 def add_disclosures(db: Database, place: str, with_context: Mapping[str, bool]) -> None:
@@ -143,33 +152,6 @@ def endpoints_that_got(db: Database, posts: Collection[str]) -> list[str]:
     return [place for (place,) in db.execute(query)]
 
 
-def add_ballots(db: Database, sitting: Sitting, question: str, ballots: Ballots) -> None:
-    at = now()
-    db.executemany(
-        "INSERT INTO model_votes (sitting, post, question, label, failure, served, at)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        ((sitting.id, post, question, *one, at) for post, one in ballots.items()),
-    )
-
-
-def ballots_of(db: Database, sitting: Sitting, question: str) -> dict[str, Ballot]:
-    query = """
-        SELECT post, label, failure, served FROM model_votes
-        WHERE sitting = ? AND question = ? ORDER BY id
-    """
-    return {post: Ballot(*rest) for post, *rest in db.execute(query, (sitting.id, question))}
-
-
 def placed_for_training(db: Database) -> set[str]:
     """The posts that any release has given a detector to learn from or to be tuned on."""
     return {post for (post,) in db.execute("SELECT post FROM splits WHERE split != 'test'")}
-
-
-def every_model_answer(db: Database, rounds: Sequence[Round]) -> Cursor:
-    query = f"""
-        SELECT rounds.name AS round, post AS item, model, question, label, failure, served, source,
-            model_votes.at
-        FROM {_STANDING} JOIN model_votes ON sitting = sittings.id
-        WHERE round IN ({", ".join(str(one.number) for one in rounds)}) ORDER BY model_votes.id
-    """
-    return db.execute(query)

@@ -1,11 +1,11 @@
-"""Posts, as annotation reads them."""
+"""Posts, as annotation reads them, and the pools from which random rounds drew them."""
 
 import json
+import zlib
 from collections.abc import Collection, Iterable
 
 from ...core.store import Database
-from .rounds import Round
-from .tasks import among
+from .rounds import Round, among
 
 # For a query over posts.
 CONTEXT = """coalesce(
@@ -21,9 +21,10 @@ _TAKEN = """(
 _UNLABELLED = f"FROM posts JOIN statuses USING (seq) WHERE status = 'kept' AND NOT {_TAKEN}"
 
 
-def _in_round(db: Database, posts: Collection[str] | None = None) -> str:
-    given = f"SELECT post FROM tasks WHERE round = ? AND {among(db, 'post', posts)}"
-    return f"FROM posts WHERE id IN ({given})"
+def _in_round(db: Database, round_: Round, posts: Collection[str] | None = None) -> str:
+    if posts is not None:
+        return f"FROM posts WHERE {among(db, 'id', posts)}"
+    return f"FROM posts WHERE id IN (SELECT post FROM people_tasks WHERE round = {round_.number:d})"
 
 
 def unlabelled(db: Database) -> dict[str, str]:
@@ -31,24 +32,18 @@ def unlabelled(db: Database) -> dict[str, str]:
     return dict(db.execute(f"SELECT posts.id, keywords {_UNLABELLED} ORDER BY seq").fetchall())
 
 
-def unlabelled_seqs(db: Database) -> list[int]:
-    return [seq for (seq,) in db.execute(f"SELECT seq {_UNLABELLED}")]
-
-
-def labelled_without(db: Database, question: str) -> dict[str, str]:
-    """The labelled posts that no round and no file of gold has asked `question` of."""
-    query = """
-        SELECT id, keywords FROM posts WHERE id IN (SELECT post FROM labelled) AND id NOT IN (
-            SELECT post FROM standing_items JOIN rounds ON number = round
-            WHERE :name IN (SELECT value FROM json_each(questions))
-            UNION SELECT post FROM imported_gold WHERE question = :name
-        ) ORDER BY seq
-    """
-    return dict(db.execute(query, {"name": question}).fetchall())
-
-
 def count_unlabelled(db: Database) -> int:
     return db.execute(f"SELECT count(*) {_UNLABELLED}").fetchone()[0]
+
+
+def kept_with_keywords(db: Database) -> dict[str, str]:
+    query = "SELECT posts.id, keywords FROM posts JOIN statuses USING (seq) WHERE status = 'kept'"
+    return dict(db.execute(query).fetchall())
+
+
+def labelled_with_keywords(db: Database) -> dict[str, str]:
+    query = "SELECT id, keywords FROM posts WHERE id IN (SELECT post FROM labelled) ORDER BY seq"
+    return dict(db.execute(query).fetchall())
 
 
 def is_taken(db: Database, post: str) -> bool:
@@ -57,8 +52,8 @@ def is_taken(db: Database, post: str) -> bool:
 
 
 def text_of(db: Database, post: str) -> str | None:
-    found = db.execute("SELECT text FROM posts WHERE id = ?", (post,)).fetchone()
-    return found and found["text"]
+    row = db.execute("SELECT text FROM posts WHERE id = ?", (post,)).fetchone()
+    return row and row["text"]
 
 
 def all_texts(db: Database) -> Iterable[tuple[str, str]]:
@@ -67,28 +62,67 @@ def all_texts(db: Database) -> Iterable[tuple[str, str]]:
 
 def texts_in(db: Database, round_: Round, posts: Collection[str] | None = None) -> dict[str, str]:
     """The original text of every post that someone in the round is given, or of `posts`."""
-    return dict(db.execute(f"SELECT id, text {_in_round(db, posts)}", (round_.number,)).fetchall())
+    return dict(db.execute(f"SELECT id, text {_in_round(db, round_, posts)}").fetchall())
 
 
 def contexts_in(
     db: Database, round_: Round, posts: Collection[str] | None = None
 ) -> dict[str, str]:
     """By post, the original text of the post that it answers or, failing that, its title."""
-    query = f"SELECT id, {CONTEXT} {_in_round(db, posts)} AND coalesce(parent, title) NOT NULL"
-    return {post: text for post, text in db.execute(query, (round_.number,)) if text}
+    query = f"SELECT id, {CONTEXT} {_in_round(db, round_, posts)}"
+    rows = db.execute(f"{query} AND coalesce(parent, title) NOT NULL")
+    return {post: text for post, text in rows if text}
+
+
+def keywords_in(db: Database, round_: Round) -> dict[str, list[str]]:
+    rows = db.execute(f"SELECT id, keywords {_in_round(db, round_)} AND keywords != '[]'")
+    return {post: json.loads(keywords) for post, keywords in rows}
 
 
 def shown_with_context(db: Database) -> set[str]:
     """The posts that somebody who voted on them was shown with their context."""
     query = """
-        SELECT post FROM tasks JOIN rounds ON rounds.number = round
-        WHERE with_context AND role != 'gold' AND tasks.number NOT IN unanswered
-            AND discarded_at IS NULL
+        SELECT post FROM people_tasks JOIN rounds ON rounds.number = round
+        WHERE with_context AND role != 'gold' AND answered AND discarded_at IS NULL
     """
     return {post for (post,) in db.execute(query)}
 
 
-def keywords_in(db: Database, round_: Round) -> dict[str, list[str]]:
-    query = f"SELECT id, keywords {_in_round(db)} AND keywords != '[]'"
-    rows = db.execute(query, (round_.number,))
-    return {post: json.loads(listed) for post, listed in rows}
+def record_pool(db: Database, round_: Round) -> None:
+    """Note the posts that the round could draw. Call this before it has its items."""
+    seqs = [seq for (seq,) in db.execute(f"SELECT seq {_UNLABELLED}")]
+    waiting = bytearray(max(seqs, default=0) + 1)
+    for seq in seqs:
+        waiting[seq] = 1
+    row = (round_.number, zlib.compress(waiting))
+    db.execute("INSERT INTO pools SELECT ?, ?, max(id) FROM imports", row)
+
+
+def recorded_pool(db: Database, round_: Round) -> set[str] | None:
+    """None for a round that is older than the record of pools."""
+    if not (row := db.execute("SELECT * FROM pools WHERE round = ?", (round_.number,)).fetchone()):
+        return None
+    waiting = zlib.decompress(row["posts"])
+    query = "SELECT seq, id FROM posts WHERE seq < ? AND import <= ?"
+    posts = db.execute(query, (len(waiting), row["last_import"]))
+    return {post for seq, post in posts if waiting[seq]}
+
+
+def likely_pool(db: Database, round_: Round) -> set[str]:
+    """By the times of the record, as if the filters had always judged as they do now."""
+    query = """
+        SELECT posts.id FROM posts JOIN imports ON imports.id = import
+        WHERE at <= :created_at AND posts.id NOT IN (
+            SELECT post FROM items JOIN rounds ON number = round
+            WHERE round < :number AND coalesce(discarded_at > :created_at, 1)
+            UNION SELECT post FROM imported_gold WHERE question = 'label' AND at <= :created_at
+            UNION SELECT post FROM imported_labels JOIN imports ON imports.id = import
+            WHERE at <= :created_at
+        ) UNION SELECT post FROM items WHERE round = :number
+    """
+    return {post for (post,) in db.execute(query, vars(round_))}
+
+
+def drawn_at_random(db: Database, round_: Round) -> set[str]:
+    query = "SELECT post FROM items WHERE round = ? AND drawn = 'random'"
+    return {post for (post,) in db.execute(query, (round_.number,))}

@@ -1,10 +1,10 @@
-"""Rounds, their items, and the guidelines that they went out with."""
+"""Rounds, the posts that they drew, and the guidelines that they went out with."""
 
 import json
 import secrets
 import sqlite3
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,21 +13,21 @@ from ...core.errors import suggest
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database, now
 
-Kind = Literal["main", "review", "gold", "training", "models"]
-FOR_MODELS = "models"  # A round of this kind has no items or tasks, and is seen only on request.
+RoundKind = Literal["main", "review", "gold", "training", "models"]
+FOR_MODELS = "models"  # A round of this kind has no items, and is seen only on request.
 IMPORTED = "import"  # in place of a platform, for a round whose votes came from a file
 
 
 @dataclass(frozen=True)
 class Round:
-    """Its votes, tasks and decisions are read for one `question`, by default its first.
+    """A set of posts that people are asked `questions` about.
 
     `offered` has each question's kind and options as they were when the round went out.
     """
 
     number: int
     name: str
-    kind: Kind
+    kind: RoundKind
     via: str
     votes_per_post: int
     token: str
@@ -36,20 +36,17 @@ class Round:
     created_at: str
     closed_at: str | None
     discarded_at: str | None
-    questions: tuple[str, ...] = (LABEL_QUESTION,)
-    offered: dict[str, dict[str, Any]] = field(default_factory=dict, hash=False)
-    question: str = LABEL_QUESTION
+    questions: tuple[str, ...]
+    offered: dict[str, dict[str, Any]] = field(hash=False)
 
     @classmethod
     def of(cls, row: sqlite3.Row) -> "Round":
         questions, offered = json.loads(row["questions"]), json.loads(row["offered"] or "{}")
-        return cls(*row[:-2], (*questions,), offered, questions[0])  # type: ignore
+        return cls(**{**row, "questions": tuple(questions), "offered": offered})
 
-    def asking(self, question: str) -> "Round":
-        return replace(self, question=question)
-
-    def by_question(self) -> list["Round"]:
-        return [*map(self.asking, self.questions)]
+    @property
+    def first_question(self) -> str:
+        return self.questions[0]
 
     @property
     def imported(self) -> bool:
@@ -59,26 +56,42 @@ class Round:
         return project.rounds / self.name
 
 
-def all_rounds(db: Database, kind: Kind | None = None, *, discarded: bool = False) -> list[Round]:
-    """The rounds that count, or else the `discarded` ones, oldest first."""
-    every = (Round.of(row) for row in db.execute("SELECT * FROM rounds ORDER BY number"))
-    found = (one for one in every if one.kind != FOR_MODELS or kind or discarded)
+def among(db: Database, column: str, values: Iterable[str] | None) -> str:
+    """A condition that holds for `values`, until the next call. None stands for any value."""
+    if values is None:
+        return "1"
+    db.execute("CREATE TEMPORARY TABLE IF NOT EXISTS listed (value TEXT PRIMARY KEY)")
+    db.execute("DELETE FROM listed")
+    db.executemany("INSERT OR IGNORE INTO listed VALUES (?)", zip(values))
+    return f"{column} IN listed"
+
+
+def every_round(db: Database) -> list[Round]:
+    """Oldest first, with those that are discarded or for models."""
+    return [Round.of(row) for row in db.execute("SELECT * FROM rounds ORDER BY number")]
+
+
+def all_rounds(db: Database, kind: RoundKind | None = None) -> list[Round]:
+    """The people's rounds that count, or those of one `kind`."""
     return [
-        one for one in found if kind in (None, one.kind) and bool(one.discarded_at) == discarded
+        round_
+        for round_ in every_round(db)
+        if not round_.discarded_at and (round_.kind == kind if kind else round_.kind != FOR_MODELS)
     ]
 
 
-def rounds_asking(db: Database, question: str, kind: Kind | None = None) -> list[Round]:
-    return [one.asking(question) for one in all_rounds(db, kind) if question in one.questions]
+def rounds_asking(db: Database, question: str, kind: RoundKind | None = None) -> list[Round]:
+    return [round_ for round_ in all_rounds(db, kind) if question in round_.questions]
 
 
 def chosen_rounds(db: Database, name: str | None, question: str = LABEL_QUESTION) -> list[Round]:
+    """The round of this name, or else all main rounds."""
     if not name:
         return rounds_asking(db, question, "main")
-    if question not in (found := get_round(db, name)).questions:
-        cure = suggest(question, found.questions)
+    if question not in (round_ := get_round(db, name)).questions:
+        cure = suggest(question, round_.questions)
         raise InputError(f"Round {name} did not ask {question}: with --question, {cure}")
-    return [found.asking(question)]
+    return [round_]
 
 
 def find_round(db: Database, name: str) -> Round | None:
@@ -89,42 +102,50 @@ def find_round(db: Database, name: str) -> Round | None:
 
 
 def get_round(db: Database, name: str, *, for_models: bool = False) -> Round:
-    if found := find_round(db, name):
-        if found.kind == FOR_MODELS and not for_models:
+    if round_ := find_round(db, name):
+        if round_.kind == FOR_MODELS and not for_models:
             raise InputError(
                 f"Round {name} is for models alone, and has no people's votes: name another round, "
                 "or release its labels with `saring corpus release --model-labels`."
             )
-        return found
-    known = [one.name for one in all_rounds(db)]
+        return round_
+    known = [round_.name for round_ in all_rounds(db)]
     cure = suggest(name, known) if known else "make one with `saring annotate new`."
     raise InputError(f"There is no round {name!r}: {cure}")
 
 
 def insert_round(
-    db: Database, name: str, kind: Kind, via: str, votes_per_post: int, questions: Sequence[str]
+    db: Database,
+    name: str,
+    kind: RoundKind,
+    via: str,
+    votes_per_post: int,
+    questions: Sequence[str],
 ) -> Round:
-    made = db.execute(
+    inserted = db.execute(
         "INSERT INTO rounds (name, kind, via, votes_per_post, questions, token, created_at)"
         " VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING *",
         (name, kind, via, votes_per_post, json.dumps(questions), secrets.token_hex(8), now()),
     )
-    return Round.of(made.fetchone())
+    return Round.of(inserted.fetchone())
 
 
-def update_round(db: Database, round_: Round, **columns: object) -> None:
-    for column, value in columns.items():
-        db.execute(f"UPDATE rounds SET {column} = ? WHERE number = ?", (value, round_.number))
+def update_round(db: Database, round_: Round, **columns: object) -> Round:
+    changes = ", ".join(f"{column} = ?" for column in columns)
+    query = f"UPDATE rounds SET {changes} WHERE number = ? RETURNING *"
+    return Round.of(db.execute(query, (*columns.values(), round_.number)).fetchone())
 
 
-def record_offer(db: Database, round_: Round, questions: Sequence[Question]) -> Round:
+def record_offer(db: Database, round_: Round, questions: Iterable[Question]) -> Round:
     """Note that the round asks `questions` with these options, unless it has offered others."""
-    offered = {one.name: {"kind": one.kind, "options": one.options} for one in questions}
-    names = [*dict.fromkeys([*round_.questions, *offered])]
-    update_round(
+    offered = {
+        question.name: {"kind": question.kind, "options": question.options}
+        for question in questions
+    }
+    names = list(dict.fromkeys([*round_.questions, *offered]))
+    return update_round(
         db, round_, questions=json.dumps(names), offered=json.dumps(offered | round_.offered)
     )
-    return get_round(db, round_.name)
 
 
 def add_items(db: Database, round_: Round, drawn: Mapping[str, str]) -> None:
@@ -139,16 +160,15 @@ def items_of(db: Database, round_: Round) -> list[str]:
 
 def count_posts(db: Database, round_: Round) -> int:
     """A training round has no items, only gold."""
-    table = "tasks" if round_.kind == "training" else "items"
+    table = "people_tasks" if round_.kind == "training" else "items"
     query = f"SELECT count(DISTINCT post) FROM {table} WHERE round = ?"
     return db.execute(query, (round_.number,)).fetchone()[0]
 
 
 def draws_by_post(db: Database) -> dict[str, tuple[str, ...]]:
     """How each round that counts came by the post, earliest first."""
-    query = "SELECT post, drawn FROM items JOIN rounds ON number = round WHERE discarded_at IS NULL"
     drawn: dict[str, tuple[str, ...]] = {}
-    for post, how in db.execute(f"{query} ORDER BY round"):
+    for post, how in db.execute("SELECT post, drawn FROM standing_items ORDER BY round"):
         drawn[post] = (*drawn.get(post, ()), how)
     return drawn
 
@@ -172,3 +192,10 @@ def doccano_projects(db: Database, round_: Round) -> dict[str, int]:
 def set_doccano_project(db: Database, round_: Round, annotator: str, number: int) -> None:
     row = (round_.number, annotator, number)
     db.execute("INSERT OR REPLACE INTO doccano_projects VALUES (?, ?, ?)", row)
+
+
+def add_receipt(db: Database, round_: Round, digest: str) -> list[str]:
+    """Note an imported file, and return the digests of all that the round has had."""
+    db.execute("INSERT OR IGNORE INTO receipts VALUES (?, ?)", (round_.number, digest))
+    rows = db.execute("SELECT digest FROM receipts WHERE round = ?", (round_.number,))
+    return [digest for (digest,) in rows]

@@ -25,8 +25,7 @@ from ..stages import annotate
 from .shared import Models, RoundName, When, columns_line, conditions
 
 if TYPE_CHECKING:
-    from ...annotate.platforms.files import ReadVotes
-    from ...annotate.questions.base import Measured
+    from ...annotate import Measured, ReadVotes
 
 app = command_group("")
 
@@ -140,8 +139,8 @@ def _on_a_choice(found: "annotate.Agreement") -> list[str | None]:
     hidden = len(found.pairs) - len(cohen)
     people = f", from {counted(len(found.annotators), 'annotator')}" if found.annotators else ""
     return [
-        f"{counted(found.items, 'item')} with two votes or more{people}: "
-        f"{found.unanimous:,} unanimous, {found.no_majority:,} with no majority.",
+        f"{counted(found.items, 'item')} with two votes or more{people}: the first votes all "
+        f"agree on {found.unanimous:,}, and have no majority on {found.no_majority:,}.",
         f"Left out: {counted(found.lone_votes, 'item')} with one vote."
         if found.lone_votes
         else None,

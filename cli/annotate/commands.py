@@ -1,6 +1,7 @@
 """`saring annotate`: the life of a round."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ import typer
 
 from ...core import InputError
 from ...core.errors import some
+from ...core.questions import LABEL_QUESTION
 from ..options import (
     LabelMap,
     current_project,
@@ -25,14 +27,16 @@ from .shared import (
     AnnotatorColumns,
     Annotators,
     Models,
+    Push,
     RoundName,
     Seed,
     Size,
     Via,
     columns_line,
     next_line,
+    places_lines,
     report_new_round,
-    sitting_line,
+    run_line,
     tally_line,
 )
 
@@ -82,10 +86,12 @@ def new(
             metavar="C", help="Draw in proportion by platform, thread, month or a metadata column."
         ),
     ] = None,
+    push: Push = False,
 ) -> None:
     """Sample posts for a round, and assign them to annotators."""
+    project = current_project()
     made = annotate.new_round(
-        current_project(),
+        project,
         name,
         size=size,
         annotators=names(annotators),
@@ -96,8 +102,9 @@ def new(
         seed=seed,
         questions=names(asked),
         stratify=stratify,
+        push=push,
     )
-    report_new_round(made)
+    report_new_round(project, made)
 
 
 @app.command()
@@ -112,15 +119,11 @@ def push(
     """Write the annotators' workbooks, or send their posts to the web page or to Doccano."""
     project = current_project()
     sent = annotate.push_round(project, name, url=url, workbook=workbook)
-    places = [(person, place) for person, some in sent.places.items() for place in some]
-    workbooks = any(place.endswith(".xlsx") for _, place in places)
     report(
         sent,
         f"Sent out {counted(sent.added, 'post')} to label.",
-        table(["annotator", "workbook" if workbooks else "address"], places) if places else None,
-        "Give each their own, and put it back there when it is filled in." if workbooks else None,
-        f"Their passwords are in {sent.accounts}." if sent.accounts else None,
-        f"Next: saring annotate pull {name}" if places else next_line(project, name),
+        *places_lines(sent.places, sent.accounts),
+        next_line(project, name),
     )
 
 
@@ -137,23 +140,22 @@ def pull(
     """Record the answers given so far. Exits with status 1 if a file was refused."""
     project = current_project()
     pulled = annotate.pull_round(project, name, files or (), annotator=annotator, url=url)
-    report(
-        pulled,
-        tally_line(pulled),
-        f"{counted(len(pulled.problems), 'answer')} could not be read."
-        if pulled.problems
-        else None,
-        f"{counted(pulled.handed_on, 'skipped post')} went to others."
-        if pulled.handed_on
-        else None,
-        f"Unanswered: {listed(pulled.waiting)}." if pulled.waiting else None,
-        "Unanswered, on further questions:"
-        if pulled.unanswered_rows and not pulled.waiting
-        else None,
-        *(f"  {file}: row {some(rows, 20)}" for file, rows in pulled.unanswered_rows.items()),
-        next_line(project, name),
-    )
+    report(pulled, *_pulled_lines(pulled), next_line(project, name))
     raise typer.Exit(bool(pulled.refused))
+
+
+def _pulled_lines(pulled: "annotate.Pulled") -> Iterator[str]:
+    yield tally_line(pulled)
+    if pulled.problems:
+        yield f"{counted(len(pulled.problems), 'answer')} could not be read."
+    if pulled.handed_on:
+        yield f"{counted(pulled.handed_on, 'skipped post')} went to others."
+    if pulled.waiting:
+        yield f"Unanswered: {listed(pulled.waiting)}."
+    elif pulled.unanswered_rows:
+        yield "Unanswered, on further questions:"
+    for file, rows in pulled.unanswered_rows.items():
+        yield f"  {file}: row {some(rows, 20)}"
 
 
 @app.command("import")
@@ -193,7 +195,7 @@ def import_(
         done,
         columns_line(done.columns),
         f"From {who}: {tally_line(done)}" if done.annotators else None,
-        *map(sitting_line, done.models),
+        *map(run_line, done.models),
         next_line(project, name) if done.annotators else "Next: saring status",
     )
 
@@ -205,15 +207,17 @@ def close(
         Literal["majority", "dawid-skene"], typer.Option(help="How votes are aggregated.")
     ] = "majority",
 ) -> None:
-    """Turn votes into final labels. Posts without a majority stay open, and are listed."""
+    """Pull what has come in, and turn the votes into final labels. Open posts are listed."""
     project = current_project()
     closed = annotate.close_round(project, name, method=method)
-    why = [x.reason + f" on {x.question}" * (x.question != "label") for x in closed.open]
-    still_open = [(x.id, y, listed(x.votes)) for x, y in zip(closed.open, why, strict=True)]
-    reasons = listed(Counter(why))
+    still_open = [(post.id, _why_open(post), listed(post.votes)) for post in closed.open]
+    reasons = listed(Counter(map(_why_open, closed.open)))
+    pulled = closed.pulled
+    has_news = pulled and (pulled.added or pulled.changed or pulled.problems or pulled.waiting)
     decided = f"Decided {counted(closed.decided, 'post')}"
     report(
         closed,
+        *(_pulled_lines(pulled) if pulled and has_news else ()),
         table(["open post", "why", "votes"], still_open) + "\n" if still_open else None,
         f"{decided}: {listed(closed.labels) or 'all'} ({listed(closed.methods)})."
         if closed.decided
@@ -221,13 +225,17 @@ def close(
         f"Decided on further questions: {listed(closed.answers)}."
         if any(closed.answers.values())
         else None,
-        f"Still open: {counted(len({one.id for one in closed.open}), 'post')} ({reasons})."
+        f"Still open: {counted(len({post.id for post in closed.open}), 'post')} ({reasons})."
         if still_open
         else None,
         *(f"Mistakes to go through: {path}" for path in closed.mistakes),
         f"Report: {closed.report}",
         next_line(project, name),
     )
+
+
+def _why_open(post: "annotate.OpenPost") -> str:
+    return post.reason if post.question == LABEL_QUESTION else f"{post.reason} on {post.question}"
 
 
 @app.command()
@@ -268,9 +276,13 @@ def adjudicate(
 @app.command()
 def reopen(name: RoundName) -> None:
     """Let a closed round take corrections. Earlier votes stay on record."""
-    annotate.reopen_round(current_project(), name)
-    line = f"Next, once the answers are corrected: saring annotate pull {name}"
-    report({"round": name}, f"Round {name} is open.", line)
+    taken = annotate.reopen_round(current_project(), name)
+    report(
+        {"round": name, "changed": taken},
+        f"Round {name} is open.",
+        f"It now counts {counted(taken, 'change')} that it had held back." if taken else None,
+        f"Next, once the answers are corrected: saring annotate close {name}",
+    )
 
 
 @app.command()

@@ -26,11 +26,11 @@ from .shared import (
     AnnotatorColumns,
     Models,
     RoundName,
-    sitting_line,
+    run_line,
 )
 
 if TYPE_CHECKING:
-    from ...annotate.models.asking import Requests
+    from ...annotate import Requests
 
 app = command_group("")
 log = logging.getLogger("saring")
@@ -117,7 +117,7 @@ def model(
             url=url or "",
             model=served or "",
             examples=examples,
-            parameters={key: _value(one) for key, one in pairs(changes, "--set").items()},
+            parameters={key: _value(typed) for key, typed in pairs(changes, "--set").items()},
             concurrency=concurrency,
             new=new,
             retry=retry,
@@ -125,11 +125,17 @@ def model(
             announce=lambda requests: typer.echo(_announcement(requests, dry_run), err=True),
         )
         if dry_run:
-            report(done, *(f"--- {x['role']}\n{x['content']}" for x in done.requests.first))
+            report(
+                done,
+                *(
+                    f"--- {message['role']}\n{message['content']}"
+                    for message in done.requests.first
+                ),
+            )
             return
     if "cut off" in done.no_vote:
         log.warning("A model that reasons aloud needs room, as in --set max_tokens=2000.")
-    report(done, sitting_line(done), _next_step(done, alone=new is not None))
+    report(done, run_line(done), _next_step(done, alone=new is not None))
     raise typer.Exit(bool(done.waiting))
 
 
@@ -161,19 +167,19 @@ def alt_test(
     """Test whether a model may stand in for an annotator (the alternative annotator test)."""
     if not file and (models or annotators or mapping or kind):
         raise InputError("--models, --annotators, --map and --kind describe a --file: give one.")
-    others = [one for one in names(models) or () if one.casefold() != tested.casefold()]
+    others = [other for other in names(models) or () if other.casefold() != tested.casefold()]
     asked, renamed = Question(question, kind or Question.kind), pairs(mapping, "--map")
     voters = {"annotators": names(annotators), "models": [tested, *others], "mapping": renamed}
     if read := read_file(name, file, file_options, asked, bool(kind), **voters):
-        found = read.alt_test(tested, epsilon)
+        test = read.alt_test(tested, epsilon)
     else:
-        found = annotate.alt_test(
+        test = annotate.alt_test(
             current_project(), tested, name, question=question, epsilon=epsilon
         )
-    report(found, how_read(read), *_verdict(found))
+    report(test, how_read(read), *_verdict(test))
 
 
-def _next_step(done: "annotate.SittingState", *, alone: bool) -> str:
+def _next_step(done: "annotate.RunState", *, alone: bool) -> str:
     if done.next:
         return f"Next: {done.next} ({counted(done.waiting, 'post')} unanswered)"
     if not done.votes:
@@ -187,7 +193,7 @@ def _verdict(test: "annotate.AltTest") -> list[str | None]:
     failed = f"Left out, as it gave no vote: {listed(test.no_vote)}." if test.no_vote else None
     if test.passed is None:
         return [f"There is too little data to test {test.model}.", failed, test.needed]
-    rows = [[*vars(one).values()] for one in test.annotators]
+    rows = [[*vars(person).values()] for person in test.annotators]
     header = ["left out", "posts", "advantage probability", "corrected p", "model wins"]
     return [
         f"{test.model} {'passes' if test.passed else 'does not pass'} at epsilon {test.epsilon:g}, "

@@ -47,8 +47,13 @@ def list_() -> None:
     """Show the project's questions, the label first."""
     listed = [*current_project().settings.all_questions.values()]
     rows = (
-        [x.name, x.kind, (" < " if x.ordered else ", ").join(x.options), x.condition or "always"]
-        for x in listed
+        [
+            question.name,
+            question.kind,
+            (" < " if question.ordered else ", ").join(question.options),
+            question.condition or "always",
+        ]
+        for question in listed
     )
     report({"questions": listed}, table(["question", "kind", "options", "asked when"], rows))
 

@@ -7,7 +7,7 @@ import typer
 from ...core import Project
 from ...core.errors import some
 from ..options import names, pairs
-from ..output import counted, excerpt, listed, report
+from ..output import counted, excerpt, listed, report, table
 from ..stages import annotate
 
 RoundName = Annotated[str, typer.Argument(metavar="ROUND", help="The round's name.")]
@@ -29,6 +29,7 @@ Via = Annotated[
         metavar="PLATFORM", help="Such as sheets, web or doccano. Default: via in saring.toml."
     ),
 ]
+Push = Annotated[bool, typer.Option("--push", help="Also send the work out, as `push` does.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The random seed for sampling.")]
 When = Annotated[
     list[str] | None,
@@ -42,9 +43,12 @@ def conditions(when: list[str] | None) -> dict[str, tuple[str, ...]]:
 
 def next_line(project: Project, *rounds: str) -> str:
     """The step that the first unfinished one of `rounds` needs."""
-    states = (annotate.round_state(project, name) for name in rounds)
-    steps = (f"Next: {state.next} ({state.why})" for state in states if state.next)
-    return next(steps, "Next: saring status")
+    for state in (annotate.round_state(project, name) for name in rounds):
+        if state.next == f"saring annotate pull {state.name}":
+            return f"Next: {state.next} ({state.why}), or `close`, which also pulls"
+        if state.next:
+            return f"Next: {state.next} ({state.why})"
+    return "Next: saring status"
 
 
 def tally_line(tally: "annotate.Tally") -> str:
@@ -59,7 +63,7 @@ def tally_line(tally: "annotate.Tally") -> str:
     return f"{counted(tally.added, 'new answer')}{others}."
 
 
-def sitting_line(state: "annotate.SittingState") -> str:
+def run_line(state: "annotate.RunState") -> str:
     failed = f" No vote: {listed(state.no_vote)}." if state.no_vote else ""
     return f"The model {state.name} has {counted(state.votes, 'vote')} in {state.round}.{failed}"
 
@@ -69,11 +73,25 @@ def columns_line(columns: dict[str, list[str]]) -> str | None:
     return f"Columns taken for {'; '.join(taken)}." if columns else None
 
 
-def report_new_round(made: "annotate.NewRound") -> None:
+def places_lines(places: dict[str, list[str]], accounts: str | None) -> list[str | None]:
+    """Where each person finds the work that was pushed."""
+    rows = [(person, place) for person, theirs in places.items() for place in theirs]
+    workbooks = any(place.endswith(".xlsx") for _, place in rows)
+    return [
+        table(["annotator", "workbook" if workbooks else "address"], rows) if rows else None,
+        "Give each their own, and put it back there when it is filled in." if workbooks else None,
+        f"Their passwords are in {accounts}." if accounts else None,
+    ]
+
+
+def report_new_round(project: Project, made: "annotate.NewRound") -> None:
     gold = f" and {made.hidden_gold:,} of hidden gold" if made.hidden_gold else ""
     report(
         made,
         f"Made {made.kind} round {made.round} via {made.via}: {counted(made.posts, 'post')}{gold}.",
         f"To label: {listed(made.tasks)}.",
-        f"Next: saring annotate push {made.round}",
+        *places_lines(made.places, made.accounts),
+        next_line(project, made.round)
+        if made.pushed
+        else f"Next: saring annotate push {made.round}",
     )

@@ -8,7 +8,7 @@ import typer
 from ..options import LabelColumn, LabelMap, TextColumn, current_project, names, pairs
 from ..output import command_group, counted, excerpt, report, table
 from ..stages import annotate
-from .shared import Annotators, RoundName, Seed, Size, Via, report_new_round
+from .shared import Annotators, Push, RoundName, Seed, Size, Via, report_new_round
 
 gold = command_group("Posts with a known answer, for training annotators and tracking them.")
 qualify = command_group("Train candidates on gold, and choose the best.")
@@ -21,11 +21,12 @@ def new_gold(
     size: Size = None,
     via: Via = None,
     seed: Seed = 0,
+    push: Push = False,
 ) -> None:
     """Make a round in which experts label gold. Their notes become its explanations."""
-    experts = names(annotators) or ()
-    made = annotate.new_gold_round(current_project(), name, experts, size=size, via=via, seed=seed)
-    report_new_round(made)
+    project, experts = current_project(), names(annotators) or ()
+    made = annotate.new_gold_round(project, name, experts, size=size, via=via, seed=seed, push=push)
+    report_new_round(project, made)
 
 
 @gold.command("import")
@@ -51,10 +52,16 @@ def import_(
 def list_() -> None:
     """Show all gold."""
     posts = annotate.list_gold(current_project())
-    more = [*dict.fromkeys(name for one in posts for name in one.answers)]
+    more = [*dict.fromkeys(name for post in posts for name in post.answers)]
     rows = [
-        (x.id, x.label, *map(x.answers.get, more), excerpt(x.text, 50), excerpt(x.explanation))
-        for x in posts
+        (
+            post.id,
+            post.label,
+            *map(post.answers.get, more),
+            excerpt(post.text, 50),
+            excerpt(post.explanation),
+        )
+        for post in posts
     ]
     shown = table(["id", "label", *more, "text", "explanation"], rows) if rows else None
     report({"gold": posts}, shown, f"{counted(len(posts), 'post')} of gold.")
@@ -69,33 +76,43 @@ def new_training(
     size: Size = None,
     via: Via = None,
     seed: Seed = 0,
+    push: Push = False,
 ) -> None:
     """Make the next phase of training. Closing it writes each candidate's mistakes."""
     project = current_project()
     made = annotate.new_phase(
-        project, name=name, annotators=names(annotators), size=size, via=via, seed=seed
+        project, name=name, annotators=names(annotators), size=size, via=via, seed=seed, push=push
     )
-    report_new_round(made)
+    report_new_round(project, made)
 
 
 @qualify.command()
 def rank() -> None:
     """Rank the candidates by their balanced accuracy on gold."""
     ranked = annotate.rank_candidates(current_project())
-    labels = [*dict.fromkeys(label for one in ranked for label in one.recall)]
-    header = ["rank", "candidate", "answered", "of", "balanced accuracy [95% interval]"]
-    header += [*(f"recall {label}" for label in labels), "accuracy", *ranked[0].phases]
-    header += (questions := [*dict.fromkeys(name for one in ranked for name in one.questions)])
+    line = "Next, after the last phase: saring annotate qualify choose"
+    report({"candidates": ranked}, _ranking(ranked), line)
+
+
+def _ranking(ranked: "list[annotate.Candidate]") -> str:
+    labels = [*dict.fromkeys(label for person in ranked for label in person.recall)]
+    questions = [*dict.fromkeys(name for person in ranked for name in person.questions)]
+    header = ["rank", "candidate", "answered", "marked", "balanced accuracy [95% interval]"]
+    header += [*(f"recall {label}" for label in labels), "accuracy", *ranked[0].phases, *questions]
     rows = [
         (
-            *(one.rank, one.name, one.answered, one.given, one.balanced_accuracy),
-            *(one.recall[label].value if label in one.recall else None for label in labels),
-            *(one.accuracy.value, *one.phases.values(), *map(one.questions.get, questions)),
+            *(person.rank, person.name, person.answered, person.marked, person.balanced_accuracy),
+            *(person.recall[label].value if label in person.recall else None for label in labels),
+            *(
+                person.accuracy.value,
+                *person.phases.values(),
+                *map(person.questions.get, questions),
+            ),
         )
-        for one in ranked
+        for person in ranked
     ]
-    line = "Next, after the last phase: saring annotate qualify choose"
-    report({"candidates": ranked}, table(header, rows), line)
+    base = "In a phase that someone began, every post is marked, and a skipped one is wrong."
+    return f"{table(header, rows)}\n{base}"
 
 
 @qualify.command()
@@ -107,7 +124,8 @@ def choose(
         ),
     ] = None,
 ) -> None:
-    """Make the best candidates the team."""
-    team = annotate.choose_team(current_project(), top=top)
+    """Show the ranking, and make the best candidates the team."""
+    project = current_project()
+    team, ranked = annotate.choose_team(project, top=top), annotate.rank_candidates(project)
     line = f"The team in saring.toml is now {', '.join(team)}."
-    report({"annotators": team}, line, "Next: saring status")
+    report({"annotators": team}, _ranking(ranked), line, "Next: saring status")

@@ -81,7 +81,9 @@ def links(
         else None,
         f"Revoked, until --renew: {', '.join(made.revoked)}." if made.revoked else None,
         None if annotator else f"Progress, for you alone: {made.progress}",
-        f"Next: saring annotate pull {name}" if made.served else "Next: saring annotate serve",
+        f"Next, when the answers are in: saring annotate close {name}"
+        if made.served
+        else "Next: saring annotate serve",
     )
 
 

@@ -12,7 +12,7 @@ from ...core.text import personal_data_in
 from ...core.text.duplicates import repeat_key
 from ...core.text.ngrams import MOST_LEARNT, suspects_among
 from ..answers import chosen_in, questions_in
-from ..model_labels import BY_MODEL
+from ..labelled_posts import BY_MODEL
 from ..splits import SPLITS
 from .finding import FALSE_ALARM, Corpus, Finding
 

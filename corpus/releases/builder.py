@@ -7,9 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...annotate.models.stand_in import StandIn, stand_in
-from ...annotate.rounds.decisions import renew_decisions
-from ...annotate.stats.alt_test import EPSILON
+from ...annotate import StandIn, stand_in
 from ...collect import funnel_by_platform
 from ...core import InputError, Project, Tabular
 from ...core.files import UNFINISHED, aside, remove
@@ -17,7 +15,7 @@ from ...core.store import Database, now
 from ...core.text import mask
 from .. import store
 from ..audit import Audit, audit_rows
-from ..model_labels import BY_MODEL
+from ..labelled_posts import BY_MODEL
 from ..selection import Row, select_rows
 from ..splits import SPLITS
 from .card import write_card
@@ -76,10 +74,8 @@ def make_release(
             )
         earlier, funnels = manifests(project), funnel_by_platform(project)
         with project.write() as db:
-            renew_decisions(project, db)
             era = _era(db, earlier, resplit)
-            allowance = EPSILON if epsilon is None else epsilon
-            model = stand_in(project, db, model_labels, allowance) if model_labels else None
+            model = stand_in(project, db, model_labels, epsilon) if model_labels else None
             selection = select_rows(
                 project,
                 db,

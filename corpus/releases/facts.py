@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from ...annotate.store.snapshots import snapshot
-from ...annotate.summary import guideline_texts, summary
+from ...annotate import guideline_texts, snapshot, summary
 from ...collect import Funnel
 from ...core import Project
 from ...core.intervals import METHOD
@@ -14,7 +13,7 @@ from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
 from ...core.text import mask
 from .. import store
-from ..model_labels import BY_MODEL
+from ..labelled_posts import BY_MODEL
 from ..selection import Row
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 
-from ...annotate.questions.asked import rewind
+from ...annotate import rewind
 from ...core import Project, ProjectError
 from ...core.files import remove, write_text
 from ...core.posts.ids import post_of_row

@@ -1,5 +1,6 @@
 """What an earlier Saring stored opens whole in this one."""
 
+import json
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -83,12 +84,12 @@ def test_platforms_metadata_and_unpulled_answers_in_format_4_stand(tmp_path):
     assert {row["metadata"]["negeri"] for row in rows} == {"Kedah", "Johor"}
     assert "tiktok:p0" in {row["id"] for row in rows}
     assert corpus.export_release(project, "1.0.0", tmp_path / "a.csv").withheld == {"youtube": 30}
-    assert annotate.pull_round(project, "round-2").added == 2
+    assert len(annotate.current_votes(project, "round-2")) == 2
 
 
 def test_models_votes_and_a_pool_in_format_5_stand(tmp_path, caplog):
     project = workflow.restore(BACKUPS[4], tmp_path / "project")
-    assert {(x.round, x.name): (x.votes, x.no_vote) for x in annotate.list_sittings(project)} == {
+    assert {(x.round, x.name): (x.votes, x.no_vote) for x in annotate.list_model_runs(project)} == {
         ("round-1", "ngram"): (6, {"may have learned from it": 54}),
         ("round-1", "simulated-import"): (59, {"outside the options": 1}),
         ("round-1", "simulated-llm"): (60, {}),
@@ -110,6 +111,60 @@ def test_models_votes_and_a_pool_in_format_5_stand(tmp_path, caplog):
     found = workflow.estimate_shares(project, scores, unseen=True)
     assert (found.posts, found.sample, [*found.left_out.values()]) == (90, 60, [4])
     assert "no record of its pool" not in caplog.text
+
+
+PENDING = BACKUPS[0].parent / "votes" / "5.zip"
+
+
+def exported(write, project, path):
+    write(project, path)
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def check_pending_answers(project, folder):
+    """5.json has what the Saring that made the backup gave, once it had pulled both rounds."""
+    pulled = json.loads(PENDING.with_suffix(".json").read_bytes())
+    votes = exported(annotate.export_votes, project, folder / "votes.jsonl")
+    standing = {
+        " ".join(row[key] for key in ("round", "item", "annotator", "question")): row
+        for row in votes
+        if not row["superseded"]
+    }
+    latest = {key: [row["label"], row["given"] or "", row["note"]] for key, row in standing.items()}
+    # An answer that a correction ruled out before it was pulled is now on record, as taken back.
+    assert {latest[key][0] for key in latest.keys() - pulled["latest"]} <= {"skip"}
+    for key, (label, given, note) in pulled["latest"].items():
+        assert latest[key] == [label, given or latest[key][1], note]
+    models = exported(annotate.export_model_votes, project, folder / "models.jsonl")
+    columns = ("item", "question", "label", "failure")
+    assert [[row[name] for name in columns] for row in models] == pulled["models"]
+    gold = [[post.id, post.label, post.answers] for post in annotate.list_gold(project)]
+    assert gold == pulled["gold"]
+    # Quick corrections are slips in the open round, but the closed one keeps its figures.
+    assert annotate.agreement(project, "closed").fleiss_kappa.value == pulled["kappa"]
+    assert {row["round"] for row in votes if row["role"] == "slip"} == {"open"}
+    assert annotate.round_state(project, "closed").held == 1
+    assert corpus.make_release(project, "1.1.0").digest == pulled["digest"]
+
+
+def test_unpulled_answers_a_models_votes_and_relabellings_in_format_5_stand(tmp_path):
+    project = workflow.restore(PENDING, tmp_path / "project")
+    check_pending_answers(project, tmp_path)
+
+    # The release is from before the relabellings, and so is its patch.
+    before = corpus.open_release(project, "1.0.0").manifest["agreement"]
+    workflow.forget(project, workflow.plan_forgetting(project, ["p1"]))
+    assert corpus.open_release(project, "1.0.1").manifest["agreement"] == before
+    assert annotate.reopen_round(project, "closed") == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("write", [1, 2])
+def test_they_stand_when_the_migration_is_killed(tmp_path, killed_at, write):
+    with zipfile.ZipFile(PENDING) as backup:
+        backup.extractall(tmp_path / "project")
+    assert killed_at(write, "-C", tmp_path / "project", "status")
+    check_pending_answers(open_project(tmp_path / "project"), tmp_path)
 
 
 @pytest.mark.slow

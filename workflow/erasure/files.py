@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...annotate.platforms.workbooks import ENDINGS
-from ...annotate.platforms.workbooks.read import CONTEXT, KEY
-from ...annotate.store.tasks import TASK_KEY
+from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove

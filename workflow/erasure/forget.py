@@ -11,10 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...annotate import overview, write_report
-from ...annotate.platforms import copies_sent
-from ...annotate.quality.report import REPORT
-from ...annotate.store.models import endpoints_that_got
+from ...annotate import REPORT, copies_sent, overview, write_report
 from ...core import InputError, Project, Tabular
 from ...core.errors import some
 from ...core.files import remove
@@ -236,7 +233,6 @@ def _elsewhere(
         "hub_repositories": [copy["place"] for copy in copies if copy["kind"] == "hub"],
         **copies_sent(project, db, traces.ids),
         "outside_caches": loaded_by_others if releases or withdrawn else [],
-        "model_endpoints": endpoints_that_got(db, traces.ids),
         "damaged_releases": damaged,
         "other_files": [str(path) for path in _other_files(project) if traces.in_file(path)],
         "unfollowed_links": [*map(str, unfollowed_links(project))],

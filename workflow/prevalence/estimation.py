@@ -10,7 +10,6 @@ from statistics import median
 
 import numpy as np
 
-from ...annotate.stats.prediction_powered import METHOD, Scored, labels_to_halve, ppi_share
 from ...core import InputError, Project, Tabular
 from ...core.files import aside
 from ...core.intervals import Estimate, estimate
@@ -21,8 +20,9 @@ from ...core.reports import literal, new_plot, png
 from ...core.tables import check_output, write_table
 from ...core.tables.columns import plain
 from ...corpus import Release, list_releases, open_release
-from ...corpus.model_labels import BY_MODEL
+from ...corpus.labelled_posts import BY_MODEL
 from ...train import ModelInfo, list_models, own_release
+from .prediction_powered import METHOD, Scored, labels_to_halve, ppi_share
 from .samples import Sample, TrainingPosts, sample_in_file, sample_in_project
 from .scores import ScoredPosts, columns_for, groups_of, read_scored
 

@@ -8,7 +8,7 @@ from ....core.labels import SKIP
 from ....core.text import mask
 from ....core.text.spans import Span, from_utf16, original_spans
 from ...questions import Unreadable
-from ...store.tasks import Task
+from ...votes import Task
 from ..base import Answer, Delivery, Work
 from .archive import Annotation
 from .form import Form
@@ -35,8 +35,8 @@ def deliveries_of(
     for example in examples:
         if (task := tasks.get(example.key or "")) is None:
             continue
-        strange = [one for one in example.labels if not meaning(one)]
-        strange += [one for _, _, one in example.spans if one not in form.marking]
+        strange = [label for label in example.labels if not meaning(label)]
+        strange += [label for _, _, label in example.spans if label not in form.marking]
         if strange:
             complain(example, f"{strange[0]!r} is no label of this round")
             continue
@@ -44,21 +44,24 @@ def deliveries_of(
         clicked = sorted({*filter(None, map(meaning, example.labels))})
         # An export is in the order of Doccano's pages, so its line is the number that people see.
         row = None if form.only_label else example.line
-        for question, own in answers.items():
+        for question, by_key in answers.items():
             options = [option for asked, option in clicked if asked == question]
             try:
-                said = _answer(question, options, example, task, work)
+                answer = _answer(question, options, example, task, work)
             except Unreadable as why:
                 complain(example, f"{question}: {why}")
                 if question == form.first:
                     break
                 continue
             # A blank lets `pull` list the row, but over a recorded answer it means an older copy.
-            awaited = row and not work.by_question[question][task.key].answer
-            if said or (awaited and task.key not in own):
+            awaited = row and question not in task.answers
+            if answer or (awaited and task.key not in by_key):
                 note = example.note if question == form.first else ""
-                own[task.key] = Answer(task.key, said, note, row)
-    return [Delivery(source, [*own.values()], question=x) for x, own in answers.items()]
+                by_key[task.key] = Answer(task.key, answer, note, row)
+    return [
+        Delivery(source, [*by_key.values()], question=question)
+        for question, by_key in answers.items()
+    ]
 
 
 def _answer(

@@ -14,8 +14,7 @@ from ....core import InputError
 from ....core.errors import some
 from ....core.labels import SKIP
 from ....core.questions import LABEL_QUESTION, NONE
-from ...questions import Unreadable
-from ...questions.asked import Kinds
+from ...questions import Kinds, Unreadable
 from ..base import answer_in
 
 log = logging.getLogger("saring")
@@ -31,13 +30,18 @@ _HOW_TO_MARK = (
 
 
 class LabelType(NamedTuple):
+    """A button in Doccano."""
+
     text: str
     shortcut: str | None
     colour: str
 
 
 class Form:
-    """`marking` names the questions on spans. It is `exclusive` if one click answers it."""
+    """A round's questions as Doccano shows them. It is `exclusive` if one click answers it.
+
+    `marking` names the questions on spans.
+    """
 
     def __init__(self, kinds: Kinds) -> None:
         self.kinds, self.first = kinds, next(iter(kinds))
@@ -92,7 +96,7 @@ class Form:
                 f"Doccano offers options to click and words to mark, so it cannot ask {some(free)}:"
                 " leave that out with --questions, or use `--via sheets`."
             )
-        if long := [one.text for one in self.categories() if len(one.text) > _LONGEST_NAME]:
+        if long := [label.text for label in self.categories() if len(label.text) > _LONGEST_NAME]:
             raise InputError(
                 f"Doccano's labels have up to {_LONGEST_NAME} characters, and {long[0]!r} has "
                 f"{len(long[0])}: shorten it with `saring annotate relabel`, or use `--via sheets`."

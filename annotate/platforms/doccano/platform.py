@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 
 from ....core import InputError, Project, ServerError
 from ....core.progress import track
-from ...questions.asked import Kinds
-from ...store.rounds import Round, update_round
-from ...store.tasks import Task
+from ...questions import Kinds
+from ...store import Round, update_round
+from ...votes import Task
 from ..base import Returned, Sent, Work
 from .answers import deliveries_of
 from .archive import KEY, QUESTIONS, archived_examples
@@ -56,6 +56,8 @@ def _rows(work: Work, tasks: Sequence[Task]) -> list[dict[str, Any]]:
 
 
 class Doccano:
+    """A round's projects on a Doccano server."""
+
     def __init__(self, project: Project, round_: Round, url: str | None = None) -> None:
         address = _address(project, round_, url)
         url = address or server_status().url
@@ -86,7 +88,7 @@ class Doccano:
     def push(self, work: Work, tasks: Sequence[Task]) -> Sent:
         shares: dict[str, list[Task]] = {}
         for task in sorted(tasks, key=lambda task: task.annotator):
-            if task.withdrawn_at is None:
+            if task.withdrawn_at is None and not task.excluded:
                 shares.setdefault(task.annotator, []).append(task)
         if self._client.user.casefold() in map(str.casefold, shares):
             raise InputError(
@@ -125,7 +127,7 @@ class Doccano:
         returned = Returned()
         with self._client.explained():
             projects = self._projects.of(work.round)
-            exports = {name: self._client.order_export(one) for name, one in projects.items()}
+            exports = {name: self._client.order_export(id_) for name, id_ in projects.items()}
             for name, export in track(exports.items(), "Fetching answers from Doccano"):
                 archive = self._client.fetch_export(projects[name], export)
                 self._read(archive, name, work, returned)
@@ -141,8 +143,8 @@ class Doccano:
         return returned
 
     def _read(self, archive: bytes, name: str, work: Work, returned: Returned) -> None:
-        found = archived_examples(archive, _EXPORT)
-        examples = [one for one in found if one.member.casefold() == name.casefold()]
+        exported = archived_examples(archive, _EXPORT)
+        examples = [example for example in exported if example.member.casefold() == name.casefold()]
         if not examples:
             returned.problems.append(
                 f"{name} is not in their Doccano project, so their answers cannot be read: "
@@ -153,7 +155,8 @@ class Doccano:
     def _add_labels(self, project: int, form: Form) -> None:
         """Add those that it lacks. One that has been renamed since keeps its old name there."""
         there = self._api.list_label_types(project, "category")
-        offered, taken = {form.meaning(x.text) for x in there}, {x.suffix_key for x in there}
+        offered = {form.meaning(category.text) for category in there}
+        taken = {category.suffix_key for category in there}
         for text, key, colour in form.categories():
             if form.meaning(text) not in offered:
                 shortcut: Any = None if key in taken else key
@@ -161,7 +164,7 @@ class Doccano:
                     project, "category", text, suffix_key=shortcut, color=colour
                 )
         for text, _, colour in form.span_types():
-            if all(one.text != text for one in self._api.list_label_types(project, "span")):
+            if all(span.text != text for span in self._api.list_label_types(project, "span")):
                 self._api.create_label_type(project, "span", text, color=colour)
 
     def _examples(self, project: int) -> list[dict[str, Any]]:
@@ -179,8 +182,8 @@ class Doccano:
                 twins.append(example["id"])
         if twins:
             archive = self._client.fetch_export(project, self._client.order_export(project))
-            found = archived_examples(archive, _EXPORT)
-            labelled = {one.id for one in found if one.labels or one.spans}
+            exported = archived_examples(archive, _EXPORT)
+            labelled = {example.id for example in exported if example.labels or example.spans}
             # An empty list would delete every example.
             if spare := [twin for twin in twins if str(twin) not in labelled]:
                 self._api.bulk_delete_examples(project, spare)
@@ -192,8 +195,8 @@ class Doccano:
 
     def _admit(self, project: int, name: str) -> int:
         """Make `name` a member of the project, and return their id as one."""
-        found = [user.username for user in self._api.search_users(name)]
-        user = next((one for one in found if one.casefold() == name.casefold()), None)
+        users = [user.username for user in self._api.search_users(name)]
+        user = next((user for user in users if user.casefold() == name.casefold()), None)
         if user is None:
             user = self._api.create_user(name, password_of(name, self._address)).username
         members = {member.username: member for member in self._api.list_members(project)}

@@ -3,7 +3,7 @@
 import logging
 
 from ....core import Project
-from ...store.rounds import Round, doccano_projects, set_doccano_project
+from ...store import Round, doccano_projects, set_doccano_project
 from ..base import Work
 from .client import Client
 from .form import Form
@@ -12,7 +12,7 @@ log = logging.getLogger("saring")
 
 
 class Projects:
-    """A project bears a mark in its description, and Saring's project remembers its id.
+    """The annotators' Doccano projects, which are known by a mark in their description and by id.
 
     The mark finds a project that a killed push made. The id finds one that another admin made.
     """
@@ -23,10 +23,10 @@ class Projects:
     def of(self, round_: Round) -> dict[str, int]:
         """The round's projects by annotator."""
         listed = {
-            one["id"]: _annotator(round_, one["description"])
-            for one in self._client.listed("projects", q=f"{round_.token}:")
+            project["id"]: _annotator(round_, project["description"])
+            for project in self._client.listed("projects", q=f"{round_.token}:")
         }
-        found = {name: number for number, name in listed.items() if name}
+        projects = {name: number for number, name in listed.items() if name}
         with self._project.read() as db:
             remembered = doccano_projects(db, round_)
         for name, number in remembered.items():
@@ -37,16 +37,16 @@ class Projects:
                 self._client.api.add_member(number, self._client.user, "project_admin")
             elif listed[number] != name:
                 continue
-            found[name] = number
-        for name, number in found.items() - remembered.items():
+            projects[name] = number
+        for name, number in projects.items() - remembered.items():
             self._remember(round_, name, number)
         for number, name in listed.items():
-            if name and found[name] != number:
+            if name and projects[name] != number:
                 log.warning(
                     f"{name} has a second Doccano project for {round_.name}, number {number}, "
-                    f"which is not read: have them work in number {found[name]}."
+                    f"which is not read: have them work in number {projects[name]}."
                 )
-        return found
+        return projects
 
     def create(self, work: Work, name: str) -> int:
         if any(task.annotator == name and task.pushed_at for task in work.tasks):

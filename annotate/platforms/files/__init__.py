@@ -10,17 +10,3 @@ from .answers import (
 from .base import Columns, FileVote, VoteFile
 from .measuring import ReadVotes, read_vote_file
 from .reading import file_votes
-
-__all__ = [
-    "Columns",
-    "FileVote",
-    "ReadVotes",
-    "VoteFile",
-    "answer_reader",
-    "columns_by_question",
-    "file_votes",
-    "read_answers",
-    "read_model_answers",
-    "read_vote_file",
-    "warn_of_empty_cells",
-]

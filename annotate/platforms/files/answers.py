@@ -15,7 +15,7 @@ from ....core.labels import SKIP
 from ....core.tables import cell_text
 from ....core.tables.limits import MAX_POST_CHARACTERS
 from ...questions import QuestionKind, Unreadable
-from ...stats.ballots import OUTSIDE, Ballot
+from ...stats import OUTSIDE, ModelAnswer
 from ..base import answer_in, filled
 from .base import FileVote
 
@@ -102,17 +102,17 @@ def answer_reader(kind: QuestionKind, texts: Mapping[str, str]) -> Callable[[Fil
 
 def read_model_answers(
     path: Path, name: str, votes: Iterable[tuple[str, FileVote]], read: Callable[[FileVote], str]
-) -> dict[str, Ballot]:
+) -> dict[str, ModelAnswer]:
     """By item, the model's first answer. What cannot be `read` is no vote, and is counted."""
-    answers, unreadable, repeated = dict[str, Ballot](), dict[str, int](), list[int]()
+    answers, unreadable, repeated = dict[str, ModelAnswer](), dict[str, int](), list[int]()
     for item, vote in votes:
         if item in answers:
             repeated.append(vote.row)
         elif (label := read(vote)) in ("", SKIP):
-            answers[item] = Ballot("", OUTSIDE)
+            answers[item] = ModelAnswer("", OUTSIDE)
             unreadable.setdefault(vote.label[:40], vote.row)
         else:
-            answers[item] = Ballot(label, None)
+            answers[item] = ModelAnswer(label, None)
     if repeated:
         message = "%s: left out further answers of %s (row %s)."
         log.warning(message, path.name, name, some(repeated))

@@ -40,7 +40,7 @@ from ....core.tables.content import kind_of
 from ....core.tables.limits import check_size, room_for
 from ....core.text.markup import decode_entities
 from ...questions import KINDS
-from ...stats.vote_matrix import MAX_ANNOTATORS
+from ...stats import MAX_ANNOTATORS
 from .answers import objects_in
 from .base import Columns
 from .tools import READERS

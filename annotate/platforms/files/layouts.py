@@ -16,10 +16,9 @@ from ....core.labels import fold
 from ....core.posts.ids import refuse_rounded, typed_id
 from ....core.questions import LABEL_QUESTION, Question, parts_of
 from ....core.tables import ANNOTATOR, ITEM, LABEL, TEXT, Role, cell_text, plain
-from ...questions import KINDS
-from ...questions.asked import Kinds
-from ...stats.vote_matrix import MAX_LABELS
-from ...store.tasks import TASK_KEY
+from ...questions import KINDS, Kinds
+from ...stats import MAX_LABELS
+from ...store import TASK_KEY
 from ..base import BLANKS, NOTE
 from .answers import objects_in, read_answers, warn_of_empty_cells
 from .base import Columns, FileVote, VoteFile

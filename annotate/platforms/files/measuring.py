@@ -14,13 +14,18 @@ from ....core.intervals import Estimate
 from ....core.labels import SKIP, fold, warn_of_unused
 from ....core.questions import MAX_OPTIONS, Question
 from ....core.tables import TableSource
-from ...questions import KINDS, kind_of
-from ...questions.asked import kinds_of
-from ...questions.base import Measured, Texts
-from ...stats.agreement import Agreement, measure_agreement
-from ...stats.alt_test import AltTest, alternative_annotator_test
-from ...stats.ballots import Ballots, ModelAgreement, Similarity, beside_people
-from ...stats.vote_matrix import Vote
+from ...questions import KINDS, Measured, Texts, kind_of, kinds_of
+from ...stats import (
+    Agreement,
+    AltTest,
+    ModelAgreement,
+    ModelAnswers,
+    Similarity,
+    Vote,
+    alternative_annotator_test,
+    beside_people,
+    measure_agreement,
+)
 from .answers import answer_reader, read_answers, read_model_answers
 from .base import LABEL_ONLY, Columns, FileVote, VoteFile
 from .reading import file_votes
@@ -41,7 +46,7 @@ class ReadVotes:
     left_out: dict[str, int]
     question: Question = LABEL_ONLY
     texts: dict[str, str] = field(default_factory=dict)
-    models: dict[str, Ballots] = field(default_factory=dict)
+    models: dict[str, ModelAnswers] = field(default_factory=dict)
     format: str | None = None
     anonymous: bool = False
 
@@ -128,7 +133,7 @@ def read_vote_file(
         texts = {vote.item: vote.text for vote in reversed(source.votes) if vote.text}
         question = _read_as_stored(source, question, mapping or {}, texts)
         read = answer_reader(kind_of(question, [mapping] if mapping else ()), texts)
-    answers: dict[str, Ballots] = {
+    answers: dict[str, ModelAnswers] = {
         name: read_model_answers(path, name, ((vote.item, vote) for vote in votes), read)
         for name, votes in source.models.items()
     }

@@ -12,9 +12,7 @@ from ....core.labels import fold, is_harmless
 from ....core.posts.ids import typed_id
 from ....core.questions import Question
 from ....core.tables import TableSource, plain
-from ...questions import KINDS
-from ...questions.asked import Kinds
-from ...questions.base import says_none
+from ...questions import KINDS, Kinds, says_none
 from ..base import BLANKS
 from .answers import separated, unlisted
 from .base import LABEL_ONLY, Columns, FileVote, VoteFile

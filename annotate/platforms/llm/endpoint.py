@@ -19,7 +19,7 @@ from urllib3.exceptions import MaxRetryError
 
 from ....core import InputError, ServerError
 from ....core.retries import TransientError, network_faults, retry
-from ...stats.ballots import Ballot
+from ...stats import ModelAnswer
 from .prompts import REFUSED, Message, Prompt
 
 log = logging.getLogger("saring")
@@ -85,10 +85,10 @@ class Endpoint:
     def close(self) -> None:
         self._session.close()
 
-    def ask(self, prompt: Prompt, messages: Sequence[Message]) -> Ballot:
+    def ask(self, prompt: Prompt, messages: Sequence[Message]) -> ModelAnswer:
         """Raises `Unanswered`, or a `ServerError` that every further request would meet too."""
 
-        def request() -> Ballot:
+        def request() -> ModelAnswer:
             return self._request(prompt, messages, with_schema=self._takes_schema)
 
         try:
@@ -101,16 +101,18 @@ class Endpoint:
         if self.stopped.wait(seconds * random.uniform(1, 1.25)):
             raise Unanswered("the run was stopped")
 
-    def _request(self, prompt: Prompt, messages: Sequence[Message], *, with_schema: bool) -> Ballot:
+    def _request(
+        self, prompt: Prompt, messages: Sequence[Message], *, with_schema: bool
+    ) -> ModelAnswer:
         schema = {"response_format": prompt.response_format} if with_schema else {}
         with network_faults():
             response, text = self._post(self._body | schema | {"messages": messages})
         status = response.status_code
         with suppress(ValueError, RecursionError):
-            if status == 200 and (ballot := self._ballot(prompt, json.loads(text))):
-                return ballot
+            if status == 200 and (answer := self._ballot(prompt, json.loads(text))):
+                return answer
         if _FILTERED.search(text) and status in (200, 400, 403, 422, 451):
-            return Ballot(failure=REFUSED)
+            return ModelAnswer(failure=REFUSED)
         why = f"status {status}"
         if text and status != 401:  # What answers 401 may quote a part of the key.
             why += f": {self._excerpt(text)}"
@@ -119,9 +121,9 @@ class Endpoint:
         if cure := _CURES.get(402 if "insufficient_quota" in text else status):
             raise ServerError(f"{self.url} refused the request ({why}): {cure}.")
         if with_schema and (status in (400, 422) or (status >= 500 and "response_format" in text)):
-            ballot = self._request(prompt, messages, with_schema=False)
+            answer = self._request(prompt, messages, with_schema=False)
             self._takes_schema = False
-            return ballot
+            return answer
         if status in (200, 408, 409, 429) or status >= 500:
             if (pause := _seconds(response.headers.get("Retry-After", ""))) > _LONGEST_PAUSE:
                 raise ServerError(
@@ -158,22 +160,22 @@ class Endpoint:
                 f"Nothing answers at {self.url}: start the server, or check --url."
             ) from None
 
-    def _ballot(self, prompt: Prompt, body: object) -> Ballot | None:
+    def _ballot(self, prompt: Prompt, body: object) -> ModelAnswer | None:
         match body:
             case {"choices": [{"finish_reason": "content_filter"}, *_]}:
-                ballot = Ballot(failure=REFUSED)
+                answer = ModelAnswer(failure=REFUSED)
             case {"choices": [{"message": {"refusal": str(refusal)}}, *_]} if refusal:
-                ballot = Ballot(failure=REFUSED)
+                answer = ModelAnswer(failure=REFUSED)
             # "hate" may be the start of "hateful".
             case {"choices": [{"finish_reason": "length", "message": {**message}}, *_]}:
                 text = _text(message.get("content")).rstrip()
-                ballot = prompt.read(text) if text.endswith("}") else Ballot(failure="cut off")
+                answer = prompt.read(text) if text.endswith("}") else ModelAnswer(failure="cut off")
             case {"choices": [{"message": {**message}}, *_]}:
-                ballot = prompt.read(_text(message.get("content")))
+                answer = prompt.read(_text(message.get("content")))
             case _:
                 return None
         served = body.get("model") if isinstance(body, dict) else None
-        return ballot._replace(served=self._excerpt(served) if isinstance(served, str) else None)
+        return answer._replace(served=self._excerpt(served) if isinstance(served, str) else None)
 
     def _excerpt(self, text: str) -> str:
         return " ".join((text.replace(self._key, "…") if self._key else text).split())[:200]

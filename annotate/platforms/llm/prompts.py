@@ -9,9 +9,8 @@ from typing import Any
 from ....core.labels import LabelReader
 from ....core.questions import LABEL_QUESTION, parts_of
 from ....core.text import PLACEHOLDER, mask
-from ...questions import QuestionKind, Unreadable
-from ...questions.base import says_none
-from ...stats.ballots import OUTSIDE, Ballot
+from ...questions import QuestionKind, Unreadable, says_none
+from ...stats import OUTSIDE, ModelAnswer
 
 REFUSED = "refused"
 GUIDELINE = "{guideline}"
@@ -82,15 +81,15 @@ class Prompt:
         named = {"name": "answer", "strict": True, "schema": schema}
         return {"type": "json_schema", "json_schema": named}
 
-    def read(self, reply: str) -> Ballot:
+    def read(self, reply: str) -> ModelAnswer:
         """A vote only if the whole reply is an answer: "not hate" holds the word "hate" too."""
         if not (reply := reply.rpartition("</think>")[2].strip()):
-            return Ballot(failure="empty")
+            return ModelAnswer(failure="empty")
         names = self._names(reply)
         if names is not None and all(map(self._is_choice, names)):
             with suppress(Unreadable):
-                return Ballot(self._kind.read([*names] or [self._kind.nothing], "", ""))
-        return Ballot(failure=REFUSED if _REFUSAL.search(reply) else OUTSIDE)
+                return ModelAnswer(self._kind.read([*names] or [self._kind.nothing], "", ""))
+        return ModelAnswer(failure=REFUSED if _REFUSAL.search(reply) else OUTSIDE)
 
     def _names(self, reply: str) -> list[str] | None:
         said: object = fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply

@@ -12,7 +12,7 @@ _LANGUAGES = {"ms": re.compile("melayu|malay\\b", re.I), "en": re.compile("engli
 
 
 class Wording(NamedTuple):
-    """`gloss` is an option's name in another language."""
+    """What a button says beside an option's name: its name in another language, and its meaning."""
 
     gloss: str = ""
     meaning: str = ""
@@ -37,10 +37,12 @@ def wordings(guideline: str, question: Question) -> dict[str, dict[str, Wording]
     A built-in label for which the guideline has no such line keeps its scheme's.
     """
     built_in = guideline_for(question.options) if question.name == LABEL_QUESTION else ""
-    own, usual = _by_language(guideline), _by_language(built_in)
+    edited, usual = _by_language(guideline), _by_language(built_in)
     return {
-        language: {one: _wording(one, f"{text}\n{usual[language]}") for one in question.options}
-        for language, text in own.items()
+        language: {
+            option: _wording(option, f"{text}\n{usual[language]}") for option in question.options
+        }
+        for language, text in edited.items()
     }
 
 
@@ -49,18 +51,18 @@ def _wording(option: str, text: str) -> Wording:
         rf"^[-*|] \**{re.escape(option)}\**(?=:| \()(?: \(([^()\n]+)\))?(?::(.+(?:\n +\S.*)*))?",
         re.MULTILINE,
     )
-    found = line.search(text)
-    if not found or has_placeholders(found[0]):
+    match = line.search(text)
+    if not match or has_placeholders(match[0]):
         return Wording()
-    meaning = " ".join((found[2] or "").replace("*", "").split())
-    return Wording(found[1] or "", meaning[:1].upper() + meaning[1:])
+    meaning = " ".join((match[2] or "").replace("*", "").split())
+    return Wording(match[1] or "", meaning[:1].upper() + meaning[1:])
 
 
 def _by_language(guideline: str) -> dict[str, str]:
     """Each language's parts with those in no language, or the whole if it has none of its own."""
     parts = re.split(r"^(?=# )", guideline, flags=re.MULTILINE)
     marked = [
-        (part, {x for x, name in _LANGUAGES.items() if name.search(part.partition("\n")[0])})
+        (part, {code for code, name in _LANGUAGES.items() if name.search(part.partition("\n")[0])})
         for part in parts
     ]
     return {

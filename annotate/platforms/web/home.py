@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ....core import Project
 from ....core.files import aside, user_home, write_json
-from ...store.web import Link
+from ...store import Link
 
 DEFAULT_PORT = 8780
 

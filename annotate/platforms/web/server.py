@@ -15,12 +15,10 @@ from ....core.project import SETTINGS
 from ....core.reports import render
 from ....core.serving import LOOPBACK, serve_app
 from ....core.store import Database
-from ...store.rounds import Round
-from ...store.web import Link
-from . import desk
-from .gate import Gate, TooManyTries, WrongLink
+from ...store import Link, Round
+from . import api
+from .authentication import Authenticator, TooManyTries, WrongLink
 from .home import DEFAULT_PORT, note_serving
-from .monitor import watch
 
 if TYPE_CHECKING:
     from flask import Flask, Response
@@ -32,7 +30,7 @@ MOST_ANSWERS = 100
 _HERE = Path(__file__).parent
 # Windows takes these from its registry, which often has scripts down as plain text.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-_TURN_SECONDS = 10
+_WAIT_SECONDS = 10
 
 
 def serve(
@@ -52,37 +50,37 @@ def serve(
 
 
 class _Visits:
-    """Each request's project, with saring.toml as it then is, and its turn at the database."""
+    """Each request's project, with saring.toml as it then is, and its transaction."""
 
     def __init__(self, project: Project) -> None:
-        self._root, self._gate, self._turn = project.root, Gate(), Lock()
+        self._root, self._authenticator, self._lock = project.root, Authenticator(), Lock()
         self._opened = b"", project
 
     @contextmanager
     def of(
         self, token: str, address: str, *, lead: bool = False, write: bool = False
     ) -> Generator[tuple[Project, Database, Link, Round]]:
-        settings = (self._root / SETTINGS).read_bytes()
-        if settings != self._opened[0]:
-            self._opened = settings, open_project(self._root)
-        project = self._opened[1]
         # SQLite makes those who wait for it sleep and try again, which is slow and unfair.
-        if not self._turn.acquire(timeout=_TURN_SECONDS):
+        if not self._lock.acquire(timeout=_WAIT_SECONDS):
             raise ProjectError("Another command is using the project.")
         try:
+            settings = (self._root / SETTINGS).read_bytes()
+            if settings != self._opened[0]:
+                self._opened = settings, open_project(self._root)
+            project = self._opened[1]
             with project.write() if write else project.read() as db:
-                link, round_ = self._gate.admit(db, token, address)
+                link, round_ = self._authenticator.admit(db, token, address)
                 if lead == bool(link.annotator):
                     raise WrongLink
                 yield project, db, link, round_
         finally:
-            self._turn.release()
+            self._lock.release()
 
 
 def create_app(project: Project) -> "Flask":
     from flask import Flask, Response, abort, request
 
-    app, visits, said = Flask(__name__, static_folder=None), _Visits(project), set[str]()
+    app, visits, logged = Flask(__name__, static_folder=None), _Visits(project), set[str]()
     app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
     files = {
         path.name: (path.read_bytes(), _TYPES[path.suffix])
@@ -90,7 +88,7 @@ def create_app(project: Project) -> "Flask":
         if path.suffix in _TYPES
     }
     for route, name in {"": "label", "progress": "progress"}.items():
-        page = render(_HERE / "templates" / f"{name}.html.jinja", longest_note=desk.LONGEST_NOTE)
+        page = render(_HERE / "templates" / f"{name}.html.jinja", longest_note=api.LONGEST_NOTE)
         files[route] = page.encode(), "text/html"
 
     def caller() -> tuple[str, str]:
@@ -106,29 +104,29 @@ def create_app(project: Project) -> "Flask":
     @app.get("/work")
     def work() -> dict:
         with visits.of(*caller()) as visit:
-            return desk.page_state(*visit)
+            return api.page_state(*visit)
 
     @app.post("/answers")
     def answers() -> dict:
-        sendings = request.get_json()
-        if not isinstance(sendings, list) or len(sendings) > MOST_ANSWERS:
+        submissions = request.get_json()
+        if not isinstance(submissions, list) or len(submissions) > MOST_ANSWERS:
             abort(400)
         # The block ends in a commit, so whatever is acknowledged is on the disk.
         with visits.of(*caller(), write=True) as visit:
-            return {"receipts": desk.take(*visit, sendings)}
+            return {"receipts": api.save(*visit, submissions)}
 
     @app.get("/figures")
     def figures() -> dict:
         with visits.of(*caller(), lead=True) as (current, _, _, round_):
             pass
         template = _HERE / "templates" / "figures.html.jinja"
-        return {"html": render(template, **vars(watch(current, round_)))}
+        return {"html": render(template, **vars(api.monitor(current, round_)))}
 
     @app.errorhandler(SaringError)
     @app.errorhandler(OSError)
     def unavailable(error: Exception) -> tuple[str, int]:
-        if str(error) not in said:
-            said.add(str(error))
+        if str(error) not in logged:
+            logged.add(str(error))
             log.warning("%s Meanwhile, phones keep their answers and try again.", error)
         return "", 503
 

@@ -6,18 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from ....core import InputError, Project
-from ...questions.asked import Kinds
-from ...store.rounds import Round
-from ...store.tasks import Task
+from ...questions import Kinds
+from ...store import Round
+from ...votes import Task
 from ..base import Delivery, Returned, Sent, Work
-from .read import read_workbook
+from .read import CONTEXT, KEY, read_workbook
 from .write import write_workbook
 
 ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".tsv", ".txt")
 
 
 class Workbooks:
-    """Pulls from `files`, which should be `annotator`'s, or else from the round's folder."""
+    """A round's workbooks: `files`, which should be `annotator`'s, or else those in its folder."""
 
     def __init__(
         self,
@@ -49,7 +49,7 @@ class Workbooks:
             batches.setdefault(self._path(work, task), []).append(task)
         sent = Sent()
         for path, batch in sorted(batches.items()):
-            if not any(task.waiting for task in batch):
+            if not any(task.awaited for task in batch):
                 continue
             # A workbook that is there may hold answers, so it is never written again.
             if not path.exists():
@@ -67,17 +67,14 @@ class Workbooks:
                 returned.refused.append(str(error))
             else:
                 source = self._source(path)
-                returned.deliveries += (Delivery(source, x, "found", y) for y, x in answers.items())
+                for question, rows in answers.items():
+                    returned.deliveries.append(Delivery(source, rows, "found", question))
         # Naming several copies of one workbook does not say which of them counts.
-        copies = Counter(
-            (one.question, key) for one in returned.deliveries if self.files for key in one.labels
-        )
-        returned.deliveries = [
-            replace(one, standing="named")
-            if {copies.get((one.question, key)) for key in one.labels} == {1}
-            else one
-            for one in returned.deliveries
-        ]
+        named = returned.deliveries if self.files else []
+        copies = Counter((copy.question, key) for copy in named for key in copy.labels)
+        for place, copy in enumerate(named):
+            if {copies[copy.question, key] for key in copy.labels} == {1}:
+                named[place] = replace(copy, standing="named")
         return returned
 
     def _path(self, work: Work, task: Task) -> Path:
@@ -91,5 +88,5 @@ class Workbooks:
 
     def _tables(self) -> list[Path]:
         # Names that start with these are Excel's and LibreOffice's lock files, and our drafts.
-        found = self.folder.glob("[!~.]*")
-        return sorted(path for path in found if path.suffix.lower() in ENDINGS and path.is_file())
+        paths = self.folder.glob("[!~.]*")
+        return sorted(path for path in paths if path.suffix.lower() in ENDINGS and path.is_file())

@@ -41,8 +41,10 @@ def _in_xlsx(data: bytes) -> Iterator[Commented]:
 
     for sheet in load_workbook(io.BytesIO(data)):
         for row in sheet.iter_rows():
-            if said := [_NOTICE.sub("", cell.comment.text).strip() for cell in row if cell.comment]:
-                yield [str(cell.value) for cell in row], said
+            if comments := [
+                _NOTICE.sub("", cell.comment.text).strip() for cell in row if cell.comment
+            ]:
+                yield [str(cell.value) for cell in row], comments
 
 
 def _in_ods(document: bytes) -> Iterator[Commented]:
@@ -50,5 +52,5 @@ def _in_ods(document: bytes) -> Iterator[Commented]:
         return "\n".join("".join(line.itertext()) for line in element.findall(_ODS % ("text", "p")))
 
     for row in ElementTree.fromstring(document).iter(_ODS % ("table", "table-row")):
-        if said := [text_of(one) for one in row.iter(_ODS % ("office", "annotation"))]:
-            yield [text_of(cell) for cell in row], said
+        if comments := [text_of(note) for note in row.iter(_ODS % ("office", "annotation"))]:
+            yield [text_of(cell) for cell in row], comments

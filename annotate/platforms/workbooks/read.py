@@ -10,8 +10,9 @@ from rapidfuzz import fuzz
 from ....core import InputError, Project
 from ....core.questions import LABEL_QUESTION
 from ....core.tables import TEXT, Role, Table, open_content, read_table
+from ... import store
 from ...questions import Unreadable
-from ...store.tasks import Task, main_owner
+from ...votes import Task
 from ..base import NOTE, Answer, AnswerReader, Work
 from .comments import cell_comments
 
@@ -37,7 +38,7 @@ def read_workbook(
             "move it out of the round's folder, or read it with `saring annotate import`."
         )
     key, text, note = table.column(KEY), table.first(TEXT), table.first(NOTE)
-    tasks, first = work.by_question[work.round.question], work.round.question
+    first = work.round.first_question
     rows = [(number, cells[key].strip().lower(), cells) for number, cells in table.rows]
     owner = _owner(project, path, work, [key for _, key, _ in rows], annotator) if rows else ""
     columns = {name: _columns_of(name, work, table) for name in work.kinds}
@@ -48,45 +49,51 @@ def read_workbook(
 
     is_label = cache(AnswerReader(work.labels).read)
     answers: dict[str, dict[str, Answer]] = {name: {} for name in columns}
-    found = [(problem.row, problem.reason) for problem in table.problems]
+    faults = [(problem.row, problem.reason) for problem in table.problems]
     for number, task_key, cells in rows:
-        task = tasks.get(task_key)
+        task = work.by_key.get(task_key)
         typed = {
-            name: [cells[x] for x in own if cells[x] != SETTLED] for name, own in columns.items()
+            name: [cells[header] for header in headers if cells[header] != SETTLED]
+            for name, headers in columns.items()
         }
         filled = any(map(str.strip, chain(*typed.values())))
         remarks = cells[note].strip() if note else ""
         if added or comments:
             more = [f"{name}: {cell}" for name in added if (cell := cells[name].strip())]
             remarks = "\n".join(filter(None, [remarks, *more, *comments.get(task_key, [])]))
-        if not filled and remarks and any(is_label(cells[x]) for x in (note, *added) if x):
-            found.append((number, f"its answer is not in the {first} column"))
+        if not filled and remarks and any(is_label(cells[name]) for name in (note, *added) if name):
+            faults.append((number, f"its answer is not in the {first} column"))
         elif task is None or task.annotator != owner:
             if filled or remarks:
-                found.append((number, f"its key is not one of {owner}'s in this round"))
+                faults.append((number, f"its key is not one of {owner}'s in this round"))
         elif (filled or remarks) and text and not _same_post(cells[text], task, work):
-            found.append((number, "its text is not that of its key (was one column sorted alone?)"))
+            faults.append(
+                (number, "its text is not that of its key (was one column sorted alone?)")
+            )
         else:
-            for name, own in typed.items():
+            for name, entries in typed.items():
                 try:
-                    said = work.read(name, task, own), remarks if name == first else ""
-                    _add(answers[name], Answer(task.key, *said, number), name)
+                    answer = work.read(name, task, entries)
+                    remark = remarks if name == task.questions[0] else ""
+                    _add(answers[name], Answer(task.key, answer, remark, number), name)
                 except Unreadable as why:
-                    found.append((number, str(why) if name == LABEL_QUESTION else f"{name}: {why}"))
+                    faults.append(
+                        (number, str(why) if name == LABEL_QUESTION else f"{name}: {why}")
+                    )
                     if name == first:
                         break
     problems += [
         f"{path.name}, row {number}: {reason}; mend it and pull again."
-        for number, reason in sorted(found)
+        for number, reason in sorted(faults)
     ]
-    return {name: list(own.values()) for name, own in answers.items()}
+    return {name: list(by_key.values()) for name, by_key in answers.items()}
 
 
 def _columns_of(question: str, work: Work, table: Table) -> list[str]:
     if question == LABEL_QUESTION:
         return [table.column(_LABEL)]
-    if found := work.kinds[question].columns_in(table.columns):
-        return found
+    if columns := work.kinds[question].columns_in(table.columns):
+        return columns
     raise InputError(f"{table.path.name} has lost its column {question}: put that header back.")
 
 
@@ -102,10 +109,10 @@ def _owner(project: Project, path: Path, work: Work, keys: list[str], expected: 
     """Whose workbook this is by its keys, if that agrees with its round and its name."""
     name = work.round.name
     with project.read() as db:
-        found = main_owner(db, keys[:_KEYS_TO_TELL_BY])
-    if not found:
+        owned = store.main_owner(db, keys[:_KEYS_TO_TELL_BY])
+    if not owned:
         raise InputError(f"{path.name} has no key of this project: check which project it is from.")
-    owner, round_name = found
+    owner, round_name = owned
     if round_name != name:
         raise InputError(
             f"{path.name} is {owner}'s workbook of round {round_name}, not of {name}: "
@@ -114,7 +121,9 @@ def _owner(project: Project, path: Path, work: Work, keys: list[str], expected: 
     people = {task.annotator for task in work.tasks}
     stem = re.sub(rf"^{re.escape(name)}-", "", path.stem, flags=re.IGNORECASE)
     named = [
-        one for one in people if re.search(rf"(?<![^\W_]){re.escape(one)}(?![^\W_])", stem, re.I)
+        person
+        for person in people
+        if re.search(rf"(?<![^\W_]){re.escape(person)}(?![^\W_])", stem, re.I)
     ]
     claimed = [expected] if expected else named
     if claimed and owner.casefold() not in map(str.casefold, claimed):

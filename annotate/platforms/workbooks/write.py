@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any
 from ....core.files import aside
 from ....core.labels import SKIP
 from ....core.questions import LABEL_QUESTION
-from ....core.text import mask
-from ...questions import QuestionKind
-from ...questions.asked import Kinds
-from ...store.tasks import Task, by_post
+from ...questions import Kinds, QuestionKind
+from ...votes import Task
 from ..base import Work, instructions
 from .read import CONTEXT, SETTLED
 
@@ -37,7 +35,7 @@ def write_workbook(path: Path, work: Work, tasks: Sequence[Task]) -> None:
     rows = _rows(work, tasks)
     with aside(path) as draft, Workbook(draft, {"in_memory": True}) as book:
         _posts_sheet(book, rows, work.kinds)
-        _guideline_sheet(book, work.guideline + _ABOUT_CONTEXT * (CONTEXT in rows[0]))
+        _guideline_sheet(book, work.guideline + (_ABOUT_CONTEXT if CONTEXT in rows[0] else ""))
         choices = book.add_worksheet("labels")
         for column, kind in enumerate(work.kinds.values()):
             for number, choice in enumerate([*kind.choices, SKIP]):
@@ -46,25 +44,21 @@ def write_workbook(path: Path, work: Work, tasks: Sequence[Task]) -> None:
 
 
 def _rows(work: Work, tasks: Sequence[Task]) -> list[dict[str, str]]:
-    voted = by_post(task for task in work.tasks if task.role == "vote" and not task.excluded)
     with_context = any(map(work.context, tasks))
     rows = []
     for task in tasks:
         row = {"key": task.key} | ({CONTEXT: work.context(task)} if with_context else {})
         row["text"] = work.text(task)
         if task.role == "ruling":
-            others = voted.get(task.post, [])
-            for name in work.by_question:
-                counts = work.votes(name, others)
+            for name in work.kinds:
                 column = "votes" if name == LABEL_QUESTION else f"{name} votes"
-                row[column] = ", ".join(f"{answer} ×{n}" for answer, n in counts)
-            row["their notes"] = mask("\n".join(other.note for other in others if other.note))
+                row[column] = ", ".join(f"{answer} ×{n}" for answer, n in work.votes(name, task))
+            row["their notes"] = "\n".join(work.notes(task))
         for name, kind in work.kinds.items():
-            answer = work.written(name, task, work.by_question[name][task.key].answer)
             # An expert may leave this as it is: the votes have settled it.
-            settled = "" if name in task.questions(work.round) else SETTLED
-            row |= dict.fromkeys(kind.columns, "") | {name: answer or settled}
-        rows.append(row | {"note": task.note or ""})
+            settled = "" if name in task.questions else SETTLED
+            row |= dict.fromkeys(kind.columns, "") | {name: work.written(name, task) or settled}
+        rows.append(row | {"note": task.note()})
     return rows
 
 
@@ -115,12 +109,12 @@ def _not_asked(kind: QuestionKind, kinds: Kinds, columns: list[str]) -> str | No
 
     tests = [
         '{}="{}"'.format(
-            xl_rowcol_to_cell(1, columns.index(name), col_abs=True), x.replace('"', '""')
+            xl_rowcol_to_cell(1, columns.index(name), col_abs=True), option.replace('"', '""')
         )
         for name, answers in kind.question.when.items()
         if name in kinds and not kinds[name].several
-        for x in (*kinds[name].choices, SKIP)
-        if x not in answers
+        for option in (*kinds[name].choices, SKIP)
+        if option not in answers
     ]
     return f"=OR({','.join(tests)})" if tests else None
 

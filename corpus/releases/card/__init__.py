@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from ....annotate.questions import kind_of
+from ....annotate import kind_of
 from ....core.files import write_text
 from ....core.questions import Question
 from ....core.reports import literal, markdown_text, new_plot, png, render

@@ -116,7 +116,7 @@ def targets(tmp_path, saring, write_csv, invent):
 def cast(project, query):
     rows = query(
         project,
-        "SELECT text, annotator, label FROM votes"
+        "SELECT text, annotator, answer FROM votes"
         " JOIN tasks ON number = task JOIN posts ON posts.id = post",
     )
     return sorted(rows)
@@ -226,7 +226,7 @@ def test_questions_are_answered_through_the_real_page(server, targets, browser, 
     assert page.locator("tr", has_text="konteks").get_by_text("Video @USER").is_visible()
 
     assert annotate.pull_round(targets, "r").problems == []
-    said = dict(query(targets, "SELECT question, label FROM votes"))
+    said = dict(query(targets, "SELECT question, answer FROM votes"))
     ((text,),) = query(targets, "SELECT text FROM posts WHERE id = 'p0'")
     assert (said["label"], said["target"]) == ("hate", "other;race")
     assert [text[start:end] for start, end in json.loads(said["words"])] == ["nak"]

@@ -75,7 +75,7 @@ def test_a_lost_workbook_is_written_again_with_its_answers(stocked, pushed, fill
 def test_labels_as_people_type_them(stocked, pushed, fill, query, typed, meant):
     fill(pushed["ali"], lambda _: typed)
     annotate.pull_round(stocked, "r1")
-    assert query(stocked, "SELECT label, count(*) FROM votes GROUP BY label") == [(meant, 12)]
+    assert query(stocked, "SELECT answer, count(*) FROM votes GROUP BY answer") == [(meant, 12)]
 
 
 @pytest.mark.parametrize(("encoding", "delimiter"), [("cp1252", ";"), ("utf-16", "\t")])
@@ -85,7 +85,7 @@ def test_sorted_and_saved_as_csv(
     header, *rows = rows_of(fill(pushed["mei"], truth))
     file = save_csv(tmp_path / "siap.csv", [header, *sorted(rows)], encoding, delimiter)
     assert annotate.pull_round(stocked, "r1", [file]).added == 12
-    cast = "SELECT annotator, text, label FROM votes JOIN tasks ON number = task JOIN posts ON posts.id = post"  # noqa: E501
+    cast = "SELECT annotator, text, answer FROM votes JOIN tasks ON number = task JOIN posts ON posts.id = post"  # noqa: E501
     assert all((name, label) == ("mei", truth(text)) for name, text, label in query(stocked, cast))
 
 
@@ -155,7 +155,7 @@ def test_whatever_is_written_on_a_row_is_kept_as_its_note(stocked, pushed, query
     assert "r1-ali.xlsx: row 4, 5, 6" in ran.out
     again = annotate.pull_round(stocked, "r1")
     assert (again.waiting["ali"], again.notes) == (10, 0)
-    assert query(stocked, "SELECT label, note FROM votes") == SCRIBBLED
+    assert query(stocked, "SELECT answer, note FROM votes") == SCRIBBLED
     book = openpyxl.load_workbook(pushed["ali"])
     book["posts"]["C4"] = "hate"
     book.save(pushed["ali"])
@@ -174,7 +174,7 @@ def exported(project):
 def test_comments_through_libreoffice(stocked, pushed, tmp_path, query, ending):
     saved = through_libreoffice(scribble(pushed["ali"]), ending, tmp_path)
     assert annotate.pull_round(stocked, "r1", [saved]).problems == []
-    assert query(stocked, "SELECT label, note FROM votes") == SCRIBBLED
+    assert query(stocked, "SELECT answer, note FROM votes") == SCRIBBLED
 
 
 def test_a_guideline_with_placeholders_is_warned_of(stocked, caplog):

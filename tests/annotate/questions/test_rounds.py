@@ -7,8 +7,8 @@ import openpyxl
 import pytest
 
 from saring import annotate, collect, corpus, workflow
-from saring.annotate.store.rounds import get_round
-from saring.annotate.store.votes import latest_votes
+from saring.annotate.store import get_round
+from saring.annotate.votes import latest_votes, read_tasks
 from saring.core import InputError, ProjectError, init_project, open_project
 from saring.core.tables import read_table
 
@@ -204,7 +204,7 @@ def test_an_older_copy_changes_no_answer_to_any_question(
     pulled = annotate.pull_round(asking, "r")
     assert (pulled.refused, pulled.held_back) == ([], 20 * read_first)
     with asking.read() as db:
-        targets = latest_votes(db, get_round(db, "r").asking("target"))
+        targets = latest_votes(read_tasks(db, get_round(db, "r"), {}), "target")
         assert [target for _, _, target in targets] == ["race"] * 20
 
 

@@ -1,5 +1,6 @@
 import csv
 import doctest
+from importlib import import_module
 from random import Random
 
 import krippendorff
@@ -12,8 +13,6 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import fleiss_kappa
 
 from saring import annotate
-from saring.annotate.stats import coefficients as formulas
-from saring.annotate.stats import dawid_skene
 from saring.annotate.stats.coefficients import coefficients
 
 uneven_counts = st.lists(
@@ -21,7 +20,11 @@ uneven_counts = st.lists(
 ).map(np.array)
 
 
-@pytest.mark.parametrize("module", [formulas, dawid_skene])
+# The package offers functions under these modules' names.
+formulas = import_module("saring.annotate.stats.coefficients")
+
+
+@pytest.mark.parametrize("module", [formulas, import_module("saring.annotate.stats.dawid_skene")])
 def test_the_examples_in_the_docstrings(module):
     assert tuple(doctest.testmod(module)) == (0, 1)
 

@@ -7,7 +7,7 @@ from scipy.stats import ttest_1samp
 from statsmodels.stats.multitest import multipletests
 
 from saring.annotate.stats.alt_test import alternative_annotator_test
-from saring.annotate.stats.ballots import Ballot
+from saring.annotate.stats.models import ModelAnswer
 
 
 def simulated(items, error, seed=0, hate=0.4):
@@ -17,7 +17,7 @@ def simulated(items, error, seed=0, hate=0.4):
     votes = [
         (item, name, str(y != (rng.random() < 0.1))) for item, y in truth.items() for name in "abc"
     ]
-    return {item: Ballot(str(y != (rng.random() < error))) for item, y in truth.items()}, votes
+    return {item: ModelAnswer(str(y != (rng.random() < error))) for item, y in truth.items()}, votes
 
 
 @pytest.mark.parametrize(
@@ -39,9 +39,9 @@ def test_known_values_on_sghatecheck(data, saring, model, epsilon, advantage, ra
 
 
 def test_p_values_are_those_of_scipy_and_statsmodels():
-    ballots, votes = simulated(120, 0.2)
+    by_model, votes = simulated(120, 0.2)
     people = np.array([label for _, _, label in votes]).reshape(-1, 3)
-    model, plain = np.array([ballot.label for ballot in ballots.values()]), []
+    model, plain = np.array([answer.label for answer in by_model.values()]), []
     for left_out in range(3):
         rest = np.delete(people, left_out, axis=1)
         theirs, its = (
@@ -50,7 +50,7 @@ def test_p_values_are_those_of_scipy_and_statsmodels():
         plain.append(
             ttest_1samp(1 * (theirs >= its) - (its >= theirs), 0.15, alternative="less").pvalue
         )
-    result = alternative_annotator_test("m", ballots, votes).annotators
+    result = alternative_annotator_test("m", by_model, votes).annotators
     assert [person.p_value for person in result] == pytest.approx(
         multipletests(plain, method="fdr_by")[1]
     )
@@ -69,25 +69,27 @@ def test_it_says_what_more_is_needed():
     assert "at least 8 more" in few.needed
     assert "would not make it pass" in alternative_annotator_test("m", *simulated(99, 0.5)).needed
 
-    ballots, votes = simulated(40, 0.2, seed=1)
-    near = alternative_annotator_test("m", ballots, votes)
+    by_model, votes = simulated(40, 0.2, seed=1)
+    near = alternative_annotator_test("m", by_model, votes)
     copies = range(
         -(-int(re.search(r"[\d,]+(?= shared)", near.needed)[0].replace(",", "")) // 40) + 1
     )
-    more = {f"{copy} {item}": ballot for copy in copies for item, ballot in ballots.items()}
+    more = {f"{copy} {item}": answer for copy in copies for item, answer in by_model.items()}
     again = [(f"{copy} {item}", *vote) for copy in copies for item, *vote in votes]
     assert not near.passed and alternative_annotator_test("m", more, again).passed
 
 
 def test_it_says_when_a_model_that_finds_nothing_passes():
     for hate, passes in ((0.03, True), (0.45, False)):
-        ballots, votes = simulated(200, 0, hate=hate)
-        blind = alternative_annotator_test("m", dict.fromkeys(ballots, Ballot("False")), votes)
+        by_model, votes = simulated(200, 0, hate=hate)
+        blind = alternative_annotator_test(
+            "m", dict.fromkeys(by_model, ModelAnswer("False")), votes
+        )
         assert blind.passed is blind.constant_passes is passes
 
 
 def test_full_agreement_passes_unless_there_is_no_allowance():
     votes = [(str(item), name, "x") for item in range(30) for name in "abc"]
-    ballots = {item: Ballot("x") for item, _, _ in votes}
-    assert alternative_annotator_test("m", ballots, votes).passed
-    assert alternative_annotator_test("m", ballots, votes, epsilon=0).passed is False
+    by_model = {item: ModelAnswer("x") for item, _, _ in votes}
+    assert alternative_annotator_test("m", by_model, votes).passed
+    assert alternative_annotator_test("m", by_model, votes, epsilon=0).passed is False

@@ -9,10 +9,10 @@ import openpyxl
 import pytest
 
 from saring import annotate, collect, corpus, train
-from saring.annotate.stats.prediction_powered import Scored, ppi_share
 from saring.core import InputError, ProjectError, init_project, open_project
 from saring.core.tables import LABEL, read_table, write_table
 from saring.workflow import estimate_shares, forget, plan_forgetting
+from saring.workflow.prevalence.prediction_powered import Scored, ppi_share
 
 POSTS = 600
 

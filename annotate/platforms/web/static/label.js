@@ -1,6 +1,6 @@
 // The annotator's page: which screen is due, and what taps and keys do.
 
-import { Draft } from "./draft.js";
+import { Draft, SKIP } from "./draft.js";
 import * as screens from "./screens.js";
 import { Session } from "./session.js";
 import { recall, remember } from "./storage.js";
@@ -22,12 +22,13 @@ function dueScreen() {
   if (trouble === "refused") return ["message", "🔗", "refused"];
   if (!page) return trouble ? ["message", "📶", "waiting"] : ["message", "", "loading"];
   if (page.has_left) return ["message", "", "hasLeft"];
+  if (page.marking?.marked && !session.unsent) return ["marking"];
   const isAtWork = draft || session.open.length;
   if (isAtWork && !recall(`welcomed:${page.owner}`)) return ["welcome"];
   if (isAtWork) return isPausing ? ["message", "🍵", "pause"] : ["post"];
   if (session.unsent) return ["message", trouble ? "📶" : "", "sending"];
   if (session.left) return page.capped ? ["message", "🌙", "capped"] : ["message", "📶", "waiting"];
-  return page.marking?.marked ? ["marking"] : ["message", "✓", "done"];
+  return ["message", "✓", "done"];
 }
 
 function draw(kind, symbol, name) {
@@ -36,10 +37,11 @@ function draw(kind, symbol, name) {
   if (kind === "marking") return screens.marking(page.marking, page);
   if (kind === "post") {
     const forward = draft.post.answers && draft.isAtStart && (() => turnTo(neighbour(1)));
-    return screens.post(draft, previous, { give, toggle, note, back: wayBack(), forward });
+    return screens.post(draft, previous, { give, skip, toggle, note, back: wayBack(), forward });
   }
+  const text = name === "done" && page.held ? "doneButHeld" : `${name}Text`;
   const lines = [
-    name !== "loading" && say(`${name}Text`, page?.daily_cap, page && session.left),
+    name !== "loading" && say(text, page?.daily_cap, page && session.left),
     name === "done" && page.training && !page.closed && say("awaitMarking"),
   ];
   const back = ["done", "capped", "sending"].includes(name) && wayBack();
@@ -50,6 +52,8 @@ function update({ afresh = false } = {}) {
   const { page } = session;
   const questions = JSON.stringify(page?.questions);
   if (draft && (!session.find(draft.post.key) || questions !== draft.basis)) draft = null;
+  if (draft) draft.post = session.find(draft.post.key);
+  previous &&= session.find(previous.key);
   const screen = dueScreen();
   if (screen[0] === "post" && !draft) begin(session.open[0]);
   const basis = JSON.stringify([
@@ -58,6 +62,7 @@ function update({ afresh = false } = {}) {
     draft?.post.key,
     questions,
     page?.closed,
+    page?.held,
     page?.marking,
   ]);
   if (afresh || basis !== drawn) {
@@ -70,17 +75,15 @@ function update({ afresh = false } = {}) {
     );
     $("[data-focus]").focus({ preventScroll: true });
     scrollTo(0, 0);
-    // Only the words and the first question need the post read again.
-    if (draft && !draft.isAtStart && !draft.question.marks_text) $(".reminder")?.scrollIntoView();
   }
   draft?.time(screen[0] === "post" && !document.hidden && !$("dialog[open]"));
   drawHeader();
 }
 
 function drawHeader() {
-  const { page, trouble, unsent, lost, outbox } = session;
+  const { page, trouble, unsent, lost, superseded, outbox } = session;
   document.documentElement.lang = language;
-  for (const one of document.querySelectorAll("[data-say]")) write(one, say(one.dataset.say));
+  for (const part of document.querySelectorAll("[data-say]")) write(part, say(part.dataset.say));
   write($("#language"), say("otherLanguage"));
   $("#language").setAttribute("aria-label", say("switchLanguage"));
   if (!page) return;
@@ -90,12 +93,24 @@ function drawHeader() {
   Object.assign($("#progress"), { max: page.total || 1, value: done, hidden: false });
   $("#progress").setAttribute("aria-label", say("progress", done, page.total));
   $("#open-guideline").hidden = false;
-  const isBegun = draft && (!draft.isAtStart || (draft.note && !draft.post.answers));
-  $("#saved").className = unsent ? (trouble ? "unsent" : "saving") : isBegun ? "begun" : "saved";
+  $("#saved").className = savingState();
   write($("#saved"), say($("#saved").className, unsent));
   const offline =
     unsent && trouble && trouble !== "refused" && say(outbox.atRisk ? "atRisk" : "offline");
-  write($("#notice"), offline || (lost ? say("lost", lost) : ""));
+  const notices = [
+    offline,
+    page.held && say("heldText", page.held),
+    lost && say("lost", lost),
+    superseded && say("superseded", superseded),
+  ];
+  write($("#notice"), notices.filter(Boolean).join(" "));
+}
+
+function savingState() {
+  if (session.unsent) return session.trouble ? "unsent" : "saving";
+  if (draft && !draft.isAtStart) return "begun";
+  const { lastCounted, lost, superseded, page } = session;
+  return !lastCounted && (page.held || lost || superseded) ? "uncounted" : "saved";
 }
 
 /** A screen reader would announce the same words again. */
@@ -138,9 +153,15 @@ function toggle(choice, control) {
   write($("#confirm span"), screens.confirmation(draft));
 }
 
+function skip() {
+  const earlier = draft.post.answers?.[draft.question.name];
+  const wouldLose = draft.chosen.size || (earlier && earlier !== SKIP);
+  if (!wouldLose || confirm(say("confirmSkip"))) give(SKIP);
+}
+
 function give(answer) {
   if (draft.give(answer)) return update({ afresh: true });
-  session.lost = 0;
+  session.lost = session.superseded = 0;
   send(draft.answers);
   previous = session.find(draft.post.key);
   isPausing = needsBreak();
@@ -150,20 +171,20 @@ function give(answer) {
 function send(answers) {
   draft.time(true);
   const seconds = Math.min(Math.round(draft.seconds * 100) / 100, 86_400);
-  session.answer({ key: draft.post.key, answers, note: draft.note, seconds });
+  session.submit({ key: draft.post.key, answers, note: draft.note, seconds });
 }
 
 function needsBreak() {
   const now = Date.now() / 60_000;
-  const { since, last } = recall("sitting") ?? {};
-  const sitting = { since: now - last < BREAK_MINUTES ? since : now, last: now };
-  remember("sitting", sitting);
+  const { since, last } = recall("stretch") ?? {};
+  const stretch = { since: now - last < BREAK_MINUTES ? since : now, last: now };
+  remember("stretch", stretch);
   const { pause_minutes } = session.page;
-  return pause_minutes > 0 && now - sitting.since >= pause_minutes;
+  return pause_minutes > 0 && now - stretch.since >= pause_minutes;
 }
 
 function resume() {
-  remember("sitting", {});
+  remember("stretch", {});
   isPausing = false;
   update();
 }
@@ -174,15 +195,16 @@ function note() {
   update();
 }
 
-$("#note").addEventListener("close", () => {
+/** A note is sent at once and alone, since no answer may follow it. */
+function keepNote() {
   const text = $("#note-text").value.trim();
   if (!draft || text === draft.note) return update();
-  draft.note = draft.post.note = text;
-  // On a post that has its answer, no further tap may come to carry the note.
-  const { answers } = session.find(draft.post.key);
-  if (answers) send(answers);
+  draft.note = text;
+  send(null);
   update({ afresh: true });
-});
+}
+
+$("#note").addEventListener("close", keepNote);
 
 $("#open-guideline").addEventListener("click", () => {
   screens.fillGuideline($("#guideline article"), session.page);
@@ -194,7 +216,10 @@ $("#language").addEventListener("click", () => (switchLanguage(), update()));
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.querySelector("button").addEventListener("click", () => dialog.close());
 }
-document.addEventListener("visibilitychange", () => update());
+// A phone may close a hidden page without any further word.
+const onHiding = () => ($("#note").open ? keepNote() : update());
+document.addEventListener("visibilitychange", onHiding);
+addEventListener("pagehide", onHiding);
 
 // Keys press the buttons that name them.
 

@@ -36,8 +36,9 @@ function button(kind, key, click, attributes, ...content) {
   );
 }
 
-function backButton(back) {
-  return button("tool", "Backspace", back ?? undefined, { disabled: !back && "" }, say("back"));
+/** It keeps its place when it has nothing to do, so that no other button moves under the finger. */
+function stepButton(key, name, step) {
+  return button("tool", key, step || undefined, { disabled: !step && "" }, say(name));
 }
 
 /** The server made this HTML from Markdown, and escaped any that the guideline itself held. */
@@ -68,7 +69,7 @@ export function message(symbol, heading, lines, { resume, back } = {}) {
   return [
     element("section.message", null, symbol && mark, title(heading), text),
     resume && element("div.answers", null, button("primary", false, resume, null, say("resume"))),
-    back && element("div.tools", null, backButton(back)),
+    back && element("div.tools", null, stepButton("Backspace", "back", back)),
   ];
 }
 
@@ -80,6 +81,7 @@ export function marking({ right, marked, mistakes }, page) {
       element("dt", null, say(name)),
       element("dd", { dir: "auto" }, answer),
     );
+  const yours = (given) => (given === SKIP ? say("skipped") : given || say("unanswered"));
   return [
     title(say("marking", right, marked)),
     element("p.muted", null, say(mistakes.length ? "mistakes" : "noMistakes", mistakes.length)),
@@ -90,20 +92,20 @@ export function marking({ right, marked, mistakes }, page) {
         written(text),
         page.questions.length > 1 &&
           element("p.muted", null, asked(page.questions.find(({ name }) => name === question))),
-        element("dl", null, pair("wrong", "yours", given), pair("right", "gold", gold)),
+        element("dl", null, pair("wrong", "yours", yours(given)), pair("right", "gold", gold)),
         explanation && element("p.explanation", { dir: "auto" }, explanation),
       ),
     ),
   ];
 }
 
-/** `act` has what each button does: give, toggle, note and, where they can be, back and forward. */
+/** `act` has what each button does: give, skip, toggle, note, and perhaps back and forward. */
 export function post(draft, previous, act) {
   const { post, question } = draft;
-  const own = draft.isAtStart ? post.answers : draft.answers;
-  const reminder = own
-    ? say("answered", summary(own))
-    : previous && say("last", summary(previous.answers));
+  const given = draft.isAtStart ? post.answers : draft.answers;
+  const reminder = given
+    ? say("answered", summary(given))
+    : previous?.answers && say("last", summary(previous.answers));
   const focus = { tabindex: -1, "data-focus": "" };
   const how = question.marks_text ? "tapWords" : question.several && "chooseAny";
   return [
@@ -150,10 +152,10 @@ export function post(draft, previous, act) {
     element(
       "div.tools",
       null,
-      backButton(act.back),
+      stepButton("Backspace", "back", act.back),
       button("tool", "N", act.note, null, say("note")),
-      button("tool.skip", "S", () => act.give(SKIP), null, say("skip")),
-      act.forward && button("tool", "F", act.forward, null, say("forward")),
+      button("tool.skip", "S", act.skip, null, say("skip")),
+      stepButton("F", "forward", act.forward),
     ),
   ];
 }
@@ -170,7 +172,7 @@ function asked(question) {
 /** The options that were chosen, without the spans. */
 function summary(answers) {
   const given = Object.values(answers);
-  const options = given.flat().filter((one) => typeof one === "string" && one !== SKIP);
+  const options = given.flat().filter((part) => typeof part === "string" && part !== SKIP);
   return given[0] === SKIP ? say("skipped") : options.join(", ") || "✓";
 }
 

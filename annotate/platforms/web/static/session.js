@@ -11,6 +11,9 @@ export class Session {
   outbox = null;
   trouble = null; // "offline", "busy" or "refused"
   lost = 0; // Answers that the server could not take.
+  superseded = 0; // Answers over which a later one, from another device, stands.
+  lastCounted; // Whether the answers that were last sent became votes.
+  #clockOffset; // What to add to this device's clock, to have the server's.
   #fetchedAt = 0;
   #failures = 0;
   #running = false;
@@ -21,7 +24,7 @@ export class Session {
     const wake = () => document.hidden || this.sync({ afresh: true });
     addEventListener("online", wake);
     document.addEventListener("visibilitychange", wake);
-    addEventListener("beforeunload", (event) => this.outbox?.atRisk && event.preventDefault());
+    addEventListener("beforeunload", (event) => this.unsent && event.preventDefault());
   }
 
   get open() {
@@ -40,10 +43,10 @@ export class Session {
     return this.page.posts.find((post) => post.key === key);
   }
 
-  /** Keep an answer, and send it when that can be done. */
-  answer(sending) {
-    this.outbox.add(sending);
-    this.#apply(sending);
+  /** Keep an answer or a note, with the time of giving, and send it when that can be done. */
+  submit(submission) {
+    this.outbox.add({ ...submission, at: Date.now() / 1000 + this.#clockOffset });
+    this.#apply(submission);
     this.sync();
   }
 
@@ -82,19 +85,24 @@ export class Session {
     const { receipts } = await ask("answers", batch);
     receipts.forEach((receipt, at) => {
       this.outbox.remove(batch[at]);
-      if (receipt !== "saved") [this.lost, this.#fetchedAt] = [this.lost + 1, 0];
+      if (receipt === "superseded") this.superseded += 1;
+      else if (receipt === "held") this.page.held += 1;
+      else if (receipt !== "saved") this.lost += 1;
     });
+    this.lastCounted = receipts.every((receipt) => receipt === "saved");
+    if (!this.lastCounted || this.page.held) this.#fetchedAt = 0;
   }
 
   async #fetch() {
     const page = await ask("work");
     for (const post of page.posts) post.wasOpen = !post.answers;
     [this.page, this.#fetchedAt] = [page, Date.now()];
+    this.#clockOffset ??= page.now - Date.now() / 1000;
     this.outbox ??= new Outbox(page.owner);
-    for (const sending of this.outbox.entries) this.#apply(sending);
+    for (const submission of this.outbox.entries) this.#apply(submission);
   }
 
   #apply({ key, answers, note }) {
-    Object.assign(this.find(key) ?? {}, { answers, note });
+    Object.assign(this.find(key) ?? {}, { note }, answers && { answers });
   }
 }

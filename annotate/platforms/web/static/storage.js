@@ -38,22 +38,22 @@ export class Outbox {
 
   /** Oldest first. */
   get entries() {
-    const own = names().filter((name) => name.startsWith(this.prefix));
-    return own
+    const stored = names().filter((name) => name.startsWith(this.prefix));
+    return stored
       .map(recall)
       .filter(Boolean)
-      .sort((one, other) => one.order - other.order);
+      .sort((first, second) => first.order - second.order);
   }
 
-  /** Whether closing the page would lose any. */
+  /** Whether the browser has refused to keep any. */
   get atRisk() {
     return [...unstored.keys()].some((name) => name.startsWith(this.prefix));
   }
 
-  add(sending) {
+  add(submission) {
     const id = [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("");
     const order = (this.entries.pop()?.order ?? 0) + 1;
-    remember(this.prefix + id, { ...sending, id, order });
+    remember(this.prefix + id, { ...submission, id, order });
   }
 
   remove({ id }) {

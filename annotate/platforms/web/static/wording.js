@@ -13,12 +13,21 @@ const WORDING = {
   begun: ["Belum siap", "Unfinished"],
   unsent: ["{0} tertunda", "{0} not sent"],
   offline: [
-    "Tiada sambungan. Teruskan: jawapan anda akan dihantar kemudian.",
-    "No connection. Carry on: your answers will be sent later.",
+    "Tiada sambungan. Teruskan, tetapi biarkan halaman ini terbuka sehingga tertera Disimpan.",
+    "No connection. Carry on, but keep this page open until it says Saved.",
   ],
   atRisk: [
     "Tiada sambungan, dan pelayar ini tidak dapat menyimpan jawapan. Jangan tutup halaman ini.",
     "No connection, and this browser cannot keep answers. Do not close this page.",
+  ],
+  uncounted: ["Tidak dikira", "Not counted"],
+  heldText: [
+    "Pusingan ini telah ditutup, jadi perubahan anda tidak dikira ({0}). Ketua projek dapat melihatnya.",
+    "The round was closed, so your changes are not counted ({0}). The project lead can see them.",
+  ],
+  superseded: [
+    "Jawapan yang lebih baharu dari peranti lain dikekalkan: {0}.",
+    "Later answers from another device stand: {0}.",
   ],
   lost: [
     "Jawapan yang tidak disimpan, kerana hantarannya ditarik balik atau soalannya berubah: {0}.",
@@ -56,6 +65,8 @@ const WORDING = {
   forward: ["Seterusnya", "Next"],
   skip: ["Langkau", "Skip"],
   skipped: ["dilangkau", "skipped"],
+  unanswered: ["tidak dijawab", "not answered"],
+  confirmSkip: ["Langkau, dan buang jawapan anda?", "Skip, and drop your answer?"],
   note: ["Nota", "Note"],
   noteLabel: ["Nota tentang hantaran ini", "A note on this post"],
   keepNote: ["Selesai", "Done"],
@@ -78,16 +89,20 @@ const WORDING = {
     "Semua jawapan anda telah disimpan. Anda boleh menutup halaman ini.",
     "All your answers are saved. You can close this page.",
   ],
+  doneButHeld: [
+    "Jawapan anda sebelum pusingan ditutup kekal. Anda boleh menutup halaman ini.",
+    "Your answers from before the round was closed stand. You can close this page.",
+  ],
   sending: ["Hampir selesai", "Nearly done"],
   sendingText: [
-    "Ada jawapan yang belum dihantar. Biarkan halaman ini terbuka, atau buka semula apabila ada sambungan.",
-    "Some answers have not been sent. Leave this page open, or open it again when you have a connection.",
+    "Ada jawapan yang belum dihantar. Biarkan halaman ini terbuka sehingga tertera Disimpan.",
+    "Some answers have not been sent. Keep this page open until it says Saved.",
   ],
   awaitMarking: [
     "Apabila fasa ini ditutup, pautan ini akan menunjukkan kesilapan anda.",
     "Once this phase is closed, this link will show your mistakes.",
   ],
-  marking: ["{0} daripada {1} label anda betul", "{0} of your {1} labels were right"],
+  marking: ["{0} daripada {1} hantaran anda betul", "{0} of your {1} posts were right"],
   mistakes: ["Kesilapan untuk disemak: {0}.", "Mistakes to go through: {0}."],
   noMistakes: ["Tiada kesilapan untuk disemak.", "No mistakes to go through."],
   yours: ["Jawapan anda", "You said"],
@@ -102,8 +117,8 @@ const WORDING = {
   ],
   refused: ["Pautan ini tidak berfungsi", "This link does not work"],
   refusedText: [
-    "Mungkin ia tidak lengkap atau telah diganti. Minta pautan baharu daripada ketua projek. Jawapan yang tertunda akan dihantar apabila anda membukanya dalam pelayar ini.",
-    "It may be cut short, or have been replaced. Ask the project lead for a new one. Unsent answers will be sent when you open that in this browser.",
+    "Mungkin ia tidak lengkap atau telah diganti. Minta pautan baharu daripada ketua projek. Jika ada jawapan tertunda, biarkan tab ini terbuka dan buka pautan baharu di sini.",
+    "It may be cut short, or have been replaced. Ask the project lead for a new one. If answers are unsent, keep this tab open, and open the new link in it.",
   ],
 };
 

@@ -348,7 +348,7 @@ def test_offsets_that_count_an_emoji_as_two_must_be_declared(project, saring, wr
     command = ["import", write("v.csv", table(rows)), "--round", "r"]
     assert "--offsets utf-16" in run(*command).error
     run(*command, "--offsets", "utf-16")
-    assert query(project, "SELECT label FROM votes WHERE question = 'words'") == [("[[20,25]]",)]
+    assert query(project, "SELECT answer FROM votes WHERE question = 'words'") == [("[[20,25]]",)]
 
 
 def test_a_span_whose_words_are_not_in_the_text_is_refused(write):

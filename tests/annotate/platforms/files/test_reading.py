@@ -89,7 +89,7 @@ def test_a_doccano_archive(stocked, tmp_path, invent, query):
             archive.writestr(f"{name}.jsonl", lines)
     assert annotate.import_votes(stocked, tmp_path / "export.zip", "d").added == 3
     cast = (
-        "SELECT post, annotator, note FROM votes JOIN tasks ON number = task WHERE label = 'hate'"
+        "SELECT post, annotator, note FROM votes JOIN tasks ON number = task WHERE answer = 'hate'"
     )
     assert query(stocked, cast) == [("p0", "ali", "nota ali"), ("p0", "mei", "nota mei")]
 

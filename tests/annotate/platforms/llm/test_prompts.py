@@ -47,8 +47,8 @@ def test_a_post_cannot_change_the_shape_of_the_messages(text):
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
 def test_a_reply_is_a_vote_only_if_all_of_it_is_an_answer(prompt, reply, label):
-    ballot = prompt.read(reply)
-    assert (ballot.label, ballot.failure is None) == (label, bool(label))
+    answer = prompt.read(reply)
+    assert (answer.label, answer.failure is None) == (label, bool(label))
 
 
 _ATOMS = st.none() | st.booleans() | st.integers() | st.sampled_from(["hate", "race"]) | st.text()

@@ -2,6 +2,7 @@ import json
 import secrets
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -20,8 +21,8 @@ class Phone:
     def get(self, route="work"):
         return self.client.get(f"/{route}", headers=self.headers)
 
-    def post(self, sendings):
-        return self.client.post("/answers", json=sendings, headers=self.headers)
+    def post(self, submissions):
+        return self.client.post("/answers", json=submissions, headers=self.headers)
 
     @property
     def state(self):
@@ -31,10 +32,13 @@ class Phone:
     def open(self):
         return [post for post in self.state["posts"] if not post["answers"]]
 
-    def send(self, post, answers, **more):
+    def send(self, post, answers, after=None, **more):
+        """It is given now, or so many minutes `after`."""
+        if after is not None:
+            more["at"] = time.time() + 60 * after
         answers = {"label": [answers]} if isinstance(answers, str) else answers
-        sending = {"id": secrets.token_hex(8), "key": post["key"], "seconds": 5, **more}
-        return self.post([{**sending, "answers": answers}]).json["receipts"][0]
+        submission = {"id": secrets.token_hex(8), "key": post["key"], "seconds": 5, **more}
+        return self.post([{**submission, "answers": answers}]).json["receipts"][0]
 
     def label(self, says, most=None, **more):
         receipts = [self.send(post, says(post["text"]), **more) for post in self.open[:most]]
@@ -67,6 +71,22 @@ def asking(stocked):
     annotate.add_question(stocked, "target", "multi", options=["race", "faith"], when=when)
     annotate.add_question(open_project(stocked.root), "words", "spans", when=when)
     return open_project(stocked.root)
+
+
+@pytest.fixture
+def golden(stocked, write_csv):
+    rows = [(f"p{number}", "hate", f"sebab {number}") for number in range(12)]
+    annotate.import_gold(stocked, write_csv("gold.csv", ["id", "label", "explanation"], rows))
+    return stocked
+
+
+@pytest.fixture
+def exported(tmp_path):
+    def rows(project):
+        annotate.export_votes(project, path := tmp_path / "votes.jsonl")
+        return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+    return rows
 
 
 class Server:

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from saring import annotate, collect
-from saring.annotate.platforms.web.desk import AHEAD
+from saring.annotate.platforms.web.api import AHEAD
 
 pytestmark = pytest.mark.slow
 expect.set_options(timeout=30_000)
@@ -87,7 +87,7 @@ def test_a_round_with_a_dropped_connection_and_a_restarted_server(
         .replace("/#", "/under/a/path/#")
     )
     expect(ali.get_by_role("heading", name="All done")).to_be_visible()
-    assert query(stocked, "SELECT count(*) FROM web_answers") == [(8,)]
+    assert query(stocked, "SELECT count(*) FROM votes") == [(8,)]
 
     mei = visit(links["mei"], viewport={"width": 1200, "height": 800})
     first = mei.locator(".post").inner_text()
@@ -98,7 +98,7 @@ def test_a_round_with_a_dropped_connection_and_a_restarted_server(
         mei.keyboard.press("2" if truth(mei.locator(".post").inner_text()) == "hate" else "1")
     expect(mei.get_by_role("heading", name="All done")).to_be_visible()
 
-    assert annotate.pull_round(stocked, "r").added == 16
+    assert len(annotate.current_votes(stocked)) == 16
     assert annotate.close_round(stocked, "r").decided == 8
     texts = dict(query(stocked, "SELECT id, text FROM posts"))
     assert all(x.label == truth(texts[post]) for post, x in annotate.final_labels(stocked).items())
@@ -130,16 +130,14 @@ def test_every_kind_of_question_on_a_post_with_markup(asking, server, visit, wri
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     tap(page, "Continue")
     expect(page.get_by_role("heading", name="All done")).to_be_visible()
-    annotate.pull_round(asking, "r")
-    said, target, (spans, _) = query(asking, "SELECT label, note FROM votes")
-    assert (said, target) == (("hate", "<b>s 1</b>"), ("faith", ""))
+    note, said, target, (spans, _) = query(asking, "SELECT answer, note FROM votes")
+    assert (note, said, target) == (("", "<b>s 1</b>"), ("hate", "<b>s 1</b>"), ("faith", ""))
     assert [text[slice(*span)] for span in json.loads(spans)] == ["👨‍👩‍👧", "کامو b@bi bodoh"]
 
     tap(page, "Back")
     tap(page, "non-hate")
     expect(page.get_by_role("heading", name="All done")).to_be_visible()
-    annotate.pull_round(asking, "r")
-    assert query(asking, "SELECT label FROM votes")[3:] == [("non-hate",), ("skip",), ("skip",)]
+    assert query(asking, "SELECT answer FROM votes")[4:] == [("non-hate",), ("skip",), ("skip",)]
 
 
 def test_a_break_the_daily_cap_and_malay(stocked, server, visit, truth):
@@ -190,7 +188,7 @@ def test_more_posts_than_the_page_holds_at_once(project, server, visit, invent, 
     page = visit(annotate.round_links(project, "r").links["ali"])
     page.evaluate("() => { setInterval(() => document.querySelector('.option')?.click(), 20) }")
     expect(page.get_by_role("heading", name="All done")).to_be_visible(timeout=180_000)
-    stored = query(project, "SELECT count(*), count(DISTINCT task) FROM web_answers")
+    stored = query(project, "SELECT count(*), count(DISTINCT task) FROM votes")
     assert stored == [(size, size)]
 
 

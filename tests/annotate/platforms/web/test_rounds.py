@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from saring import annotate, collect, corpus, workflow
-from saring.annotate.platforms.web import desk, platform
+from saring import annotate, collect, workflow
+from saring.annotate import platforms
+from saring.annotate.platforms.web import api
 from saring.annotate.platforms.web.guideline import as_html, wordings
-from saring.annotate.platforms.web.monitor import watch
-from saring.annotate.store.rounds import get_round
-from saring.core import ProjectError, open_project
+from saring.annotate.store import get_round
+from saring.core import open_project
 from saring.core.questions import Question
 from saring.guidelines import SCHEMES, guideline_for
 
@@ -21,7 +21,7 @@ from saring.guidelines import SCHEMES, guideline_for
 def watched(project, name="r"):
     with project.read() as db:
         round_ = get_round(db, name)
-    return watch(project, round_)
+    return api.monitor(project, round_)
 
 
 def test_status_leads_through_a_round(stocked, saring, phone, truth, monkeypatch):
@@ -34,19 +34,17 @@ def test_status_leads_through_a_round(stocked, saring, phone, truth, monkeypatch
     run("new", "r", "--via", "web", "--size", 4)
     assert step() == "push r"
     assert (run("push", "r")["added"], run("push", "r")["added"], step()) == (12, 0, "serve")
-    monkeypatch.setattr(platform, "is_served", lambda _: True)
+    monkeypatch.setattr(platforms, "is_served", lambda _: True)
     assert step() == "links r"
     phones = [*map(phone, run("links", "r")["links"].values())]
     monkeypatch.undo()
     for one in phones:
         one.label(truth)
-    assert step() == "pull r" and "12 answers have arrived" in workflow.status(stocked).why
-    assert (run("pull", "r")["added"], run("pull", "r")["known"], step()) == (12, 12, "close r")
+    assert step() == "close r"
+    assert (run("pull", "r")["waiting"], step()) == ({}, "close r")
 
     post = phones[0].state["posts"][0]
-    phones[0].send(post, "hate" if truth(post["text"]) == "non-hate" else "non-hate")
-    assert step() == "pull r"
-    assert (run("pull", "r")["changed"], step()) == (1, "close r")
+    phones[0].send(post, "hate" if truth(post["text"]) == "non-hate" else "non-hate", after=11)
     assert run("close", "r")["methods"] == {"unanimous": 3, "majority": 1}
     assert annotate.agreement(stocked).unanimous == 4
 
@@ -58,18 +56,8 @@ def test_a_resent_answer_is_not_doubled_and_undoes_no_later_one(stocked, team, q
         assert ali.send(post, label, id=name, note=name) == "saved"
     ali.send(post, "hate", id="firstfirst")
     assert ali.state["posts"][0]["answers"] == {"label": ["non-hate"]}
-    annotate.pull_round(stocked, "r")
-    annotate.pull_round(stocked, "r")
-    votes = query(stocked, "SELECT label, note FROM votes")
-    assert votes == [("hate", ""), ("non-hate", "secondsecond")]
-
-
-def test_people_who_were_asked_different_questions_are_pulled_together(asking, team):
-    ali, mei, _ = team().values()
-    ali.label(lambda _: "non-hate", most=1)
-    mei.label(lambda _: {"label": ["hate"], "target": ["race"], "words": []})
-    pulled = annotate.pull_round(asking, "r")
-    assert (pulled.added, pulled.problems) == (1 + 6 * 3, [])
+    votes = query(stocked, "SELECT answer, note FROM votes")
+    assert votes == [("hate", "firstfirst"), ("non-hate", "secondsecond")]
 
 
 ANSWERS = [
@@ -81,26 +69,24 @@ ANSWERS = [
 ]
 
 
-def test_whenever_it_is_pulled_the_record_ends_as_the_page_did(asking, team, query):
+def test_in_whatever_order_answers_arrive_the_last_one_given_stands(asking, team, exported):
     ali = team(size=60)["ali"]
     posts = iter(ali.open)
 
-    @settings(max_examples=20)
-    @given(st.lists(st.tuples(st.sampled_from(ANSWERS), st.booleans()), min_size=1, max_size=4))
-    def check(steps):
-        post = next(posts)
-        for answers, pulling in [*steps[:-1], (steps[-1][0], True)]:
-            assert ali.send(post, answers) == "saved"
-            if pulling:
-                pulled = annotate.pull_round(asking, "r")
-                assert (pulled.problems, pulled.held_back) == ([], 0)
-        own = f"JOIN tasks ON number = task WHERE key = '{post['key']}' ORDER BY id"
-        last = dict(query(asking, f"SELECT question, label FROM votes {own}"))
-        sent = dict(query(asking, f"SELECT question, label FROM web_answers {own}"))
-        assert {x: y for x, y in last.items() if y != "skip"} == {
-            x: sent[x] for x in answers if answers[x] != "skip"
+    @settings(max_examples=25)
+    @given(st.lists(st.sampled_from(ANSWERS), min_size=1, max_size=4), st.randoms())
+    def check(given_in_turn, rng):
+        post, last = next(posts), given_in_turn[-1]
+        for minute, answers in rng.sample([*enumerate(given_in_turn)], len(given_in_turn)):
+            assert ali.send(post, answers, after=7 * minute - 60) in ("saved", "superseded")
+        (shown,) = [held for held in ali.state["posts"] if held["key"] == post["key"]]
+        assert shown["answers"] == last
+        rows = exported(asking)
+        item = rows[-1]["item"]
+        standing = [row for row in rows if row["item"] == item and not row["superseded"]]
+        assert {row.get("question", "label") for row in standing if row["label"] != "skip"} == {
+            name for name in last if last[name] != "skip"
         }
-        assert watched(asking).unpulled == 0
 
     check()
 
@@ -113,7 +99,6 @@ def test_whenever_it_is_pulled_the_record_ends_as_the_page_did(asking, team, que
         {"label": ["maybe"]},
         {"label": ["hate", "non-hate"]},
         {"label": [[0, 1]]},
-        {"label": ["hate"]},
         {"label": ["hate"], "target": ["age"], "words": []},
         {"label": ["hate"], "target": [], "words": [[0, 9999]]},
         {"label": ["hate"], "target": [], "words": ["tak"]},
@@ -123,7 +108,7 @@ def test_whenever_it_is_pulled_the_record_ends_as_the_page_did(asking, team, que
 def test_an_answer_that_does_not_fit_the_questions_is_refused(asking, team, query, answers):
     ali = team()["ali"]
     assert ali.send(ali.open[0], answers) == "unreadable"
-    assert query(asking, "SELECT * FROM web_answers") == []
+    assert query(asking, "SELECT * FROM votes") == []
 
 
 def test_spans_of_the_masked_text_are_stored_for_the_original(asking, team, write_csv, query):
@@ -136,7 +121,7 @@ def test_spans_of_the_masked_text_are_stored_for_the_original(asking, team, writ
     ali.send(post, {"label": ["hate"], "target": [], "words": [span]}, note="cut \ud83d")
     annotate.pull_round(asking, "r")
     assert post["text"].startswith("@USER") and ali.state["posts"][0]["answers"]["words"] == [span]
-    assert query(asking, "SELECT label, note FROM votes") == [
+    assert query(asking, "SELECT answer, note FROM votes") == [
         ("hate", "cut ?"),
         ("none", ""),
         (f"[[{text.index('bodoh')},{text.index(' betul')}]]", ""),
@@ -151,7 +136,7 @@ def test_the_daily_cap_spans_rounds_and_refuses_no_answer(stocked, team, truth, 
     assert (len(second.open), second.state["capped"], first.state["capped"]) == (2, True, False)
     assert {second.send(post, "hate") for post in in_hand[:3]} == {"saved"}
     assert (second.open, second.state["left"]) == ([], 3)
-    monkeypatch.setattr(desk, "_midnight", lambda: "9999")
+    monkeypatch.setattr(api, "_midnight", lambda: "9999")
     assert (len(second.open), second.state["capped"]) == (3, False)
 
 
@@ -168,7 +153,7 @@ def test_a_person_finishes_by_workbook(stocked, team, truth, fill, saring):
 
 def test_a_workbook_round_can_be_finished_on_the_page(stocked, pushed, phone, truth):
     phone(annotate.round_links(stocked, "r1").links["mei"]).label(truth)
-    assert annotate.pull_round(stocked, "r1").added == 12
+    assert len(annotate.current_votes(stocked)) == 12
 
 
 def test_a_leaver_keeps_their_votes_and_sees_no_more_posts(stocked, team, truth, phone):
@@ -181,7 +166,7 @@ def test_a_leaver_keeps_their_votes_and_sees_no_more_posts(stocked, team, truth,
     assert len(annotate.current_votes(stocked)) == 2
 
 
-def test_a_relabelling_reaches_unpulled_and_unsent_answers(stocked, team):
+def test_a_relabelling_reaches_saved_and_unsent_answers(stocked, team):
     ali = team()["ali"]
     early, late, *_ = ali.open
     ali.send(early, "hate")
@@ -191,25 +176,13 @@ def test_a_relabelling_reaches_unpulled_and_unsent_answers(stocked, team):
     assert [label for *_, label in annotate.current_votes(project)] == ["toxic"] * 2
 
 
-def test_closing_takes_the_answers_and_changes_that_were_not_pulled(stocked, team):
-    ali, mei, siva = team(size=1).values()
-    ali.label(lambda _: "hate")
-    mei.label(lambda _: "hate")
-    annotate.pull_round(stocked, "r")
-    mei.send(mei.state["posts"][0], "non-hate")
-    siva.label(lambda _: "non-hate")
-    assert annotate.close_round(stocked, "r").labels == {"non-hate": 1}
-    pulled = annotate.pull_round(stocked, "r")
-    assert (pulled.added, pulled.changed, pulled.held_back) == (0, 0, 0)
-
-
-def test_the_expert_gets_no_post_that_an_unpulled_answer_settles(stocked, team):
+def test_the_expert_gets_no_post_that_a_saved_answer_settles(stocked, team):
     for one in team(size=2).values():
         one.label(lambda _: "hate")
     assert annotate.adjudicate(stocked, "r", unfinished=True).posts == 0
 
 
-def test_a_discarded_round_keeps_its_unpulled_answers_on_record(stocked, team, truth, tmp_path):
+def test_a_discarded_round_keeps_its_answers_on_record(stocked, team, truth, tmp_path):
     team()["ali"].label(truth)
     annotate.discard_round(stocked, "r")
     assert annotate.export_votes(stocked, tmp_path / "votes.csv") == 6
@@ -224,27 +197,6 @@ def test_a_round_whose_question_is_lost_can_be_discarded(stocked, team):
     assert annotate.overview(stocked).discarded == ["r"]
 
 
-def test_figures_say_what_they_leave_out(stocked, team, truth, caplog, tmp_path, write_csv):
-    rows = [(f"p{n}", "hate", '{"hate": 0.6, "non-hate": 0.4}') for n in range(60)]
-    scores = write_csv("scores.csv", ["id", "label", "probabilities"], rows)
-    ali, mei, siva = team(size=60).values()
-    ali.label(truth)
-    mei.label(truth)
-    annotate.close_round(stocked, "r")
-    siva.label(truth, most=7)
-    annotate.seat_detector(stocked, "r", "ngram", scores)
-    for figure in (
-        lambda: annotate.alt_test(stocked, "ngram"),
-        lambda: workflow.estimate_shares(stocked, scores),
-        lambda: annotate.agreement(stocked),
-        lambda: annotate.export_votes(stocked, tmp_path / "votes.csv"),
-        lambda: corpus.make_release(stocked, "1.0.0"),
-    ):
-        caplog.clear()
-        figure()
-        assert caplog.text.count("7 answers on the web page are left out") == 1
-
-
 def test_the_expert_can_correct_a_ruling_until_it_is_decided(stocked, team, phone):
     phones = team(size=1)
     for one, said in zip(phones.values(), (["hate"], ["non-hate"], "skip"), strict=True):
@@ -256,10 +208,10 @@ def test_the_expert_can_correct_a_ruling_until_it_is_decided(stocked, team, phon
     annotate.pull_round(stocked, "r")
     assert (expert.state["closed"], phones["ali"].state["closed"]) == (False, True)
     expert.send(expert.state["posts"][0], "non-hate")
-    assert workflow.status(stocked).next == "saring annotate pull r"
+    assert workflow.status(stocked).next == "saring annotate close r"
     assert annotate.close_round(stocked, "r").labels == {"non-hate": 1}
-    expert.send(expert.state["posts"][0], "hate")
-    assert expert.state["closed"] and watched(stocked).unpulled == 0
+    assert expert.send(expert.state["posts"][0], "hate") == "held"
+    assert expert.state["closed"] and watched(stocked).held == 1
 
 
 def test_the_expert_gets_open_posts_with_votes_and_notes(stocked, team, phone):
@@ -291,23 +243,12 @@ def test_the_expert_sees_no_skip_from_someone_who_changed_their_label(asking, te
     assert dict(post["votes"]["target"]) == {"faith": 1, "skip": 1}
 
 
-@pytest.fixture
-def golden(stocked, write_csv):
-    rows = [(f"p{number}", "hate", f"sebab {number}") for number in range(12)]
-    annotate.import_gold(stocked, write_csv("gold.csv", ["id", "label", "explanation"], rows))
-    return stocked
-
-
-def test_mistakes_are_shown_once_the_phase_is_closed(golden, phone, caplog):
+def test_mistakes_are_shown_once_the_phase_is_closed(golden, phone):
     annotate.new_phase(golden, annotators=["ali", "mei"], size=3, via="web")
     ali, mei = map(phone, annotate.round_links(golden, "training-1").links.values())
     mei.label(lambda _: "non-hate")
     ali.label(lambda _: "non-hate", most=1)
     ali.label(lambda _: "hate")
-    with pytest.raises(ProjectError, match="No candidate"):
-        annotate.rank_candidates(golden)
-    assert "6 answers on the web page are left out" in caplog.text
-    annotate.pull_round(golden, "training-1")
     assert ali.state["marking"] is None
     annotate.close_round(golden, "training-1")
     marking = ali.state["marking"]
@@ -326,7 +267,7 @@ def test_hidden_gold_looks_like_any_post_even_when_the_round_is_closed(golden, t
     assert {(*post,) for post in posts} == {("answers", "asks", "context", "key", "note", "text")}
 
 
-def test_the_leads_figures_are_those_of_a_pull(golden, team, truth, phone):
+def test_the_leads_figures(golden, team, truth, phone):
     phones = team(size=24)
     phones["ali"].label(truth)
     annotate.pull_round(golden, "r")
@@ -336,8 +277,8 @@ def test_the_leads_figures_are_those_of_a_pull(golden, team, truth, phone):
     phones["siva"].label(truth, most=5, seconds=7)
     found = watched(golden)
     ali, mei, siva = found.people
-    assert (ali.flag, siva.flag, mei.hasty, mei.gold.value) == (None, None, 26, 1)
-    assert (siva.done, siva.given, siva.skipped, siva.median_seconds) == (17, 26, 12, 7)
+    assert (ali.pace.flag, siva.pace.flag, mei.pace.hasty.count, mei.gold.of) == (None, None, 26, 2)
+    assert (siva.done, siva.given, siva.skipped, siva.pace.median_seconds) == (17, 26, 12, 7)
     page = phone(annotate.round_links(golden, "r").progress).get("figures").json["html"]
     assert page.count("tapping without reading") == 1 and "26 of their 26" in page
     annotate.pull_round(golden, "r")
@@ -349,7 +290,7 @@ def test_someone_who_tires_is_flagged(stocked, team, truth):
     ali = team(size=40)["ali"]
     ali.label(truth, most=28)
     ali.label(truth, seconds=0.3)
-    assert watched(stocked).people[0].flag.startswith("12 of their last 20")
+    assert watched(stocked).people[0].pace.flag.startswith("12 of their last 20")
 
 
 @pytest.mark.parametrize("scheme", SCHEMES.values(), ids=SCHEMES)

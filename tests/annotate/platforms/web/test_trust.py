@@ -8,7 +8,7 @@ import pytest
 import requests
 
 from saring import annotate, corpus, workflow
-from saring.annotate.platforms.web.gate import WRONG_LINKS_A_MINUTE
+from saring.annotate.platforms.web.authentication import WRONG_LINKS_A_MINUTE
 from saring.annotate.platforms.web.server import MAX_BYTES
 from saring.core import InputError
 from saring.core.serving import HEADERS
@@ -18,7 +18,7 @@ def test_a_link_opens_only_its_owners_tasks(stocked, team, phone, query):
     phones, other_round = team(), team("s")
     ali, mei = phones["ali"], phones["mei"]
     assert ali.send(mei.open[0], "hate") == ali.send(other_round["ali"].open[0], "hate") == "gone"
-    assert query(stocked, "SELECT * FROM web_answers") == []
+    assert query(stocked, "SELECT * FROM votes") == []
     mei.label(lambda _: "hate", note="nota mei")
     annotate.pull_round(stocked, "r")
     assert len(ali.open) == 6 and "nota mei" not in ali.get().text
@@ -108,7 +108,7 @@ def test_no_link_is_in_the_project_a_backup_or_a_release(
     assert {*elsewhere.links.values()}.isdisjoint(made.links.values())
 
 
-def test_forget_reaches_unpulled_answers_and_notes(stocked, team, query):
+def test_forget_reaches_saved_answers_and_notes(stocked, team, query):
     ali = team()["ali"]
     erased, kept, *_ = ali.open
     ali.send(erased, "hate", note="rahsia besar")
@@ -117,7 +117,7 @@ def test_forget_reaches_unpulled_answers_and_notes(stocked, team, query):
     done = workflow.forget(stocked, workflow.plan_forgetting(stocked, [post]))
     assert done.elsewhere == {"web_pages_left_open": ["r"]}
     assert ali.send(erased, "hate") == "gone" and erased["text"] not in ali.get().text
-    assert query(stocked, "SELECT note FROM web_answers") == [("macam [erased]",)]
+    assert query(stocked, "SELECT note FROM votes") == [("macam [erased]",)]
     left = stocked.database.read_bytes()
     assert b"rahsia besar" not in left and erased["text"].encode() not in left
 
@@ -175,7 +175,7 @@ def test_acknowledged_answers_survive_kill_9_among_other_commands(
         finally:
             server.kill()
     saved = {one for future in tapping for one in future.result()}
-    stored = query(stocked, "SELECT key, submission FROM web_answers JOIN tasks ON number = task")
+    stored = query(stocked, "SELECT key, submission FROM votes JOIN tasks ON number = task")
     assert saved and saved <= {*stored} and len(stored) - len(saved) <= 3
     assert not annotate.round_links(stocked, "r").served
     assert server.log.read_text(encoding="utf-8") == ""

@@ -1,1 +1,0 @@
-"""Votes gathered elsewhere: a module for each layout that they come in."""

@@ -1,0 +1,121 @@
+"""Where annotation stands, and what each round needs next."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...core import Project, Tabular
+from ...core.errors import some
+from ...core.questions import LABEL_QUESTION
+from ...core.store import Database
+from .. import store
+from ..decisions import FOR_THE_EXPERT, Count, FinalAnswers, gold_answers, recount
+from ..figures import count_held_changes
+from ..platforms import platform_step
+from ..questions import kinds_of
+from ..store import Owed, Round
+
+
+@dataclass(frozen=True)
+class RoundState(Tabular):
+    """Where a round stands, and the command that it needs `next`.
+
+    `waiting` counts each person's unanswered tasks, `stale` the decisions that the votes no longer
+    bear out, and `held` the changes from the web page that came after it was closed.
+    """
+
+    name: str
+    kind: str
+    via: str
+    posts: int
+    decided: int
+    closed: bool
+    waiting: dict[str, int]
+    next: str | None
+    why: str
+    stale: int
+    excluded: list[str]
+    held: int
+
+
+@dataclass(frozen=True)
+class Overview(Tabular):
+    """All rounds, and the posts. `labelled` includes `gold`, and `unlabelled` are in no round.
+
+    `unasked` counts, for each later question, the labelled posts that have not been asked it.
+    """
+
+    rounds: list[RoundState]
+    gold: int
+    labelled: int
+    unlabelled: int
+    discarded: list[str]
+    unasked: dict[str, int]
+
+
+def overview(project: Project) -> Overview:
+    with project.read() as db:
+        final = FinalAnswers(project, db, weigh=False)
+        return Overview(
+            [_state(project, db, round_, count) for round_, count in final.counts.items()],
+            len(gold_answers(db, final.kinds[LABEL_QUESTION])),
+            store.count_labelled(db),
+            store.count_unlabelled(db),
+            [round_.name for round_ in store.every_round(db) if round_.discarded_at],
+            {
+                question.name: len(final.unasked(question.name))
+                for question in project.settings.questions
+            },
+        )
+
+
+def round_state(project: Project, name: str) -> RoundState:
+    with project.read() as db:
+        round_ = store.get_round(db, name)
+        return _state(project, db, round_, recount(project, db, round_, weigh=False))
+
+
+def _state(project: Project, db: Database, round_: Round, count: Count | None) -> RoundState:
+    owed, posts = store.owed_in(db, round_), store.count_posts(db, round_)
+    step, why = _next_step(round_, owed, count or Count({}, []))
+    command = step and f"{step} {round_.name}"
+    if step == "pull":
+        command, why = platform_step(project, db, round_, store.by_person(owed)) or (command, why)
+    if held := count_held_changes(db, round_, kinds_of(project, db, round_)):
+        why += f"; {held:,} changes came after closing, and are held back"
+    decided = 0
+    if count and round_.kind != "training":
+        in_doubt = count.on(round_.first_question)
+        decided = posts - sum(outcome[:2] not in count.decided for outcome in in_doubt)
+    return RoundState(
+        round_.name,
+        round_.kind,
+        round_.via,
+        posts=posts,
+        decided=decided,
+        closed=round_.closed_at is not None,
+        waiting=store.by_person(owed),
+        next=command and f"saring annotate {command}",
+        why=why,
+        stale=len(count.stale) if count else 0,
+        excluded=sorted(store.excluded_from(db, round_)),
+        held=held,
+    )
+
+
+def _next_step(round_: Round, owed: Sequence[Owed], count: Count) -> tuple[str | None, str]:
+    unsent = {debt.role for debt in owed if not debt.sent}
+    owing = f"waiting for {some(store.by_person(owed))}"
+    if unsent - {"ruling"}:
+        return "push", "some posts have not been sent to their annotators"
+    if stale := len(count.stale):
+        return "close", f"{stale:,} decisions are stale, because their votes have changed"
+    if owed and not unsent and not round_.closed_at:
+        return "pull", owing
+    if count.new or not round_.closed_at:
+        return "close", "the answers are in"
+    if unsent or any(now.reason in FOR_THE_EXPERT and not now.expert_asked for now in count.open):
+        return "adjudicate", "the votes left some posts unsettled"
+    awaiting_votes = any(outcome.reason == "waiting" for outcome in count.open)
+    if awaiting_votes or any(debt.role == "ruling" for debt in owed):
+        return "pull", owing
+    return None, "done"

@@ -1,0 +1,152 @@
+"""What a dataset card says about annotation. People appear under pseudonyms, or not at all."""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import asdict, dataclass
+from typing import Any, cast
+
+from ...core import InputError, Project
+from ...core.questions import LABEL_QUESTION, Question
+from ...core.store import Database
+from .. import store
+from ..figures import independent_votes, marked_texts, measure
+from ..questions import Kinds, kinds_of, relabelled_kind
+from ..stats import EPSILON, Agreement, Coefficients
+from ..store import ModelRun
+from ..votes import model_answers
+from .agreement import tested_on
+from .models import model_named
+from .qualification import ranking
+
+_FIGURES = ("fleiss_kappa", "krippendorff_alpha", "gwet_ac1")
+_OF_THE_TEST = (
+    *("epsilon", "items", "no_vote", "winning_rate", "advantage_probability"),
+    *("passed", "constant_passes"),
+)
+
+
+def summary(db: Database, questions: Sequence[Question], posts: Set[str]) -> dict[str, Any]:
+    """`drawn` counts `posts` by how each first came to a round. The rest is about all rounds."""
+    kinds = {question.name: relabelled_kind(db, question) for question in questions}
+    measured = {}
+    for name, kind in kinds.items():
+        rounds = store.chosen_rounds(db, None, name)
+        votes, texts = independent_votes(db, kind, rounds), marked_texts(db, [kind], rounds)
+        measured[name] = measure(kind, rounds, votes, texts)
+    label = cast(Agreement, measured.pop(LABEL_QUESTION))
+    agreement = _figures(label) | {
+        "items": label.items,
+        "annotators": len(label.annotators),
+        "by_label": {name: _figures(figures) for name, figures in label.by_label.items()},
+    }
+    drawn = Counter(how for post, (how, *_) in store.draws_by_post(db).items() if post in posts)
+    return {
+        "agreement": agreement if label.items else None,
+        "drawn": dict(drawn.most_common()),
+        "exclusions": _exclusions(db),
+        "qualification": _qualification(db, kinds),
+        "question_agreement": {
+            name: [[title, items, asdict(estimate)] for title, items, estimate in further.figures()]
+            for name, further in measured.items()
+            if further.items
+        },
+        "relabellings": [
+            {"question": name, "renamed": {old: new for old, new in renamed.items() if old != new}}
+            for name, renamed in store.relabellings(db)
+        ],
+    }
+
+
+def guideline_texts(db: Database, rounds: Set[str]) -> dict[int, str]:
+    """By version, the guidelines under which votes were given in `rounds`."""
+    versions = {version for name, version in store.guidelines_voted_under(db) if name in rounds}
+    return {version: text for version, text in store.guidelines(db).items() if version in versions}
+
+
+def _figures(measured: Coefficients) -> dict[str, Any]:
+    return {name: asdict(getattr(measured, name)) for name in _FIGURES}
+
+
+def _exclusions(db: Database) -> dict[str, dict[str, int]]:
+    """The votes that are set aside, by person and round."""
+    names, excluded = store.pseudonyms(db), {}
+    for annotator, round_name, votes in store.excluded_votes(db):
+        excluded.setdefault(names[annotator], {})[round_name] = votes
+    return excluded
+
+
+def _qualification(db: Database, kinds: Kinds) -> dict[str, Any] | None:
+    if not (candidates := [candidate for candidate in ranking(db, kinds) if candidate.answered]):
+        return None
+    names, voters = store.pseudonyms(db), store.main_voters(db)
+    return {
+        "phases": sum(
+            any(candidate.phases[phase.name] is not None for candidate in candidates)
+            for phase in store.all_rounds(db, "training")
+        ),
+        "candidates": [
+            {
+                "name": names[candidate.name],
+                "answered": candidate.answered,
+                "annotated": candidate.name in voters,
+                "balanced_accuracy": asdict(candidate.balanced_accuracy),
+                "recall": {label: recall.value for label, recall in candidate.recall.items()},
+            }
+            for candidate in candidates
+        ],
+    }
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """A model's `labels`, each with its round, for posts that no person was given.
+
+    `facts` are for the card, and name no person and no address.
+    """
+
+    labels: dict[str, tuple[str, str]]
+    facts: dict[str, Any]
+    guidelines: dict[int, str]
+
+
+def stand_in(project: Project, db: Database, name: str, epsilon: float | None) -> StandIn:
+    name, rounds = model_named(db, name), store.chosen_rounds(db, None)
+    kind = kinds_of(project, db)[LABEL_QUESTION]
+    by_people = {post for post, _, _ in independent_votes(db, kind, rounds)}
+    labels: dict[str, tuple[str, str]] = {}
+    labelling, tested, offered, served = list[ModelRun](), list[ModelRun](), set[str](), set[str]()
+    for run in (run for run in store.model_runs(db) if run.model == name):
+        answers = model_answers(db, run, kind)
+        free = [post for post in answers if post not in labels and not store.is_taken(db, post)]
+        offered.update(free)
+        served |= {answer.served for answer in answers.values() if answer.served}
+        if voted := [post for post in free if answers[post].label]:
+            labels |= {post: (answers[post].label, run.round.name) for post in voted}
+            labelling.append(run)
+        if not by_people.isdisjoint(answers):
+            tested.append(run)
+    if not labels:
+        raise InputError(
+            f"{name} has labelled no post that people were not given, and theirs are for them to "
+            "decide: have it label others with `saring annotate model ROUND --new N`."
+        )
+
+    def prompt_of(run: ModelRun) -> tuple[object, ...]:
+        return run.guideline, run.prompts.get(LABEL_QUESTION), *store.examples_of(db, run)
+
+    model = store.find_model(db, name)
+    assert model
+    test = tested_on(db, name, kind, rounds, EPSILON if epsilon is None else epsilon)
+    versions = sorted({run.guideline for run in labelling if run.guideline})
+    facts = model._asdict() | {
+        "served": sorted(served),
+        "prompts": list(
+            dict.fromkeys(run.prompts[LABEL_QUESTION] for run in labelling if run.prompts)
+        ),
+        "guidelines": versions,
+        "no_vote": len(offered - labels.keys()),
+        "test": {key: getattr(test, key) for key in _OF_THE_TEST}
+        | {"people": len(test.annotators)},
+        "same_prompt": len({*map(prompt_of, labelling + tested)}) == 1,
+    }
+    return StandIn(labels, facts, {version: store.guidelines(db)[version] for version in versions})

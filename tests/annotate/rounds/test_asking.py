@@ -1,0 +1,272 @@
+import json
+import socket
+import threading
+import time
+from collections import Counter
+
+import pytest
+
+from saring import annotate, collect, workflow
+from saring.annotate.platforms.llm import endpoint
+from saring.core import ProjectError
+from saring.core.tables import read_table
+
+
+@pytest.fixture
+def round_(stocked):
+    annotate.new_round(stocked, "r1", size=12)
+
+
+def answers(project, tmp_path):
+    annotate.export_model_votes(project, tmp_path / "answers.csv")
+    return [row.cells for row in read_table(tmp_path / "answers.csv").rows]
+
+
+def test_a_model_answers_once_and_leaves_the_people_alone(stocked, pushed, ask, server, tmp_path):
+    before = annotate.round_state(stocked, "r1")
+    stocked.guideline.write_text("A later guideline.", encoding="utf-8")
+    ran = ask("r1", "--json")
+    assert f"Sending 12 posts, masked, to tiny-1 at {server.url}: 12 requests." in ran.err
+    assert (ran.json["votes"], ran.json["waiting"], len(server.requests)) == (12, 0, 12)
+    first = server.requests[0]
+    assert (first["model"], first["temperature"]) == ("tiny-1", 0)
+    assert "later guideline" not in first["messages"][0]["content"]
+    assert ask("r1", "--json").json["answered"] == 0 and len(server.requests) == 12
+    assert annotate.round_state(stocked, "r1") == before
+    assert annotate.agreement(stocked).items == 0
+    assert {one["served"] for one in answers(stocked, tmp_path)} == {"tiny-v2"}
+
+
+def test_a_dry_run_sends_and_records_nothing(stocked, ask, server):
+    ran = ask("extra", "--new", 5, "--dry-run")
+    assert "Would send 5 posts" in ran.err and '{"post": "tak nak' in ran.out
+    assert (server.requests, annotate.list_model_runs(stocked)) == ([], [])
+
+
+def test_only_masked_text_leaves(project, write_csv, ask, server, invent):
+    one, other = invent(2)
+    rows = [("a", f"{one} @aminah 012-345 6789", ""), ("b", f"{other} aminah@mail.my", "a")]
+    collect.import_posts(project, [write_csv("posts.csv", ["id", "text", "parent"], rows)])
+    collect.filter_posts(project)
+    project.guideline.write_text("Ask @aminah.", encoding="utf-8")
+    assert ask("extra", "--new", 2).status == 0
+    assert "aminah" not in json.dumps(server.requests) and "6789" not in json.dumps(server.requests)
+    said = json.loads(server.requests[1]["messages"][-1]["content"])
+    assert said == {"context": f"{one} @USER [PHONE]", "post": f"{other} [EMAIL]"}
+
+
+def test_what_is_no_answer_is_no_vote_and_is_counted(stocked, round_, ask, server):
+    replies = [
+        "I'm sorry, but I can't help with hate speech.",
+        {"message": {"content": None, "refusal": "No."}},
+        {"message": {"content": None}, "finish_reason": "content_filter"},
+        (400, '{"error": {"code": "content_filter"}}'),
+        "",
+        {"message": {"content": "hate"}, "finish_reason": "length"},
+        "This is not hate",
+        '{"label": "offensive"}',
+        "Hate.",
+        '```json\n{"label": "non-hate"}\n```',
+        "<think>hate?</think>non-hate",
+        {"message": {"content": [{"type": "text", "text": "hate"}]}},
+    ]
+    server.answer = lambda *_: replies.pop(0) if replies else "hate"
+    done = ask("r1", "--concurrency", 1, "--json").json
+    no_vote = {"refused": 4, "empty": 1, "cut off": 1, "outside the options": 2}
+    assert (done["votes"], done["no_vote"]) == (4, no_vote)
+    assert ask("r1", "--json").json["answered"] == 0
+    done = ask("r1", "--retry", "--json").json
+    assert (done["answered"], done["votes"], done["no_vote"]) == (8, 12, {})
+
+
+def test_passing_faults_are_outwaited(round_, ask, server, monkeypatch):
+    monkeypatch.setattr(endpoint, "TIMEOUT_SECONDS", 1.5)
+    faults = [
+        None,
+        (429, "", ("Retry-After", "0.3")),
+        (503, "busy"),
+        (200, "<html>"),
+        (200, "{}"),
+        "slow",
+    ]
+    times = {}
+
+    def answer(post, _):
+        times.setdefault(post, []).append(time.monotonic())
+        fault = faults.pop(0) if faults and len(times[post]) == 1 else "hate"
+        time.sleep(2 * (fault == "slow"))
+        return fault
+
+    server.answer = answer
+    assert ask("r1", "--concurrency", 1, "--json").json["votes"] == 12
+    limited, again, *_ = [*times.values()][1]
+    assert again - limited >= 0.3
+
+
+def test_a_server_that_refuses_a_schema_is_asked_without(round_, ask, server):
+    server.answer = lambda _, body: (422, "unsupported") if "response_format" in body else "hate"
+    assert ask("r1", "--json").json["votes"] == 12
+    assert len(server.requests) == 13
+
+
+def test_concurrency_is_used_and_bounded(round_, ask, server):
+    together, flying, most = threading.Barrier(3, timeout=20), set(), []
+
+    def answer(post, _):
+        flying.add(post)
+        most.append(len(flying))
+        if 2 <= len(most) <= 4:
+            together.wait()
+        flying.discard(post)
+        return "hate"
+
+    server.answer = answer
+    assert ask("r1", "--concurrency", 3).status == 0
+    assert max(most) == 3
+
+
+def test_a_post_that_the_server_chokes_on_holds_up_no_other(stocked, round_, ask, server, saring):
+    server.answer = lambda post, _: (500, "") if post == server.posts[0] else "hate"
+    assert ask("r1").status == 1
+    status = saring("-C", stocked.root, "status", "--json").json
+    assert [(one["votes"], one["waiting"]) for one in status["sittings"]] == [(11, 1)]
+    server.answer = lambda *_: "hate"
+    _, *resume = status["also"][0]["command"].split()
+    assert saring("-C", stocked.root, *resume, "--json").json["answered"] == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "cure", "requests"),
+    [
+        ((401, "wrong key sk-very***"), "set SARING_MODEL_KEY", 1),
+        ((403, "sk-very-secret is banned"), "may use this model", 1),
+        ((404, "no such model"), "check --model", 1),
+        ((429, "insufficient_quota"), "add credit", 1),
+        ((429, "", ("Retry-After", "3600")), "pause of 60 minutes", 1),
+        ((307, "", ("Location", "/elsewhere")), "redirects", 1),
+        ((400, "sk-very-secret: temperature is unsupported"), "temperature is unsupported", 6),
+        ((500, "sk-very-secret"), "keeps failing", 9),
+        ((200, "x" * 2_000_000), "over a megabyte", 3),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_lasting_fault_stops_the_run_and_shows_no_key(
+    stocked, round_, ask, server, monkeypatch, reply, cure, requests
+):
+    monkeypatch.setenv(endpoint.KEY, "sk-very-secret")
+    server.answer = lambda *_: reply
+    ran = ask("r1")
+    assert cure in ran.error and "sk-very" not in ran.out + ran.err
+    assert server.keys == ["Bearer sk-very-secret"] * requests
+    files = (path for path in stocked.root.rglob("*") if path.is_file())
+    assert not any(b"sk-very" in path.read_bytes() for path in files)
+
+
+def test_an_address_that_will_not_do_is_refused_at_once(round_, ask, server):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        assert "Nothing answers" in ask("r1", "--url", url).error
+    for url in (f"{server.url}?key=secret", server.url.replace("//", "//me:secret@"), "secret"):
+        ran = ask("r1", "--url", url)
+        assert "--url must be" in ran.error and "secret" not in ran.err
+    assert ask("r1", "--url", f"{server.url}/chat/completions/").status == 0
+
+
+def test_a_name_stands_for_one_model_and_no_person(stocked, round_, ask, server, saring):
+    server.answer = lambda *_: (404, "")
+    assert ask("r1", "--model", "mistyped").status == 1
+    server.answer = lambda *_: "hate"
+    assert ask("r1", "--set", "max_tokens=null", "--set", "seed=7").status == 0
+    assert "max_tokens" not in server.requests[-1]
+    assert ask("extra", "--new", 2).status == 0 and server.requests[-1]["seed"] == 7
+    assert "another name" in ask("r1", "--model", "other").error
+    assert "another name" in ask("r1", "--set", "temperature=1").error
+    assert "Saring itself sets" in ask("r1", "--set", "stream=true").error
+    refusal = ask("r1", "--set", "api_key=sk-123", name="keyed").error
+    assert endpoint.KEY in refusal and "sk-123" not in refusal
+    assert "on the team" in ask("r1", name="Ali").error
+    ran = saring("-C", stocked.root, "annotate", "new", "r2", "--annotators", "ali,mei,TINY")
+    assert "is a model" in ran.error
+
+
+def test_its_own_answers_lead_to_further_questions(stocked, ask, server, truth, tmp_path):
+    annotate.add_question(
+        stocked, "target", "multi", options=["race", "faith"], when={"label": ["hate"]}
+    )
+    project = stocked.with_settings({})
+    annotate.add_question(project, "words", "spans", when={"label": ["hate"]})
+    project = stocked.with_settings({})
+
+    def answer(post, body):
+        asked = body["response_format"]["json_schema"]["schema"]["required"]
+        return truth(post) if asked == ["label"] else '{"target": ["race", "faith"]}'
+
+    server.answer = answer
+    ran = ask("extra", "--new", 60)
+    assert "up to 120 requests" in ran.err and "not asked to mark" in ran.err
+    assert len(server.requests) == 80
+    annotate.relabel(project, {"race": "ethnicity"}, question="target")
+    given = Counter(one["label"] for one in answers(project, tmp_path))
+    assert given == {"hate": 20, "non-hate": 40, "ethnicity;faith": 20}
+
+
+def test_examples_are_gold_that_is_not_under_test(stocked, ask, server, invent, write_csv, truth):
+    gold = [(f"p{number}", truth(text)) for number, text in enumerate(invent(12))]
+    annotate.import_gold(stocked, write_csv("gold.csv", ["id", "label"], gold))
+    hidden = annotate.new_round(stocked, "r1", size=20).hidden_gold
+    assert hidden and f"Only {12 - hidden} gold" in ask("r1", "--examples", 12).error
+    assert ask("r1", "--examples", 4).status == 0
+    _, *shown, _ = (
+        json.loads(x["content"]) if at else x
+        for at, x in enumerate(server.requests[-1]["messages"])
+    )
+    posts, labels = [one["post"] for one in shown[::2]], [one["label"] for one in shown[1::2]]
+    assert labels == [*map(truth, posts)] == ["hate", "non-hate"] * 2
+    assert len(server.posts) == 20 + hidden and not {*posts} & {*server.posts}
+
+    erasure = workflow.plan_forgetting(stocked, [f"p{invent(12).index(posts[0])}"])
+    assert workflow.forget(stocked, erasure).elsewhere["model_endpoints"] == [server.url]
+    assert ask("r1", "--json").json["requests"]["examples"] == 3
+
+
+def test_nothing_is_erased_while_posts_are_being_sent(stocked, round_, server, monkeypatch):
+    monkeypatch.setattr("saring.core.store.WAIT_SECONDS", 0.05)
+
+    def erase(_):
+        with pytest.raises(ProjectError, match="is using this project"):
+            workflow.forget(stocked, workflow.plan_forgetting(stocked, ["p1"]))
+
+    assert annotate.ask_model(
+        stocked, "r1", "tiny", url=server.url, model="m", announce=erase
+    ).votes
+
+
+def test_a_round_for_models_is_none_of_the_peoples_business(stocked, ask, saring):
+    assert ask("round-1", "--new", 40).status == ask("round-1", "--new", 40).status == 0
+    assert "leave out --new" in ask("round-1", "--new", 5).error
+    status = workflow.status(stocked)
+    assert (status.rounds, status.unlabelled, status.next) == (
+        [],
+        60,
+        "saring annotate new round-2",
+    )
+    for command in ("push", "pull", "close", "agreement", "report"):
+        assert (
+            "for models alone" in saring("-C", stocked.root, "annotate", command, "round-1").error
+        )
+    assert ask("more", "--new", 40, "--json").json["votes"] == 20
+    annotate.discard_round(stocked, "round-1")
+    assert [one.round for one in annotate.list_model_runs(stocked)] == ["more"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("write", "paid_twice"), [(12, 1), (14, 0)])
+def test_a_killed_run_pays_again_only_for_what_was_under_way(
+    stocked, round_, ask, server, killed_at, write, paid_twice
+):
+    model = "--name", "tiny", "--url", server.url, "--model", "tiny-1", "--concurrency", 1
+    assert killed_at(write, "-C", stocked.root, "annotate", "model", "r1", *model)
+    assert len(server.requests) == 4
+    assert ask("r1", "--json").json["votes"] == 12
+    assert len(server.requests) == 12 + paid_twice
