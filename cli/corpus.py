@@ -40,7 +40,7 @@ Version = Annotated[str, typer.Argument(help="The release's version, such as 1.0
 WithText = Annotated[
     bool,
     typer.Option(
-        "--with-text", help="Include the text of posts from X and YouTube, against their terms."
+        "--with-text", help="Include the text of chats, and of X and YouTube against their terms."
     ),
 ]
 IdsOnly = Annotated[bool, typer.Option("--ids-only", help="Leave out every post's text.")]

@@ -4,30 +4,29 @@ import hashlib
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..core import InputError, Project, Tabular, TabularList
 from ..core.errors import some
 from ..core.files import sha256_of
 from ..core.posts import store_posts
 from ..core.posts.reading import Reading
+from ..core.posts.rows import RECORD
 from ..core.progress import track
 from ..core.project import PathLike
 from ..core.store import Database
-from ..core.tables import Problem, TableOptions, open_dump
+from ..core.tables import Problem, TableOptions, TableSource, open_dump
 from ..core.tables.table import warn_of
 from . import store
 from .memory import gc_paused
 from .sources import source_for
-from .sources.base import FileSource
-from .sources.narrowing import Narrowing
+from .sources.base import FileSource, Narrowing
 
 log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
 class ImportedFile:
-    """`number` names the import to `undo_import`. `problems` are the rows that were skipped.
+    """What one file brought. `number` names it to `undo_import`; `problems` are its skipped rows.
 
     `columns` says which was taken for the text, the id and so on. An API's own JSON has none.
     `metadata` are the other columns that were kept. `platforms` counts the posts that have one.
@@ -52,7 +51,7 @@ class ImportedFile:
 
 @dataclass
 class Imported(Tabular):
-    """`known` posts were in the project already. `skipped` ones are broken, empty or forgotten."""
+    """What files brought. `known` posts were here before; `skipped` are broken, empty or erased."""
 
     added: int = 0
     known: int = 0
@@ -78,7 +77,7 @@ class Source(Tabular):
 
 @dataclass(frozen=True)
 class Undone(Tabular):
-    """Kept were the ids `in_use` by rounds or releases, and posts `shared` with other imports."""
+    """An import taken back, but for the ids `in_use` and the posts `shared` with other imports."""
 
     number: int
     source: str
@@ -89,7 +88,7 @@ class Undone(Tabular):
 
 def import_posts(
     project: Project,
-    files: PathLike | Sequence[PathLike],
+    files: TableSource | Sequence[TableSource],
     *,
     text_column: str | None = None,
     id_column: str | None = None,
@@ -101,19 +100,18 @@ def import_posts(
     subreddits: Sequence[str] | None = None,
     keywords: Sequence[str] | None = None,
 ) -> Imported:
-    """Add the posts of tables, scrapers' exports or plain text: of all the files, or of none.
+    """Add the posts of tables, DataFrames, scrapers' exports, chats or plain text: all or none.
 
     `day_first` settles dates like 01/03/2026. `subreddits` and `keywords` take only such posts.
     """
-    reading = Reading.of(project.settings, text_column, id_column, platform, day_first, sheet)
+    reading = Reading.of(project.settings, text_column, id_column, platform, day_first)
+    options = TableOptions(encoding, delimiter, sheet)
     result, narrowing = Imported(), Narrowing.of(subreddits, keywords)
     usual = project.settings.keywords
-    extra = [one for one in narrowing.keywords if one.lower() not in map(str.lower, usual)]
+    extra = [word for word in narrowing.keywords if word.lower() not in map(str.lower, usual)]
     with project.write() as db, gc_paused():
-        for path in map(Path, [files] if isinstance(files, PathLike) else files):
-            source = source_for(
-                open_dump(path, TableOptions(encoding, delimiter, sheet)), reading, narrowing
-            )
+        for given in [files] if isinstance(files, PathLike) or hasattr(files, "columns") else files:
+            source = source_for(open_dump(given, options), reading, narrowing)  # pyright: ignore[reportArgumentType]
             file = _import_file(db, source, [*usual, *extra])
             result.files.append(file)
             result.added += file.added
@@ -134,15 +132,15 @@ def undo_import(project: Project, number: int, *, paid: bool = False) -> Undone:
     Posts bought from X are removed only with `paid`.
     """
     with project.write() as db:
-        found = {str(row[0]): Source(*row) for row in store.imports(db)}.get(str(number))
-        if found is None:
+        source = {str(row[0]): Source(*row) for row in store.imports(db)}.get(str(number))
+        if source is None:
             raise InputError(f"There is no import {number}: see `saring collect imports`.")
-        if found.paid_for and not paid:
+        if source.paid_for and not paid:
             raise InputError(
-                f"Import {number} ({found.source}) is {found.paid_for:,} posts that were paid for: "
-                "add --paid to remove them all the same."
+                f"Import {number} ({source.source}) is {source.paid_for:,} posts that were paid "
+                "for: add --paid to remove them all the same."
             )
-        return Undone(number, found.source, *store.remove_import(db, number))
+        return Undone(number, source.source, *store.remove_import(db, number))
 
 
 def _import_file(db: Database, source: FileSource, keywords: Sequence[str]) -> ImportedFile:
@@ -164,10 +162,12 @@ def _import_file(db: Database, source: FileSource, keywords: Sequence[str]) -> I
         cure = "check that it is the right file"
         if {"id", "platform"} <= source.columns.keys():
             cure += ", or fetch its texts with `saring collect lookup`"
+        elif any(problem.reason == RECORD for problem in problems):
+            cure += ", or name the text's dotted path with --text-column"
         raise InputError(f"{path.name} holds no posts{seen}: {cure}.")
     problems.sort(key=lambda problem: problem.row)
     warn_of(problems, path)
-    all_new = stored.added and not (stored.known or narrowing or source.reading.sheet)
+    all_new = stored.added and not (stored.known or narrowing or source.content.options.sheet)
     if all_new and (earlier := store.earlier_import(db, stored.import_id, digest)):
         log.warning(
             "%s gave other posts as import %s, which are still here. If it was misread then, run "

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from ..core import InputError, Project, Tabular
@@ -15,9 +14,8 @@ from ..core.posts import MAX_POST_CHARACTERS, Post, add_details, store_posts
 from ..core.posts.reading import Reading
 from ..core.posts.rows import RowReader
 from ..core.posts.store import held_as
-from ..core.project import PathLike
 from ..core.store import Database
-from ..core.tables import LABEL, Role, Table, TableOptions, open_content, read_table
+from ..core.tables import LABEL, Role, Table, TableOptions, TableSource, open_content, read_table
 from . import store
 from .labelled_posts import BY_MODEL
 from .splits import SPLITS
@@ -25,10 +23,12 @@ from .splits import SPLITS
 log = logging.getLogger("saring")
 
 _SPLIT = Role("split", "split")
-SPLIT_NAMES = dict.fromkeys(("dev", "val", "valid"), "validation") | {one: one for one in SPLITS}
+SPLIT_NAMES = dict.fromkeys(("dev", "val", "valid"), "validation") | {name: name for name in SPLITS}
 
 
 class _Labelled(NamedTuple):
+    """A row as a post, which may have only an id, with its label and its split."""
+
     post: Post
     label: str
     split: str | None
@@ -36,8 +36,9 @@ class _Labelled(NamedTuple):
 
 @dataclass(frozen=True)
 class ImportedCorpus(Tabular):
-    """`missing` are ids without text that match no post here; `skipped` rows lack text or label.
+    """What a labelled file brought.
 
+    `missing` are ids without text that match no post here; `skipped` rows lack text or label.
     `columns` says which was taken for the text, the label, the id and so on, and `metadata` are
     the rest. `platforms` counts the posts that have one.
     """
@@ -55,7 +56,7 @@ class ImportedCorpus(Tabular):
 
 def import_corpus(
     project: Project,
-    file: PathLike,
+    file: TableSource,
     *,
     text_column: str | None = None,
     label_column: str | None = None,
@@ -75,15 +76,15 @@ def import_corpus(
     A file that comes again under its name corrects its earlier labels. `credit` and `terms` go
     on the cards of releases. `keep_splits` places the posts as the file's `split` column does.
     """
-    path, label = Path(file), LABEL.named(label_column)
-    reading = Reading.of(project.settings, text_column, id_column, platform, day_first, sheet)
-    table = reading.table(content := open_content(path, TableOptions(encoding, delimiter, sheet)))
+    label = LABEL.named(label_column)
+    reading = Reading.of(project.settings, text_column, id_column, platform, day_first)
+    table = reading.table(content := open_content(file, TableOptions(encoding, delimiter, sheet)))
     if not (reading.text.candidates(table.columns) or label.candidates(table.columns)):
         table = read_table(content, label)
     return import_table(
         project,
         table,
-        path.name,
+        table.path.name,
         reading,
         label,
         mapping,
@@ -105,8 +106,9 @@ def import_table(
 ) -> ImportedCorpus:
     in_use = [*label.candidates(table.columns), *_SPLIT.candidates(table.columns)]
     reader = RowReader(table, reading, bare_ids=True, in_use=in_use)
-    columns = reader.columns | {"label": table.column(label)}
     rows, skipped = _labelled_rows(table, reader, label, project.settings.labels, mapping or {})
+    if not (reader.text_columns or reading.post_id.chosen):
+        _check_no_text(table, reader, rows)
     with project.write() as db:
         for bare in (row.post for row in rows if not row.post.text):
             bare.id = held_as(db, bare.id or "", bare.platform)
@@ -123,9 +125,9 @@ def import_table(
             (row.post for row in whole),
             kind="labelled",
             source=source,
-            digest=sha256_of(table.path),
+            digest=sha256_of(table.path) if table.path.is_file() else None,
             keywords=project.settings.keywords,
-            check=reader.check_guesses,
+            check=reader.check_columns,
         )
         add_details(db, ((row.post.id or "", row.post) for row in joined))
         ids = [*stored.ids, *(row.post.id for row in joined)]
@@ -150,7 +152,7 @@ def import_table(
         missing=len(rows) - len(whole) - len(joined),
         skipped=skipped,
         labels=dict(Counter(label for _, label in labelled)),
-        columns=columns,
+        columns=reader.columns | {"label": table.column(label)},
         metadata=reader.metadata,
         platforms={**stored.platforms},
     )
@@ -187,6 +189,18 @@ def _labelled_rows(
     if empty:
         log.warning("%s: skipped row %s, for want of a text or a label.", name, some(empty, 10))
     return labelled, len(empty) + by_model
+
+
+def _check_no_text(table: Table, reader: RowReader, rows: list[_Labelled]) -> None:
+    """Beside texts under an unusual name, the ids are the file's own, and name no post here."""
+    for column in reader.metadata:
+        cells = ((row.post.metadata or {}).get(column, "") for row in rows)
+        prose = sum(len(cell.split()) >= 3 and not cell.startswith(("[", "{")) for cell in cells)
+        if 2 * prose > len(rows):
+            raise InputError(
+                f"{table.path.name} has no text column among {some(table.columns, 12)}: name it "
+                f"with --text-column. If it has only ids of posts here, name their --id-column."
+            )
 
 
 def _source_name(name: str, posts: set[str], before: store.Given) -> str:

@@ -9,6 +9,7 @@ from sqlite3 import Row
 
 from ..annotate import BY_DETECTOR, SUSPECT, FinalAnswers, FinalLabel
 from ..core import Project
+from ..core.posts.platforms import is_chat, title_of
 from ..core.store import Database
 from ..core.text.duplicates import repeat_key
 from . import store
@@ -83,7 +84,8 @@ def post_of(row: Row) -> LabelledPost:
         row["text"],
         label="",
         position=row["seq"],
-        source=row["source"],
+        # The name of a chat's file often says whose chat it is.
+        source=title_of(row["platform"]) if is_chat(row["platform"]) else row["source"],
         keywords=_keywords(row["keywords"]),
         author=row["author_id"] or (row["author"] or "").lower() or None,
         date=row["created_at"] and row["created_at"][:10],

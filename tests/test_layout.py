@@ -105,7 +105,6 @@ def test_sql_stands_only_in_stores():
     assert {path.as_posix() for path in with_sql if "store" not in path.with_suffix("").parts} == {
         # The stores of what all stages share.
         "core/copies.py",
-        "core/posts/__init__.py",
         # A database of its own.
         "train/neural/transformer.py",
     }

@@ -32,7 +32,7 @@ app = command_group("Collect posts, and filter them by length, duplicates and la
 @app.command("import")
 @with_options(post_options, table_options)
 def import_(
-    files: Annotated[list[Path], typer.Argument(help="Tables, scrapers' exports or plain text.")],
+    files: Annotated[list[Path], typer.Argument(help="Tables, scrapers' exports, chats or text.")],
     subreddit: Annotated[
         str | None, typer.Option(metavar="A,B", help="Take only the posts of these subreddits.")
     ] = None,

@@ -4,12 +4,12 @@ import os
 import sys
 from contextlib import redirect_stdout
 from dataclasses import astuple
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ...core import InputError
-from ..options import Scheduler, TextColumn, project_for_model
+from ..options import Scheduler, TextColumn, project_for_model, table_options, with_options
 from ..output import command_group, counted, report, table, wants_json
 from ..stages import train
 from .commands import ModelName
@@ -25,10 +25,11 @@ Precision = Annotated[
 
 
 @app.command()
+@with_options(table_options)
 def predict(
     model: ModelName,
     file: Annotated[
-        str, typer.Argument(help="A table of posts, a text file of one a line, or - for a pipe.")
+        str, typer.Argument(help="Any file that `collect import` reads, or - for a pipe.")
     ],
     output: Annotated[
         str,
@@ -42,6 +43,7 @@ def predict(
     sort: Annotated[
         bool, typer.Option("--sort", help="Put the posts least likely to be harmless first.")
     ] = False,
+    **file_options: Any,
 ) -> None:
     """Label the posts of a file or a stream. A model's folder needs no project."""
     if wants_json() and output == "-":
@@ -56,6 +58,7 @@ def predict(
         precision=precision,
         scheduler=scheduler,
         sort=sort,
+        **file_options,
     )
     with redirect_stdout(sys.stdout if done.output else sys.stderr):
         report(

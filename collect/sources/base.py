@@ -1,15 +1,66 @@
 """The contract of a source: it yields posts."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 
 from ...core.posts import MAX_POST_CHARACTERS, Post, Stored
 from ...core.posts.reading import Reading
 from ...core.tables import Content, Problem
-from .narrowing import Narrowing
+from ...core.text import KeywordMatcher
 
 Entries = Iterator[tuple[int, Post | None]]
+SUBREDDIT = "subreddit"
 _MOST_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """The posts wanted of a file: in one of the `subreddits`, with one of the `keywords`."""
+
+    subreddits: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, subreddits: Iterable[str] | None, keywords: Iterable[str] | None) -> "Narrowing":
+        names = (name.strip("/ ").lower().removeprefix("r/") for name in _listed(subreddits))
+        return cls((*names,), (*_listed(keywords),))
+
+    def __bool__(self) -> bool:
+        return bool(self.subreddits or self.keywords)
+
+    def __str__(self) -> str:
+        places = ", ".join(f"r/{name}" for name in self.subreddits)
+        return "; ".join(filter(None, (places, ", ".join(self.keywords))))
+
+    def wants(self, post: Post | None) -> bool:
+        if post is None:
+            return False
+        if self.subreddits:
+            details = (post.metadata or {}).items()
+            places = (value for key, value in details if key.lower() == SUBREDDIT)
+            if next(places, "").strip().lower().removeprefix("r/") not in self.subreddits:
+                return False
+        return not self.keywords or bool(self._matcher.find(post.text))
+
+    def may_want(self, line: str) -> bool:
+        """A quick test on a line of JSON, which is true wherever `wants` would be."""
+        return not self.subreddits or bool(self._subreddit.search(line))
+
+    @cached_property
+    def _matcher(self) -> KeywordMatcher:
+        return KeywordMatcher(self.keywords)
+
+    @cached_property
+    def _subreddit(self) -> re.Pattern[str]:
+        names = "|".join(map(re.escape, self.subreddits))
+        return re.compile(rf'"{SUBREDDIT}"\s*:\s*"(?i:(?:r/)?(?:{names}))"')
+
+
+def _listed(names: Iterable[str] | None) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names or ()
 
 
 class PostSource(ABC):

@@ -3,23 +3,23 @@
 from ...core import InputError
 from ...core.posts import Stored
 from ...core.posts.reading import Reading
-from ...core.posts.rows import RowReader
-from ...core.tables import Content, Problem
-from ...core.tables.columns import plain
+from ...core.posts.rows import RECORD, RowReader
+from ...core.tables import Content, Problem, plain
 from ...core.text.markup import decode_entities
-from .base import Entries, FileSource
-from .narrowing import SUBREDDIT, Narrowing
+from .base import SUBREDDIT, Entries, FileSource, Narrowing
 
 _TWARC_COLUMNS = {"twarcversion", "referencedtweetsretweetedid"}
 _SPREADSHEET_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#DIV/0!"}
 
 
 class TableFile(FileSource):
+    """A table, JSON or plain text, whose columns a format or their usual names explain."""
+
     def __init__(self, content: Content, reading: Reading, narrowing: Narrowing) -> None:
         super().__init__(content, reading, narrowing)
         self._table = reading.table(content, self._may_want if narrowing else None)
         self._reader = reader = RowReader(self._table, reading)
-        self.problems, self.columns = self._table.problems, reader.columns
+        self.problems = self._table.problems
         self.format, self.metadata = reader.format.name or None, reader.metadata
         if narrowing.subreddits and SUBREDDIT not in map(plain, self.metadata):
             raise InputError(f"{content.path.name} names no subreddits: leave out --subreddit.")
@@ -32,7 +32,7 @@ class TableFile(FileSource):
 
     def entries(self) -> Entries:
         escaped = not _TWARC_COLUMNS.isdisjoint(map(plain, self._table.columns))
-        for (number, _), post in self._reader.posts(self._table.rows):
+        for (number, cells), post in self._reader.posts(self._table.rows):
             if escaped:
                 post.text = post.text.replace("\\r", "").replace("\\n", "\n")
             if not (self._reader.is_export or post.as_written):
@@ -40,11 +40,14 @@ class TableFile(FileSource):
             if post.text in _SPREADSHEET_ERRORS:
                 fault = f"a spreadsheet replaced the text with {post.text}"
                 self.problems.append(Problem(number, fault))
+            elif not post.text and self._reader.holds_record(cells):
+                self.problems.append(Problem(number, RECORD))
             else:
                 yield number, post
 
     def check(self, stored: Stored) -> None:
-        self._reader.check_guesses(stored)
+        self.columns = self._reader.columns
+        self._reader.check_columns(stored)
 
     def _may_want(self, line: str) -> bool:
         wanted = self.narrowing.may_want(line)

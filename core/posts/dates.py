@@ -1,9 +1,12 @@
-"""Dates as tools and people write them."""
+"""Dates as tools and people write them.
+
+dateutil is no help here: it guesses at 01/03/2026, and reads GMT+8 as eight hours behind.
+"""
 
 import logging
 import re
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from ..errors import InputError
@@ -18,6 +21,9 @@ _YEAR_LAST = re.compile(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4}|\d\d)(?!\d),?")
 _MAYBE_YEAR_FIRST = re.compile(r"\d\d-\d\d-\d\d(?!\d)")
 # In seconds, milliseconds or microseconds, from 2001 to 2096.
 _UNIX_TIME = re.compile(r"([1-3]\d{9})(?:\d{3}){0,2}(?:\.\d+)?")
+# Excel's days since its epoch, from 2004 to 2050.
+_SERIAL_DATE = re.compile(r"(?:3[89]|4\d|5[0-4])\d{3}(?:[.,]\d+)?")
+_EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 _MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 _MALAY = {
     "Jan": "januari", "Feb": "februari", "Mar": "mac", "May": "mei", "Jul": "julai",
@@ -26,7 +32,7 @@ _MALAY = {
     "": "isnin selasa rabu khamis jumaat sabtu ahad jam pukul pada hb at",
 }  # fmt: skip
 _IN_ENGLISH = {word: english for english, words in _MALAY.items() for word in words.split()}
-_DOTTED_HALF = re.compile(r"(?i)(?<=[\d\s])([ap])\.m\.?")
+_DOTTED_HALF = re.compile(r"(?i)(?<=[\d\s])([ap])\.\s?m\.?")
 _NAMED_OFFSET = re.compile(r" ?(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?(?: \(.*\))?$")
 _DASHED = re.compile(r"^(\d\d?)[-/]([A-Za-z]+)[-/](?=\d)")
 # Malam runs past midnight, and tengah hari begins before noon.
@@ -43,6 +49,9 @@ def iso_date(written: object, day_first: bool | None = None) -> str | None:
         return None
     if seconds := _UNIX_TIME.fullmatch(written):
         return datetime.fromtimestamp(int(seconds[1]), UTC).isoformat()
+    if _SERIAL_DATE.fullmatch(written):
+        since = timedelta(seconds=round(float(written.replace(",", ".")) * 86_400))
+        return (_EXCEL_EPOCH + since).isoformat()
     written = _DOTTED_HALF.sub(lambda half: f"{half[1]}m", written).replace("\u202f", " ")
     written = _NAMED_OFFSET.sub(lambda zone: f" {zone[1]}{zone[2]:0>2}{zone[3] or '00'}", written)
     if numbers := _YEAR_LAST.match(written):
@@ -87,16 +96,18 @@ def _parsed(written: str) -> str | None:
 
 
 def _in_english(written: str) -> str:
-    text = _DASHED.sub(r"\1 \2 ", re.sub(r"(?i)tengah hari", "tengahari", written))
+    text = _DASHED.sub(r"\1 \2 ", re.sub(r"(?i)(?:tengah|tgh) hari", "tengahari", written))
     text = _DOTTED_CLOCK.sub(r"\1:\2", text)
     text = _BEFORE_NOON.sub(lambda clock: f"{clock[1] or clock[2]} AM", text)
     text = re.sub(r"[A-Za-z]+", lambda word: f" {_IN_ENGLISH.get(word[0].lower(), word[0])} ", text)
     return " ".join(text.replace(",", " ").split())
 
 
-def are_swapped(one: str | None, other: str | None) -> bool:
+def are_swapped(date: str | None, other: str | None) -> bool:
     """Whether two dates in ISO 8601 differ only in which number is the day."""
-    return bool(one and one != other and f"{one[:5]}{one[8:10]}-{one[5:7]}{one[10:]}" == other)
+    return bool(
+        date and date != other and f"{date[:5]}{date[8:10]}-{date[5:7]}{date[10:]}" == other
+    )
 
 
 def clock_time(record: Mapping[str, object]) -> str | None:
@@ -108,7 +119,7 @@ def clock_time(record: Mapping[str, object]) -> str | None:
 
 
 class DateReader:
-    """Reads the dates of one column, and warns once for each cure if it leaves some out."""
+    """The reader of one column's dates. It warns once for each cure if it leaves some out."""
 
     def __init__(self, file_name: str, day_first: bool | None) -> None:
         self._file_name, self._day_first = file_name, day_first
@@ -139,7 +150,9 @@ class DateReader:
         date = iso_date(written, self._day_first)
         if date or not written:
             return date
-        either_way = _YEAR_LAST.match(written) and any(iso_date(written, x) for x in (True, False))
+        either_way = _YEAR_LAST.match(written) and (
+            iso_date(written, True) or iso_date(written, False)
+        )
         cure = "Give --day-first or --month-first" if either_way else "Write them as 2026-03-31"
         if cure not in self._cures:
             self._cures.add(cure)

@@ -7,11 +7,12 @@ from functools import lru_cache
 from ..tables.columns import plain
 
 X, YOUTUBE, OTHER = "x", "youtube", "other"
+TELEGRAM, WHATSAPP, MESSENGER = "telegram", "whatsapp", "messenger"
 
 
 @dataclass(frozen=True)
 class Site:
-    """`in_link` are patterns for the id of the post, its thread and its author in a link.
+    """A platform. `in_link` has patterns for the id of a post, a thread and an author in a link.
 
     `link` makes a post's address. An id of the form `ids` can only be this site's own.
     """
@@ -20,6 +21,7 @@ class Site:
     hosts: str
     in_link: dict[str, str]
     shares_text: bool = True
+    is_chat: bool = False
     link: str = ""
     ids: str = r"(?!)"
 
@@ -69,11 +71,15 @@ SITES = {
         "reddit.com redd.it",
         {"post": r"/comments/\w+/[^/]*/(\w+)", "author": r"/u(?:ser)?/([\w-]+)"},
     ),
+    TELEGRAM: Site("Telegram", "", {}, shares_text=False, is_chat=True),
+    WHATSAPP: Site("WhatsApp", "", {}, shares_text=False, is_chat=True),
+    MESSENGER: Site("Messenger", "", {}, shares_text=False, is_chat=True),
 }
 HOSTS = {host: name for name, site in SITES.items() for host in site.hosts.split()}
 _HOST = re.compile(r"(?:https?://)?(?:[\w-]+\.){0,2}?([\w-]+\.\w+)(?:/|$)", re.IGNORECASE)
 _ALIASES = {name: name for name in SITES} | dict.fromkeys(("twitter", "twitterx", "xtwitter"), X)
 _ALIASES |= {"yt": YOUTUBE, "fb": "facebook", "ig": "instagram", "insta": "instagram"}
+_ALIASES |= {"tg": TELEGRAM, "wa": WHATSAPP}
 
 
 @lru_cache(256)
@@ -91,8 +97,8 @@ def in_link(link: str, part: str) -> str | None:
     """The id of the `post`, `thread` or `author` that a link to a platform names."""
     site = SITES.get(platform_of(link) or "")
     pattern = site and site.in_link.get(part)
-    found = re.search(pattern, link, re.IGNORECASE) if pattern else None
-    return found[1] if found else None
+    match = re.search(pattern, link, re.IGNORECASE) if pattern else None
+    return match[1] if match else None
 
 
 def is_id_of(platform: str | None, post_id: str) -> bool:
@@ -113,6 +119,10 @@ def qualified(platform: str | None, post_id: str) -> str:
 
 def shares_text(platform: str | None) -> bool:
     return platform not in SITES or SITES[platform].shares_text
+
+
+def is_chat(platform: str | None) -> bool:
+    return platform in SITES and SITES[platform].is_chat
 
 
 def title_of(platform: str | None) -> str:

@@ -19,17 +19,20 @@ from .platforms import OTHER, SITES, platform_named
 COMMENT_ID = Role("id", "commentid idkomen", flag=ID.flag)
 # Platforms' own names for the text, best first, for a table that has none of the usual ones.
 PLATFORM_TEXTS = "textoriginal textdisplay commentbody commentcontent selftext tekskomen isikomen"
+USUAL = "*"  # In a format, the column with a usual name.
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`day_first` is None where the dates must prove their order. `formats` are the project's."""
+    """What the user said of a file of posts, and the project's own `formats`.
+
+    `day_first` is None where the dates must prove their order.
+    """
 
     text: Role = TEXT
     post_id: Role = ID
     platform: str | None = None
     day_first: bool | None = None
-    sheet: str | None = None
     formats: tuple[Format, ...] = ()
 
     @classmethod
@@ -40,11 +43,10 @@ class Reading:
         id_column: str | None = None,
         platform: str | None = None,
         day_first: bool | None = None,
-        sheet: str | None = None,
     ) -> "Reading":
         named = None if platform is None else platform_named(platform)
         text, post_id = TEXT.named(text_column), ID.named(id_column)
-        reading = cls(text, post_id, named, day_first, sheet, settings.formats)
+        reading = cls(text, post_id, named, day_first, settings.formats)
         if named not in (None, *reading.platforms):
             raise InputError(
                 f"There is no platform {platform!r}: {suggest(named or '', reading.platforms)}"
@@ -53,26 +55,43 @@ class Reading:
 
     @property
     def platforms(self) -> list[str]:
-        own = (platform_named(one.platform) for one in self.formats if one.platform)
-        return [*dict.fromkeys([*SITES, *own, OTHER])]
+        added = (platform_named(entry.platform) for entry in self.formats if entry.platform)
+        return [*dict.fromkeys([*SITES, *added, OTHER])]
 
     def format_of(self, columns: Iterable[str]) -> Format | None:
         names = {*map(plain, columns)}
-        return next((one for one in (*self.formats, *_built_in()) if _fits(one, names)), None)
+        return next((entry for entry in (*self.formats, *_built_in()) if _fits(entry, names)), None)
 
     def scraper_of(self, content: Content) -> Format | None:
         """The format of a JSON file, if it says where the text stands."""
-        found = content.kind == "json" and self.format_of(NestedJson(content, self.text).keys)
-        return found if found and found.text else None
+        entry = content.kind == "json" and self.format_of(NestedJson(content, self.text).keys)
+        return entry if entry and entry.text and USUAL not in entry.sources("text") else None
 
-    def table(self, content: Content, line_wanted: Callable[[str], bool] | None = None) -> Table:
-        """`line_wanted` spares the parsing of a dump's other lines."""
-        if content.kind == "json" and self.sheet is None:
+    def table(
+        self,
+        content: Content,
+        line_wanted: Callable[[str], bool] | None = None,
+        *,
+        with_authors: bool = True,
+    ) -> Table:
+        """The file as a table, in which JSON is unnested where posts or their authors need it.
+
+        `line_wanted` spares the parsing of a dump's other lines.
+        """
+        added = " ".join(plain(name) for entry in self.formats for name in entry.sources("text"))
+        key = replace(self.text, weaker_names=f"{self.text.weaker_names} {PLATFORM_TEXTS} {added}")
+        if content.kind == "json" and content.options.sheet is None:
             nested = NestedJson(content, self.text)
-            if nested.has_replies or nested.has_authors or self.scraper_of(content):
+            paths = [
+                role.chosen for role in (self.text, self.post_id) if "." in (role.chosen or "")
+            ]
+            authors = with_authors and nested.has_authors
+            if paths or authors or nested.has_replies or self.scraper_of(content):
                 return nested.table(line_wanted)
-        own = " ".join(plain(name) for one in self.formats for name in one.sources("text"))
-        key = replace(self.text, weaker_names=f"{self.text.weaker_names} {PLATFORM_TEXTS} {own}")
+            # Where no key has a usual name, the message should list the paths to choose from.
+            table = read_table(content, key)
+            hidden = any("." in name and name not in table.columns for name in nested.keys)
+            return nested.table() if hidden and not key.candidates(table.columns) else table
         return read_table(content, key)
 
 

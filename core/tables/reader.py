@@ -95,6 +95,11 @@ def stream_table(source: Path | BinaryIO, key: Role, options: TableOptions | Non
         table = read_table(open_stream(source, options), key)
     else:
         table = _piped(source, key, options or TableOptions())
+    return without_broken_rows(table, key)
+
+
+def without_broken_rows(table: Table, key: Role) -> Table:
+    """A stream's table, in which a broken character or too long a text costs only its row."""
     return replace(table, rows=_readable(table, key))
 
 

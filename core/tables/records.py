@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import InputError, some
 from .columns import Role
-from .content import Content, is_named_json_lines, parse_json
+from .content import Content, is_named_json_lines, lines_of, parse_json
 from .limits import MAX_LINE_CHARACTERS
 from .table import Problem, Table, row_of
 
@@ -95,7 +95,7 @@ def json_records(
 def is_json_lines(content: Content) -> bool:
     """Whether more lines follow one that is a whole value, or a record broken off in a .jsonl."""
     with content.text() as text:
-        opening = [*islice(filter(str.strip, text), 2)]
+        opening = [*islice(filter(str.strip, lines_of(text)), 2)]
     if len(opening) < 2 or opening[0].strip() in ("[", "{", "[{"):
         return False
     return is_named_json_lines(content.path) or any(records_by_line(opening[:1], []))

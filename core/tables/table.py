@@ -1,17 +1,19 @@
 """A table as the reader gives it."""
 
+import ast
 import json
 import logging
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError, some, suggest
 from .columns import Role
-from .limits import MAX_COLUMNS
+from .limits import MAX_COLUMNS, MAX_POST_CHARACTERS
 
 log = logging.getLogger("saring")
 
@@ -48,6 +50,22 @@ def cell_text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
     return "" if value is None or value != value else str(value)
+
+
+def parsed(cell: str) -> Any:
+    """The list or object in a cell, as JSON or Python writes it, or else the cell itself."""
+    if cell.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(cell) if len(cell) <= MAX_POST_CHARACTERS else cell
+    return cell
+
+
+def objects_in(value: Any) -> list[dict[str, Any]]:
+    """The object that a cell or a value is, or the objects that it lists."""
+    value = parsed(value) if isinstance(value, str) else value
+    return [item for item in (value if type(value) is list else [value]) if type(item) is dict]
 
 
 def row_of(number: int, record: Mapping[str, object], columns: list[str]) -> Row:
@@ -136,4 +154,4 @@ class Table:
         return len(problems)
 
     def _short_columns(self) -> list[str]:
-        return [repr(column[:40]).strip("'") for column in self.columns]
+        return [repr(column[:40]).strip("'") for column in self.columns if column != "(depth)"]

@@ -1,6 +1,7 @@
 """Giving a release to others: as one table, or on the Hugging Face Hub.
 
-X and YouTube let ids be shared but not text, so by default their posts go out without it.
+X and YouTube let ids be shared but not text, and chats are private, so by default their posts go
+out without it.
 """
 
 import logging

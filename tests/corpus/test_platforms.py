@@ -230,3 +230,20 @@ def test_a_post_without_its_true_id_is_known_by_its_link(project, invent, write_
     corpus.make_release(project, "1.0.0")
     corpus.export_release(project, "1.0.0", path.with_name("out.csv"))
     assert "30 rows go out with no text and an id that Saring made" in caplog.text
+
+
+def test_a_chat_goes_out_without_its_text_or_its_name(project, write, write_csv, invent, tmp_path):
+    texts = invent(60)
+    chat = "".join(f"13/10/2025, 21:05 - Ali: {text}\n" for text in texts)
+    collect.import_posts(project, write("WhatsApp Chat with Siti.txt", chat))
+    votes = [(text, *["hate" if "bodoh" in text else "non-hate"] * 2) for text in texts]
+    annotate.import_votes(project, write_csv("v.csv", ["text", "a1", "a2"], votes), "r")
+    annotate.close_round(project, "r")
+    corpus.make_release(project, "1.0.0")
+    out = tmp_path / "out.jsonl"
+    assert corpus.export_release(project, "1.0.0", out).withheld == {"whatsapp": 60}
+    assert not any(text in out.read_text(encoding="utf-8") for text in texts)
+    assert corpus.export_release(project, "1.0.0", out, with_text=True).without_text == 0
+    release = corpus.open_release(project, "1.0.0")
+    assert {row["source"] for row in release.records()} == {"WhatsApp"}
+    assert not any(b"Siti" in file.read_bytes() for file in release.folder.glob("*.*"))

@@ -8,20 +8,35 @@ from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from io import IOBase
 from itertools import chain, islice
 from pathlib import Path
 from queue import Queue
 from threading import Thread
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO, cast
 
 import numpy as np
 
+from ...collect.sources import table_of_posts
 from ...core import InputError, Project, Tabular
 from ...core.copies import copying
 from ...core.labels import harmless_label
+from ...core.posts.reading import Reading
 from ...core.progress import task
 from ...core.questions import NONE
-from ...core.tables import TEXT, Row, check_output, json_line, stream_table, write_table
+from ...core.tables import (
+    TEXT,
+    Row,
+    Table,
+    TableOptions,
+    TableSource,
+    check_output,
+    json_line,
+    open_stream,
+    stream_table,
+    without_broken_rows,
+    write_table,
+)
 from ..executors import executor_for
 from ..metrics import decide, score
 from ..model.model import Model, load_model
@@ -63,13 +78,16 @@ class Prediction(Tabular):
 def predict(
     project: Project | None,
     model: str | Path,
-    file: str | Path | BinaryIO,
+    file: TableSource | BinaryIO,
     *,
     output: str | Path | TextIO,
     text_column: str | None = None,
     precision: float | None = None,
     scheduler: str | None = None,
     sort: bool = False,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | None = None,
 ) -> Prediction:
     """Write the rows of `file`, in order, with a `label` and `probabilities` for each.
 
@@ -98,8 +116,8 @@ def predict(
         loaded, cut = at_precision(loaded, precision)
     if path:
         check_output(path, source if isinstance(source, Path) else None)
-    table = stream_table(source, TEXT.named(text_column))
-    column, labels = table.column(TEXT.named(text_column)), loaded.info.labels
+    table, column = _posts(project, source, text_column, TableOptions(encoding, delimiter, sheet))
+    labels = loaded.info.labels
     added = ["label", "probabilities"]
     if path and path.suffix.lower() in _SPREADSHEETS:
         added += [f"probability_{label}" for label in labels]
@@ -109,7 +127,7 @@ def predict(
     def records() -> Iterator[dict[str, Any]]:
         nonlocal done, skipped
         blank = 0
-        chunks, total = chunks_of(table.rows, live=not isinstance(source, Path))
+        chunks, total = chunks_of(table.rows, live=isinstance(source, IOBase))
         with task("Labelling posts", total) as advance:
             for rows, answers in _answers(chunks, column, loaded, scheduler):
                 given = problem.decide(answers, loaded.info.threshold)
@@ -149,6 +167,19 @@ def predict(
             target.write(json_line(record))
             target.flush()
     return Prediction(loaded.info.name, path, done, skipped, counts, cut)
+
+
+def _posts(
+    project: Project | None, source: Any, text_column: str | None, options: TableOptions
+) -> tuple[Table, str]:
+    """Whatever `collect import` reads, or a pipe, with the column of its texts."""
+    text = TEXT.named(text_column)
+    if isinstance(source, IOBase):
+        table = stream_table(cast(BinaryIO, source), text, options)
+        return table, table.column(text)
+    reading = Reading(text, formats=project.settings.formats if project else ())
+    table, column = table_of_posts(open_stream(source, options), reading)
+    return without_broken_rows(table, TEXT.named(column)), column
 
 
 def _answers(

@@ -1,19 +1,16 @@
 """Answers to any kind of question, in the cells of a file from elsewhere."""
 
-import ast
-import json
 import logging
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from ....core import InputError
 from ....core.errors import some
 from ....core.labels import SKIP
 from ....core.tables import cell_text
-from ....core.tables.limits import MAX_POST_CHARACTERS
+from ....core.tables.table import parsed
 from ...questions import QuestionKind, Unreadable
 from ...stats import OUTSIDE, ModelAnswer
 from ..base import answer_in, filled
@@ -24,22 +21,6 @@ log = logging.getLogger("saring")
 # A row's number, its filled or empty cells for one question, the post's text, and the file's
 # if it has one.
 RowCells = tuple[int, Sequence[str], str, str]
-
-
-def parsed(cell: str) -> Any:
-    """The list or object in a cell, as JSON or Python writes it, or else the cell itself."""
-    if cell.startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return ast.literal_eval(cell) if len(cell) <= MAX_POST_CHARACTERS else cell
-    return cell
-
-
-def objects_in(value: Any) -> list[dict[str, Any]]:
-    """The object that a cell or a value is, or the objects that it lists."""
-    value = parsed(value) if isinstance(value, str) else value
-    return [item for item in (value if type(value) is list else [value]) if type(item) is dict]
 
 
 def unlisted(cell: str) -> str:

@@ -38,10 +38,10 @@ from ....core.tables import (
 )
 from ....core.tables.content import kind_of
 from ....core.tables.limits import check_size, room_for
+from ....core.tables.table import objects_in
 from ....core.text.markup import decode_entities
 from ...questions import KINDS
 from ...stats import MAX_ANNOTATORS
-from .answers import objects_in
 from .base import Columns
 from .tools import READERS
 

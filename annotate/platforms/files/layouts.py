@@ -16,11 +16,12 @@ from ....core.labels import fold
 from ....core.posts.ids import refuse_rounded, typed_id
 from ....core.questions import LABEL_QUESTION, Question, parts_of
 from ....core.tables import ANNOTATOR, ITEM, LABEL, TEXT, Role, cell_text, plain
+from ....core.tables.table import objects_in
 from ...questions import KINDS, Kinds
 from ...stats import MAX_LABELS
 from ...store import TASK_KEY
 from ..base import BLANKS, NOTE
-from .answers import objects_in, read_answers, warn_of_empty_cells
+from .answers import read_answers, warn_of_empty_cells
 from .base import Columns, FileVote, VoteFile
 from .formats import REMARK, TIME, VoteTable
 from .offsets import align_offsets

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from ....core import InputError
 from ....core.errors import some
+from ....core.tables.table import parsed
 from ....core.text.spans import Span, from_utf16, merged
-from .answers import parsed
 from .formats import VoteTable
 
 CODE_POINTS, UTF16 = "code-points", "utf-16"

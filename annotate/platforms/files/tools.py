@@ -7,8 +7,8 @@ from typing import Any
 
 from ....core import InputError
 from ....core.tables import cell_text
+from ....core.tables.table import objects_in, parsed
 from ..doccano.archive import QUESTIONS
-from .answers import objects_in, parsed
 
 Cells = Mapping[str, str]
 Answers = dict[str, str]

@@ -102,6 +102,12 @@ class TweetFile(FileSource):
             for record in opening
         )
 
+    def has_rows(self) -> bool:
+        """Whether each record is one post with its text at the top, as in a table."""
+        return all(
+            len(TEXT.candidates([*record])) == 1 and _text(record) for record in self._opening
+        )
+
     def entries(self) -> Entries:
         for number, record in json_records(self.content, self.problems):
             for post in posts_in(record) if isinstance(record, dict) else [None]:

@@ -23,7 +23,7 @@ def test_a_scrapers_table_keeps_its_details(project, write, exported):
         ("1 March 2024", "2024-03-01T00:00:00"),
         ("2024-03-01 08:30:00 UTC", "2024-03-01T08:30:00+00:00"),
         ("01/03/2024", None),
-        ("45352", None),
+        ("45352", "2024-03-01T00:00:00"),
     ],
 )
 def test_dates_are_read_only_where_they_are_certain(written, read):

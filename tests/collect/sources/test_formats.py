@@ -4,6 +4,7 @@ from pathlib import Path
 
 import openpyxl
 import pytest
+from pandas import DataFrame
 
 from saring.collect import export_posts, import_posts, list_imports
 from saring.core import InputError, init_project, open_project
@@ -256,6 +257,8 @@ REPLY = {"id": "2", "text": "b"}
         {"videos": [{"id": "v", "comments": [{"id": "1", "text": "a", "replies": [REPLY]}]}]},
         {"data": [{"id": "1", "message": "a", "comments": {"data": [REPLY]}}], "paging": {}},
         [{"id": "1", "text": "a", "Replies": [REPLY]}],
+        [{"id": "1", "text": "a", "latestComments": [REPLY], "parent_comments": []}],
+        [{"id": "1", "text": "a", "replies": {"2": REPLY}}],
         [{"id": "1", "teks": "a", "balasan": ["b"]}],
         [{"id": "1", "content": "a", "comments": [{"id": "2", "body": "b"}]}],
     ],
@@ -282,3 +285,86 @@ def test_a_file_that_was_misread_names_the_import_to_undo(project, write, caplog
         assert "collect undo" not in caplog.text
         import_posts(project, path, platform=platform)
     assert "collect undo 1" in caplog.text
+
+
+SHAPES = CASES.with_name("shapes")
+
+
+@pytest.mark.parametrize(
+    ("name", "platform", "authors", "replies"),
+    [
+        ("underscore-replies.json", "tiktok", ["contoh1", "contoh2", "contoh3"], 1),
+        ("reddit-title-only.csv", "reddit", [None, None], 0),
+        ("tiktok-user-dict.csv", "tiktok", ["contoh1", "contoh2"], 0),
+        ("old-downloader.json", "youtube", ["Contoh", "Contoh"], 1),
+        ("zeeschuimer-instagram.ndjson", "instagram", ["contoh", "contoh"], 0),
+    ],
+)
+def test_published_shapes(read, name, platform, authors, replies):
+    posts = read(SHAPES / name, "id", "parent", "platform", "author")
+    ids, parents, platforms, names = zip(*posts, strict=True)
+    assert ({*platforms}, [*names]) == ({platform}, authors)
+    assert sum(parent in ids for parent in parents) == replies
+    assert not any(key.startswith("s-") for key in ids)
+
+
+def test_instagrams_older_posts(read, write):
+    post = {"id": "1", "shortcode": "Ab", "taken_at_timestamp": 1760317200}
+    post["edge_media_to_caption"] = {"edges": [{"node": {"text": "kapsyen"}}]}
+    saved = write("a.ndjson", lines({"source_platform": "instagram.com", "data": post}))
+    assert read(saved, "text", "thread") == [("kapsyen", "Ab")]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        (SHAPES / "no-comments.info.json").read_text(encoding="utf-8"),
+        '[{"text": {"body": "a"}}, {"text": ["a", "b"]}]',
+        '{"message": [{"n": 1}, {"n": 2}], "tags": [{"n": 1}]}',
+        "id,text\n1,\"{'body': 'a'}\"",
+    ],
+)
+def test_a_record_is_never_a_text(project, write, saved):
+    with pytest.raises(InputError, match=r"holds no posts|no text column"):
+        import_posts(project, write("a", saved))
+
+
+def test_a_flag_takes_a_dotted_path(project, read, write):
+    saved = write("a.json", lines({"n": 1, "data": {"no": 7, "isi": {"kata": "a"}}}))
+    with pytest.raises(InputError, match=r"among n, data\.no, data\.isi\.kata:"):
+        import_posts(project, saved)
+    assert read(saved, "id", "text", text_column="data.isi.kata", id_column="data.no") == [
+        ("7", "a")
+    ]
+    listed = write("b.json", json.dumps([{"n": 1, "jawapan": [{"kata": "b"}, {"kata": "c"}]}]))
+    assert read(listed, "text", text_column="jawapan.kata") == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "saved"),
+    [
+        ("a.json", json.dumps([{"text": "a", "responses": [REPLY]}])),
+        ("a.csv", "text,replies\na,\"[{'body': 'b'}]\""),
+    ],
+)
+def test_replies_that_are_not_read_are_named(read, write, caplog, name, saved):
+    assert read(write(name, saved), "text") == ["a"]
+    assert "may be replies" in caplog.text
+
+
+def test_only_columns_that_gave_something_are_said_to_be_taken(project, write):
+    saved = write("a.csv", "id,text,user,date,parent\n1,a,{'n': 1},semalam,0")
+    assert import_posts(project, saved).files[0].columns == {"text": "text", "id": "id"}
+    both = import_posts(project, SHAPES / "reddit-title-only.csv").files[0].columns
+    assert both["text"] == "body or title"
+
+
+def test_texts_under_an_unusual_name_do_not_label_other_posts(project, write):
+    import_posts(project, write("a.csv", "id,text\n1,satu\n2,dua"))
+    with pytest.raises(InputError, match="no text column among id, review_text, label"):
+        import_corpus(project, SHAPES / "labelled-review-text.csv")
+
+
+def test_a_dataframe_is_imported(project, read):
+    assert read(DataFrame({"id": [7], "teks": ["satu"]}), "id", "text") == [("7", "satu")]
+    assert import_corpus(project, DataFrame({"text": ["dua"], "label": ["hate"]})).added == 1

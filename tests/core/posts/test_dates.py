@@ -40,7 +40,9 @@ MALAY = "Januari Februari Mac April Mei Jun Julai Ogos September Oktober Novembe
         ("31/02/2026", None),
         ("13/13/2026", None),
         ("2 hari lalu", None),
-        ("45943", None),
+        ("45943", "2025-10-13T00:00:00"),
+        ("45943.375", "2025-10-13T09:00:00"),
+        ("12345", None),
     ],
 )
 def test_spellings(written, read):

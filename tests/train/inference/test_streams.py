@@ -1,10 +1,13 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from pandas import DataFrame
 
-from saring import train
+from saring import collect, train
+from saring.core import InputError, init_project
 from saring.core.tables import Row
 from saring.train.inference.predictions import live_chunks
 
@@ -56,3 +59,25 @@ def test_every_bad_line_is_counted_and_the_rest_go_on(model, tmp_path, saring, m
     assert (
         "leave out one" in saring("train", "predict", model, path, "--output", "-", "--json").error
     )
+
+
+def test_whatever_can_be_imported_can_be_labelled(model, tmp_path, data):
+    shapes = Path(__file__).parents[2] / "collect/sources/shapes"
+    files = [*shapes.iterdir(), *(data / "exports").iterdir()]
+    for number, file in enumerate(files):
+        project, out = init_project(tmp_path / str(number)), tmp_path / "out.jsonl"
+        try:
+            imported = collect.import_posts(project, file)
+        except InputError:
+            with pytest.raises(InputError):
+                train.predict(None, model, str(file), output=out)
+            continue
+        labelled = train.predict(None, model, str(file), output=out)
+        assert 0 <= labelled.rows - imported.added - imported.known <= imported.skipped, file.name
+
+
+def test_a_dataframe_keeps_its_columns(model, tmp_path):
+    frame = DataFrame({"teks": ["bodoh"], "user": [{"name": "ali"}]})
+    train.predict(None, model, frame, output=tmp_path / "out.jsonl")
+    row = json.loads((tmp_path / "out.jsonl").read_bytes())
+    assert ([*row], row["label"]) == (["teks", "user", "label", "probabilities"], "hate")
