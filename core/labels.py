@@ -51,7 +51,7 @@ def warn_of_unused(mapping: Mapping[str, str] | None, typed: Iterable[str], sour
 
 
 class LabelReader:
-    """Turns what a person typed into one of `labels`.
+    """A reader that turns what a person typed into one of `labels`.
 
     `mapping` renames first. With `answers`, the scheme's Malay names count too, and so do yes
     and no where one of two labels is the negation of the other. Each of `former` gives today's
@@ -96,9 +96,9 @@ class LabelReader:
             if self.read(typed) is None:
                 unknown.setdefault(typed.strip()[:40], number)
         if unknown:
-            found = some(f"{typed!r} (row {number})" for typed, number in unknown.items())
+            named = some(f"{typed!r} (row {number})" for typed, number in unknown.items())
             raise InputError(
-                f"{file_name} has the unknown label {found}, while {whose} labels are "
+                f"{file_name} has the unknown label {named}, while {whose} labels are "
                 f"{some(self.labels, 12)}: correct the file, or translate each with {how}."
             )
 

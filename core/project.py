@@ -26,6 +26,8 @@ PathLike = str | Path
 
 @dataclass(frozen=True)
 class Project:
+    """A project's folder with its settings, and the way to its database."""
+
     root: Path
     settings: Settings
 
@@ -132,9 +134,8 @@ def init_project(
     root.mkdir(parents=True, exist_ok=True)
     migrate(root / DATABASE)
     if not (root / GUIDELINE).exists():
-        write_text(
-            root / GUIDELINE, guideline_for(settings.labels, [one.name for one in questions])
-        )
+        names = [question.name for question in questions]
+        write_text(root / GUIDELINE, guideline_for(settings.labels, names))
     # Last, because this file is what marks a project.
     write_text(root / SETTINGS, settings_text(settings))
     return Project(root, settings)

@@ -25,7 +25,7 @@ _TAKEN = """
 
 @dataclass(frozen=True)
 class Question:
-    """It is asked only `when` each named earlier question has one of the listed answers."""
+    """A question about a post, asked only `when` earlier questions have the listed answers."""
 
     name: str
     kind: str = "choice"
@@ -42,12 +42,15 @@ class Question:
     @property
     def condition(self) -> str:
         """As in "label is hate or offensive"."""
-        return " and ".join(f"{name} is {' or '.join(one)}" for name, one in self.when.items())
+        return " and ".join(
+            f"{name} is {' or '.join(answers)}" for name, answers in self.when.items()
+        )
 
     def applies(self, chosen: Mapping[str, Collection[str]]) -> bool:
         """Whether it is asked after these answers. A question not among them is no obstacle."""
         return all(
-            name not in chosen or {*one} & {*chosen[name]} for name, one in self.when.items()
+            name not in chosen or {*answers} & {*chosen[name]}
+            for name, answers in self.when.items()
         )
 
     def values(self) -> dict[str, Any]:
@@ -57,32 +60,34 @@ class Question:
 
 def check_questions(labels: Sequence[str], questions: Sequence[Question]) -> None:
     options = {LABEL_QUESTION: tuple(labels)}
-    for one in questions:
+    for question in questions:
         taken = {*map(fold, (*_TAKEN.split(), *options))}
-        counts = one.name.casefold().endswith(("_votes", "_voters"))
-        if not _NAME.fullmatch(one.name) or fold(one.name) in taken or counts:
+        counts = question.name.casefold().endswith(("_votes", "_voters"))
+        if not _NAME.fullmatch(question.name) or fold(question.name) in taken or counts:
             raise InputError(
-                f"{one.name!r} cannot name a question, as it becomes a column: use a letter and up "
-                "to 31 more letters, digits or underscores, and a name that no column has yet and "
-                "that does not end in _votes or _voters."
+                f"{question.name!r} cannot name a question, as it becomes a column: use a letter "
+                "and up to 31 more letters, digits or underscores, and a name that no column has "
+                "yet and that does not end in _votes or _voters."
             )
-        folded = {*map(fold, one.options)}
-        if len(folded) < len(one.options) or folded & {"", SKIP} or len(folded) > MAX_OPTIONS:
+        folded = {*map(fold, question.options)}
+        if len(folded) < len(question.options) or folded & {"", SKIP} or len(folded) > MAX_OPTIONS:
             raise InputError(
-                f"The options of {one.name} ({some(one.options, 12)}) will not do: name up to "
-                f"{MAX_OPTIONS} different ones, none of them empty or {SKIP!r}."
+                f"The options of {question.name} ({some(question.options, 12)}) will not do: name "
+                f"up to {MAX_OPTIONS} different ones, none of them empty or {SKIP!r}."
             )
-        for name, answers in one.when.items():
+        for name, answers in question.when.items():
             if name not in options:
                 cure = suggest(name, options)
-                raise InputError(f"{one.name} depends on {name!r}, no earlier question: {cure}")
-            if strange := [x for x in answers or [""] if x not in options[name]]:
+                raise InputError(
+                    f"{question.name} depends on {name!r}, no earlier question: {cure}"
+                )
+            if strange := [answer for answer in answers or [""] if answer not in options[name]]:
                 # The nearest name may be its opposite, as "non-hate" is to "hate".
                 raise InputError(
-                    f"{one.name} waits for {name} to be {strange[0]!r}, which is none of its "
+                    f"{question.name} waits for {name} to be {strange[0]!r}, which is none of its "
                     f"options ({some(options[name], 12)}): mend that condition."
                 )
-        options[one.name] = one.options
+        options[question.name] = question.options
 
 
 def parts_of(cell: str, reader: LabelReader | None = None) -> list[str]:

@@ -116,12 +116,12 @@ def migrate(path: Path, migrations: Path = MIGRATIONS, labels: Sequence[str] = (
     """
     newest = _newest(migrations)
     with connect(path) as db:
-        if (found := _format_of(db)) > newest:
+        if (stored := _format_of(db)) > newest:
             raise ProjectError(
-                f"This project has format {found} and this Saring reads up to {newest}: "
+                f"This project has format {stored} and this Saring reads up to {newest}: "
                 "upgrade Saring."
             )
-        if found < newest:
+        if stored < newest:
             db.execute("BEGIN IMMEDIATE")
             _upgrade(db, migrations, labels)
             db.execute("COMMIT")

@@ -5,10 +5,16 @@ from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
 from .imports import ImportedCorpus, import_corpus
 from .labelled_posts import BY_MODEL as BY_MODEL
-from .public.fetch import Fetched, fetch_corpus
-from .public.known import Known, known_corpora, known_corpus
-from .public.known import without_noise as without_noise
-from .public.posts import PublicPost, public_posts
+from .public import (
+    Fetched,
+    Known,
+    PublicPost,
+    fetch_corpus,
+    known_corpora,
+    known_corpus,
+    public_posts,
+)
+from .public import without_noise as without_noise
 from .releases.builder import Released, make_release
 from .releases.exports import ExportedRelease, Published, export_release, publish_release
 from .releases.history import (
@@ -19,16 +25,16 @@ from .releases.history import (
     has_unreleased_labels,
     list_releases,
 )
-from .releases.manifest import file_digests as file_digests
 from .releases.release import (
     Release,
     Verification,
     audit_release,
+    next_version,
     open_release,
     read_release,
     verify_release,
 )
-from .releases.versions import next_version
+from .releases.release import file_digests as file_digests
 from .releases.withdrawal import Withdrawn
 from .releases.withdrawal import patch_of as patch_of
 from .splits import SPLITS

@@ -82,7 +82,7 @@ def answer_features(questions: Iterable[Question]) -> dict[str, Any]:
 
 
 def named_answers(row: dict[str, Any], questions: Iterable[Question]) -> dict[str, Any]:
-    """Its answers with the options' names, as a table has them."""
+    """A row's answers with the options' names, as a table has them."""
     return {
         kind.name: None if row[kind.name] is None else kind.named(row[kind.name])
         for kind in map(kind_of, questions)

@@ -78,7 +78,7 @@ def labelled_posts(
 
 
 def post_of(row: Row) -> LabelledPost:
-    """Its label is yet to be given."""
+    """Make the post of a database row. Its label is yet to be given."""
     return LabelledPost(
         row["id"],
         row["text"],

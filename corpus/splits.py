@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 SPLITS = ("train", "validation", "test")
@@ -23,9 +23,7 @@ class Unit:
 
 @dataclass
 class Placement:
-    """Where each unit went, by its index: its split and its group's first unit, or why it is held
-    out.
-    """
+    """Where units went, by index: the split and the group's first unit, or why it is held out."""
 
     splits: dict[int, str] = field(default_factory=dict)
     groups: dict[int, int] = field(default_factory=dict)
@@ -95,36 +93,28 @@ def _fullness(labels: Counter[str], have: Mapping[str, int], wanted: Mapping[str
 
 def _group(
     units: Sequence[Unit], ties: Iterable[tuple[int, int]]
-) -> tuple[Collection[list[int]], list[int]]:
+) -> tuple[list[list[int]], list[int]]:
     """Join tied units into groups, leaving out each unit that would join two splits.
 
     Training posts are joined first, since they cannot be unlearnt; then the other placed posts;
     and then the new ones.
     """
+    from scipy.cluster.hierarchy import DisjointSet
+
     neighbours: dict[int, list[int]] = defaultdict(list)
-    for one, other in ties:
-        neighbours[one].append(other)
-        neighbours[other].append(one)
-    parent: dict[int, int] = {}
+    for first, second in ties:
+        neighbours[first].append(second)
+        neighbours[second].append(first)
+    groups, bridges = DisjointSet(), []
     split_of: dict[int, str | None] = {}
-
-    def root(index: int) -> int:
-        while parent[index] != index:
-            parent[index] = parent[parent[index]]
-            index = parent[index]
-        return index
-
-    bridges = []
-    for index in sorted(range(len(units)), key=lambda i: (*SPLITS, None).index(units[i].split)):
-        roots = {root(other) for other in neighbours[index] if other in parent}
-        splits = {units[index].split, *(split_of[one] for one in roots)} - {None}
+    for index in sorted(range(len(units)), key=lambda at: (*SPLITS, None).index(units[at].split)):
+        roots = {groups[other] for other in neighbours[index] if other in groups}
+        splits = {units[index].split, *(split_of[root] for root in roots)} - {None}
         if len(splits) > 1:
             bridges.append(index)
             continue
-        head = min(roots, default=index)
-        parent.update(dict.fromkeys([index, *roots], head))
-        split_of[head] = next(iter(splits), None)
-    groups: dict[int, list[int]] = defaultdict(list)
-    for index in sorted(parent):
-        groups[root(index)].append(index)
-    return groups.values(), bridges
+        groups.add(index)
+        for root in roots:
+            groups.merge(index, root)
+        split_of[groups[index]] = next(iter(splits), None)
+    return sorted(map(sorted, groups.subsets())), bridges

@@ -23,7 +23,7 @@ def labelled_rows(db: Database) -> Iterable[sqlite3.Row]:
 
 
 def rows_of(db: Database, posts: Iterable[str]) -> Iterable[sqlite3.Row]:
-    """The same of any `posts`."""
+    """Any `posts`, as `labelled_rows` gives them."""
     return db.execute(
         "SELECT posts.*, source FROM posts JOIN imports ON imports.id = import"
         " WHERE posts.id IN (SELECT value FROM json_each(?)) ORDER BY seq",

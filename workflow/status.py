@@ -22,15 +22,17 @@ from ..train import ModelInfo, list_models
 
 @dataclass(frozen=True)
 class Step:
+    """A command to run, and the reason for it."""
+
     command: str
     why: str
 
 
 @dataclass(frozen=True)
 class Status(Tabular):
-    """`next` is the command to run, for the reason `why`. `also` are other sensible steps.
+    """Where a project stands. `next` is the command to run, `why`, and `also` other steps.
 
-    `models` are the trained detectors, and `sittings` the models that annotate.
+    `models` are the trained detectors, and `sittings` the runs of the models that annotate.
     """
 
     project: Path
@@ -51,7 +53,7 @@ class Status(Tabular):
 def status(project: Project) -> Status:
     """Where the project stands, and which command comes next."""
     posts, work = funnel(project), overview(project)
-    releases = [one for one in list_releases(project) if one.state == "released"]
+    releases = [release for release in list_releases(project) if release.state == "released"]
     models = list_models(project)
     runs = list_model_runs(project)
     names = [*work.discarded, *(run.round for run in runs)]
@@ -76,8 +78,8 @@ def status(project: Project) -> Status:
         work.labelled,
         work.gold,
         work.rounds,
-        [one.version for one in releases],
-        [one.name for one in models],
+        [release.version for release in releases],
+        [model.name for model in models],
         first.command,
         first.why,
         [*held, *unasked, *others][:2],
@@ -94,7 +96,7 @@ def _steps(
 ) -> Iterator[Step]:
     """Every step that makes sense now, the most pressing first."""
     # A question's model takes up a name, but is no detector of the label.
-    models = {one.name: None if one.question else one.release.digest for one in trained}
+    models = {model.name: None if model.question else model.release.digest for model in trained}
     detectors = [name for name, digest in models.items() if digest]
     if posts.new:
         yield Step("saring collect filter", f"{posts.new:,} posts have not been filtered")
@@ -113,7 +115,7 @@ def _steps(
             f"saring corpus release {next_version(project)}", "some labels are in no release"
         )
     elif latest and latest.digest not in models.values():
-        name = f" --name ngram-{latest.version}" * ("ngram" in models)
+        name = f" --name ngram-{latest.version}" if "ngram" in models else ""
         command = f"saring train fit ngram --release {latest.version}{name}"
         yield Step(command, "no detector has learned from the latest release")
         yield from _transfer(latest, models)
@@ -153,19 +155,19 @@ def _round_steps(state: RoundState) -> Iterator[Step]:
 def _transfer(latest: Listed, models: dict[str, str | None]) -> Iterator[Step]:
     name = f"transfer-{latest.version}" if "transfer" in models else "transfer"
     if latest.digest not in (models.get("transfer"), models.get(name)):
-        options = f"--release {latest.version}" + f" --name {name}" * (name != "transfer")
+        options = f"--release {latest.version}"
+        if name != "transfer":
+            options += f" --name {name}"
         why = "the recipe that measures best, whose first run takes up to an hour"
         yield Step(f"saring train fit transfer {options}", why)
 
 
 def _unlearned(release: Release, trained: list[ModelInfo]) -> Iterator[Step]:
-    learned = {
-        x.question.name for x in trained if x.question and x.release.digest == release.digest
-    }
+    learned = {model.task.name for model in trained if model.release.digest == release.digest}
     for name, question in release.questions.items():
         if question.options and name in {*release.manifest["question_agreement"]} - learned:
             options = f"--release {release.version} --question {name}"
-            if any(one.name == f"ngram-{name}" for one in trained):
+            if any(model.name == f"ngram-{name}" for model in trained):
                 options += f" --name ngram-{name}-{release.version}"
             why = f"no detector has learned {name} from the latest release"
             yield Step(f"saring train fit ngram {options}", why)
@@ -173,13 +175,14 @@ def _unlearned(release: Release, trained: list[ModelInfo]) -> Iterator[Step]:
 
 def _training(project: Project, work: Overview) -> Iterator[Step]:
     settings = project.settings.annotation
-    phases = [one for one in work.rounds if one.kind == "training"]
-    if settings.annotators or not work.gold or any(one.kind == "main" for one in work.rounds):
+    phases = [state for state in work.rounds if state.kind == "training"]
+    if settings.annotators or not work.gold or any(state.kind == "main" for state in work.rounds):
         return
     unseen = work.gold - sum(phase.posts for phase in phases)
     if len(phases) < settings.training_phases and unseen > 0:
         options = "" if phases else " --annotators A,B,C,D"
-        options += f" --size {unseen}" * (unseen < settings.phase_size)
+        if unseen < settings.phase_size:
+            options += f" --size {unseen}"
         why = f"train the candidates on gold, phase {len(phases) + 1} of {settings.training_phases}"
         yield Step(f"saring annotate qualify new{options}", why)
     if phases:
@@ -187,17 +190,17 @@ def _training(project: Project, work: Overview) -> Iterator[Step]:
 
 
 def _free_name(work: Overview, pattern: str, first: int) -> str:
-    taken = {name.lower() for name in (*work.discarded, *(one.name for one in work.rounds))}
+    taken = {name.lower() for name in (*work.discarded, *(state.name for state in work.rounds))}
     return next(name for name in map(pattern.format, count(first)) if name.lower() not in taken)
 
 
 def _team(project: Project) -> str:
     settings = project.settings.annotation
-    return " --annotators A,B,C" * (len(settings.annotators) < settings.votes_per_post)
+    return " --annotators A,B,C" if len(settings.annotators) < settings.votes_per_post else ""
 
 
 def _next_round(project: Project, work: Overview) -> Iterator[Step]:
-    name = _free_name(work, "round-{}", sum(one.kind == "main" for one in work.rounds) + 1)
+    name = _free_name(work, "round-{}", sum(state.kind == "main" for state in work.rounds) + 1)
     why = f"{work.unlabelled:,} kept posts have no label"
     yield Step(f"saring annotate new {name}{_team(project)}", why)
     if not work.rounds and not work.gold:

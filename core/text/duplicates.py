@@ -49,18 +49,12 @@ def near_duplicate_groups(texts: Sequence[str]) -> list[int]:
     >>> near_duplicate_groups(["Kau bodoh!", "kau pandai", "@ali kau BODOH"])
     [0, 1, 0]
     """
-    first = list(range(len(texts)))
+    from scipy.cluster.hierarchy import DisjointSet
 
-    def root(post: int) -> int:
-        while first[post] != post:
-            first[post] = first[first[post]]
-            post = first[post]
-        return post
-
-    for one, other in near_duplicate_pairs(texts):
-        one, other = root(one), root(other)
-        first[max(one, other)] = min(one, other)
-    return [root(post) for post in range(len(texts))]
+    groups, first = DisjointSet(range(len(texts))), {}
+    for pair in near_duplicate_pairs(texts):
+        groups.merge(*pair)
+    return [first.setdefault(groups[post], post) for post in range(len(texts))]
 
 
 def near_duplicate_pairs(texts: Sequence[str]) -> list[tuple[int, int]]:

@@ -2,15 +2,17 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...annotate import StandIn, stand_in
-from ...collect import funnel_by_platform
+from ...annotate import StandIn, guideline_texts, snapshot, stand_in, summary
+from ...collect import Funnel, funnel_by_platform
 from ...core import InputError, Project, Tabular
 from ...core.files import UNFINISHED, aside, remove
+from ...core.intervals import METHOD
+from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database, now
 from ...core.text import mask
 from .. import store
@@ -18,19 +20,23 @@ from ..audit import Audit, audit_rows
 from ..labelled_posts import BY_MODEL
 from ..selection import Row, select_rows
 from ..splits import SPLITS
-from .card import write_card
-from .facts import facts_of
-from .licences import check_licence
-from .manifest import manifests, write_manifest
-from .parquet import data_digest, write_splits
-from .versions import next_version, version_numbers, versions
+from .card import check_licence, write_card
+from .release import (
+    data_digest,
+    manifests,
+    next_version,
+    version_numbers,
+    versions,
+    write_manifest,
+    write_splits,
+)
 
 log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
 class Released(Tabular):
-    """`left_out` counts by reason; `conflicts` is how many texts stand under several labels."""
+    """A new release. `left_out` counts by reason, and `conflicts` the texts with several labels."""
 
     version: str
     folder: Path
@@ -39,7 +45,7 @@ class Released(Tabular):
     left_out: dict[str, int]
     conflicts: int
     findings: dict[str, int]
-    model_labelled: int = 0
+    model_labelled: int
 
 
 def make_release(
@@ -147,12 +153,62 @@ def write_release(
     for finding in audit.findings:
         findings[finding.kind] += finding.rows
     left_out = dict(Counter(facts["left_out"].values()))
-    conflicts, by_model = len(facts["conflicts"]), sum(x["decided_by"] == BY_MODEL for x in rows)
+    conflicts = len(facts["conflicts"])
+    by_model = sum(row["decided_by"] == BY_MODEL for row in rows)
     return Released(version, folder, digest, counts, left_out, conflicts, {**findings}, by_model)
 
 
 def _without_posts(audit: Audit) -> dict[str, Any]:
     findings = [
-        {"kind": one.kind, "rows": one.rows, "message": one.message} for one in audit.findings
+        {"kind": finding.kind, "rows": finding.rows, "message": finding.message}
+        for finding in audit.findings
     ]
     return asdict(audit) | {"findings": findings}
+
+
+def facts_of(
+    project: Project, db: Database, rows: Sequence[Row], funnels: Mapping[str | None, Funnel]
+) -> dict[str, Any]:
+    """Gather what the project's record says about how the corpus was made, for its card."""
+    settings = project.settings
+    sources = dict.fromkeys(row["source"] for row in rows)
+    credits = store.credits(db)
+    used = {row["round"] for row in rows}
+    guidelines = guideline_texts(db, used)
+    stated = [credits.get(source, {}).get("language") for source in sources]
+    languages = {*filter(None, stated), *(() if all(stated) else settings.dataset.languages)}
+    filtered = any(used) and any(part.collected > part.new for part in funnels.values())
+    return {
+        "title": settings.dataset.title,
+        "licence": settings.dataset.licence,
+        "citation": settings.dataset.citation,
+        "languages": sorted(languages),
+        "labels": list(settings.labels),
+        "questions": [question.values() for question in settings.questions],
+        "keywords": list(settings.keywords),
+        "credits": {source: credits[source] for source in sources if source in credits},
+        "funnel": _funnel(funnels.values()) if filtered else None,
+        "funnels": {name or "": _funnel([part]) for name, part in funnels.items() if filtered},
+        "guidelines": list(guidelines),
+        "guideline_texts": {str(version): mask(text) for version, text in guidelines.items()},
+        "split": asdict(settings.split),
+        "record": store.label_record(db),
+        "snapshot": snapshot(db),
+        **annotation_facts(db, settings.labels, settings.questions, rows),
+    }
+
+
+def _funnel(parts: Iterable[Funnel]) -> dict[str, Any]:
+    totals, dropped = Counter[str](), Counter[str]()
+    for part in parts:
+        totals.update(collected=part.collected, kept=part.kept)
+        dropped.update(part.dropped)
+    return {**totals, "dropped": {**dropped}}
+
+
+def annotation_facts(
+    db: Database, labels: Sequence[str], questions: Iterable[Question], rows: Sequence[Row]
+) -> dict[str, Any]:
+    asked = [Question(LABEL_QUESTION, options=tuple(labels)), *questions]
+    decided = {row["id"] for row in rows if row["decided_by"] not in ("imported", BY_MODEL)}
+    return summary(db, asked, decided) | {"interval_method": METHOD}

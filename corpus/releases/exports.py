@@ -7,10 +7,11 @@ out without it.
 import logging
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from ...core import InputError, Project, Tabular
+from ...core import InputError, Project, ServerError, Tabular
 from ...core.copies import copying, record_copy
 from ...core.errors import suggest
 from ...core.posts.platforms import shares_text
@@ -19,12 +20,8 @@ from ...core.tables import check_format, write_table
 from ..answers import CONTEXT_SHOWN, columns_of, named_answers
 from ..selection import Row
 from ..splits import SPLITS
-from .card import write_card
-from .hub import check_repository, upload
-from .licences import check_licence
-from .manifest import MANIFEST, write_manifest
-from .parquet import data_digest, write_splits
-from .release import Release, require_intact
+from .card import check_licence, write_card
+from .release import MANIFEST, Release, data_digest, require_intact, write_manifest, write_splits
 
 log = logging.getLogger("saring")
 
@@ -33,17 +30,17 @@ _COLUMNS = ("id", "text", "label", "split", "group", "votes", "decided_by")
 
 @dataclass(frozen=True)
 class ExportedRelease(Tabular):
-    """`withheld` counts the rows without text by platform, where "" is one that is not known."""
+    """A release as a table. `withheld` counts rows without text by platform, "" if unknown."""
 
     output: Path
     rows: int
     without_text: int
-    withheld: dict[str, int] = field(default_factory=dict)
+    withheld: dict[str, int]
 
 
 @dataclass(frozen=True)
 class Published(Tabular):
-    """After a dry run, `url` is None."""
+    """A release on the Hub. After a dry run, `url` is None."""
 
     repository: str
     tag: str
@@ -52,7 +49,7 @@ class Published(Tabular):
     without_text: int
     files: list[str]
     url: str | None
-    withheld: dict[str, int] = field(default_factory=dict)
+    withheld: dict[str, int]
 
 
 def export_release(
@@ -75,8 +72,8 @@ def export_release(
     rows, withheld = _shareable(release.records(split), with_text, ids_only)
     with copying(project, "export", path, version):
         questions = [*release.questions.values()]
-        columns = [*_COLUMNS, *(column for one in questions for column in columns_of(one))]
-        columns += [one for one in (CONTEXT_SHOWN, "platform", "metadata") if one in rows[0]]
+        columns = [*_COLUMNS, *(name for question in questions for name in columns_of(question))]
+        columns += [name for name in (CONTEXT_SHOWN, "platform", "metadata") if name in rows[0]]
         named = (_with_names(row, release) | named_answers(row, questions) for row in rows)
         write_table(path, columns, named)
     return ExportedRelease(path, len(rows), withheld.total(), {**withheld})
@@ -94,7 +91,7 @@ def publish_release(
     endpoint: str | None = None,
 ) -> Published:
     """Upload a release to the Hub and tag it with its version. The token comes from HF_TOKEN."""
-    check_repository(repository)
+    _check_repository(repository)
     release = require_intact(project, version)
     check_licence(release.manifest["licence"], version)
     original = release.records()
@@ -110,15 +107,7 @@ def publish_release(
         files = sorted([*release.manifest["files"], MANIFEST])
         url = None
         if not dry_run:
-            url = upload(
-                folder,
-                files,
-                repository,
-                version,
-                public=public,
-                endpoint=endpoint,
-                starting=lambda: record_copy(project, "hub", repository, version),
-            )
+            url = _upload(project, folder, files, repository, version, public, endpoint)
     return Published(
         repository, version, not public, len(rows), withheld.total(), files, url, {**withheld}
     )
@@ -146,3 +135,72 @@ def _shareable(rows: list[Row], with_text: bool, ids_only: bool) -> tuple[list[R
 def _with_names(row: Row, release: Release) -> Row:
     votes = [vote | {"label": release.labels[vote["label"]]} for vote in row["votes"]]
     return row | {"label": release.labels[row["label"]], "votes": votes}
+
+
+def _check_repository(repository: str) -> None:
+    from huggingface_hub.utils import validate_repo_id  # pyright: ignore[reportPrivateImportUsage]
+
+    try:
+        validate_repo_id(repository)
+        _owner, _name = repository.split("/")
+    except ValueError:
+        raise InputError(f"{repository!r} is no repository: name it as OWNER/NAME.") from None
+
+
+def _upload(
+    project: Project,
+    folder: Path,
+    files: Sequence[str],
+    repository: str,
+    tag: str,
+    public: bool,
+    endpoint: str | None,
+) -> str:
+    """Upload `files` of `folder` as one tagged commit in a dataset repository."""
+    from huggingface_hub import HfApi, get_token
+    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.utils import httpx  # pyright: ignore
+
+    if not get_token():
+        raise InputError("The Hub needs a login: set HF_TOKEN to a token that may write.")
+    api = HfApi(endpoint=endpoint)
+    try:
+        url = api.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
+        if bool(api.dataset_info(repository, timeout=30).private) == public:
+            now, flag = ("private", "without") if public else ("public", "with")
+            raise InputError(
+                f"{repository} is {now}, and Saring never changes that, because old commits keep "
+                f"their text: publish {flag} --public, or choose another repository."
+            )
+        if tag in [ref.name for ref in api.list_repo_refs(repository, repo_type="dataset").tags]:
+            raise InputError(
+                f"{repository} already has version {tag}, and a version is never overwritten: "
+                "make a new release."
+            )
+        record_copy(project, "hub", repository, tag)
+        commit = api.upload_folder(
+            repo_id=repository,
+            repo_type="dataset",
+            folder_path=folder,
+            allow_patterns=list(files),
+            delete_patterns=["data/*", "plots/*"],
+            commit_message=f"Release {tag}",
+        )
+        api.create_tag(repository, repo_type="dataset", tag=tag, revision=commit.oid)
+    except HfHubHTTPError as error:
+        status = error.response.status_code
+        if status in (401, 403):
+            raise ServerError(
+                f"The Hub refused the token: set HF_TOKEN to one that may write to {repository}."
+            ) from None
+        raise ServerError(f"The Hub answered with status {status}: try again later.") from None
+    except ValueError as error:  # How the client passes on the Hub's verdict on a card.
+        if "Invalid metadata" not in str(error):
+            raise
+        raise InputError(
+            f"The Hub refused the card of release {tag} ({' '.join(str(error).split())[:200]}): "
+            "correct [dataset] in saring.toml, and make a new release."
+        ) from None
+    except httpx.TransportError:
+        raise ServerError("The Hub does not answer: check the connection, and try again.") from None
+    return f"{url}/tree/{tag}"

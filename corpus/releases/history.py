@@ -1,20 +1,18 @@
 """The list of releases, and what changed between two of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from ...core import Project, Tabular, TabularList
 from .. import store
 from ..answers import named_answers
 from .card import LEFT_OUT
-from .manifest import manifests
-from .release import Release, open_release
-from .versions import is_withdrawn, versions
+from .release import Release, is_withdrawn, manifests, open_release, read_notice, versions
 
 
 @dataclass(frozen=True)
 class Listed(Tabular):
-    """`state` is released, withdrawn, or damaged if its manifest cannot be trusted."""
+    """A version whose `state` is released, withdrawn, or damaged if its manifest is not whole."""
 
     version: str
     state: str
@@ -27,7 +25,7 @@ class Listed(Tabular):
 
 @dataclass(frozen=True)
 class Change:
-    """`before` and `after` are labels, or splits for a post that moved."""
+    """A change to one post. `before` and `after` are labels, or splits for a post that moved."""
 
     id: str
     before: str | None
@@ -37,23 +35,23 @@ class Change:
 
 @dataclass(frozen=True)
 class Difference(Tabular):
-    """In `answers`, the `cause` of a change is the question whose answer it is."""
+    """What changed between two releases. In `answers`, a change's `cause` is its question."""
 
     added: list[Change]
     removed: list[Change]
     relabelled: list[Change]
     moved: list[Change]
-    answers: list[Change] = field(default_factory=list)
+    answers: list[Change]
 
 
 def list_releases(project: Project) -> TabularList[Listed]:
     """Every release, oldest first, whether it is whole, withdrawn or damaged."""
     known = {manifest["version"]: manifest for manifest in manifests(project)}
-    successors = {manifest["replaces"]: version for version, manifest in known.items()}
     listed = TabularList[Listed]()
     for version in versions(project):
         if is_withdrawn(project, version):
-            listed.append(Listed(version, "withdrawn", replaced_by=successors.get(version)))
+            patch = read_notice(project, version)["replaced_by"]
+            listed.append(Listed(version, "withdrawn", replaced_by=patch))
         elif manifest := known.get(version):
             facts = (manifest[key] for key in ("created_at", "rows", "digest", "as_given"))
             listed.append(Listed(version, "released", *facts))
@@ -76,7 +74,7 @@ def diff_releases(project: Project, old: str, new: str) -> Difference:
     """The posts added, removed, relabelled and moved between two releases."""
     first, second = open_release(project, old), open_release(project, new)
     before, after = _rows(first), _rows(second)
-    difference = Difference([], [], [], [])
+    difference = Difference([], [], [], [], [])
     for post, row in after.items():
         earlier = before.get(post)
         if earlier is None:
@@ -86,12 +84,13 @@ def diff_releases(project: Project, old: str, new: str) -> Difference:
             continue
         if earlier["label"] != row["label"]:
             again = (earlier["decided_by"], earlier["round"]) == (row["decided_by"], row["round"])
-            cause = f"{'corrected: ' * again}{_origin(row)}"
+            cause = f"corrected: {_origin(row)}" if again else _origin(row)
             cause = "renamed or merged" if earlier["label"] not in second.labels else cause
             difference.relabelled.append(Change(post, earlier["label"], row["label"], cause))
         for name in first.questions | second.questions:
-            then, now = (None if x.get(name) is None else str(x[name]) for x in (earlier, row))
-            difference.answers.extend([Change(post, then, now, name)] * (then != now))
+            then, now = _answer(earlier, name), _answer(row, name)
+            if then != now:
+                difference.answers.append(Change(post, then, now, name))
         if earlier["split"] != row["split"]:
             resplit = first.manifest["era"] != second.manifest["era"]
             cause = "full re-split" if resplit else "kept in train for a release as given"
@@ -109,6 +108,10 @@ def _rows(release: Release) -> dict[str, dict[str, Any]]:
         row["id"]: row | {"label": release.labels[row["label"]]} | named_answers(row, questions)
         for row in release.records()
     }
+
+
+def _answer(row: dict[str, Any], question: str) -> str | None:
+    return None if row.get(question) is None else str(row[question])
 
 
 def _origin(row: dict[str, Any]) -> str:

@@ -1,29 +1,38 @@
-"""A release on disk: its rows, and whether it is still as it was made."""
+"""A release on disk: its version, its sealed manifest and its data files."""
 
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...core import Project, ProjectError, Tabular
-from ...core.errors import some
-from ...core.files import sha256_of
+from ...core import InputError, Project, ProjectError, Tabular
+from ...core.errors import some, suggest
+from ...core.files import sha256_of, write_text
 from ...core.questions import Question
-from ..answers import questions_in
+from ...core.store import now
+from ..answers import CONTEXT_SHOWN, answer_features, questions_in
 from ..audit import AUDITED, Audit, audit_rows
 from ..splits import SPLITS
-from .manifest import FORMAT, MANIFEST, file_digests, read_manifest
-from .parquet import data_file
-from .versions import folder_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _BATCH = 5_000
+NOTICE = "WITHDRAWN.md"
+_VERSION = re.compile(r"(0|[1-9]\d{0,8})(\.(0|[1-9]\d{0,8})){2,3}", re.ASCII)
+FORMAT = 1
+MANIFEST = "manifest.json"
+# What file managers leave in any folder that they show.
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True)
 class Release:
-    """`digest` covers the data files alone, so two releases with the same rows share it."""
+    """A sealed version of the corpus. Two releases with the same rows share their `digest`."""
 
     version: str
     folder: Path
@@ -33,8 +42,8 @@ class Release:
 
     @property
     def questions(self) -> dict[str, Question]:
-        """Those after the label, each of which has a column."""
-        return {one.name: one for one in questions_in(self.manifest)}
+        """The questions after the label, each of which has a column."""
+        return {question.name: question for question in questions_in(self.manifest)}
 
     def records(
         self, split: str | None = None, *, columns: list[str] | None = None
@@ -92,18 +101,16 @@ def read_release(folder: Path) -> Release:
 
 
 def verify_release(project: Project, version: str) -> Verification:
-    """Compare every byte of a release, the manifest's own too, with what was recorded."""
+    """Compare every byte of a release, its manifest included, with what was recorded."""
     folder = folder_of(project, version)
     manifest = read_manifest(folder)
     if manifest is None or manifest["version"] != version:
-        there = (folder / MANIFEST).exists()
-        return Verification(version, False, [MANIFEST] * there, [MANIFEST] * (not there), [])
-    recorded, found = manifest["files"], file_digests(folder)
-    changed = sorted(name for name in recorded if found.get(name, recorded[name]) != recorded[name])
-    missing, unexpected = sorted(recorded.keys() - found), sorted(found.keys() - recorded)
-    return Verification(
-        version, not (changed or missing or unexpected), changed, missing, unexpected
-    )
+        changed, missing = ([MANIFEST], []) if (folder / MANIFEST).exists() else ([], [MANIFEST])
+        return Verification(version, False, changed, missing, [])
+    recorded, present = manifest["files"], file_digests(folder)
+    changed = sorted(name for name in recorded.keys() & present if present[name] != recorded[name])
+    missing, unexpected = sorted(recorded.keys() - present), sorted(present.keys() - recorded)
+    return Verification(version, present == recorded, changed, missing, unexpected)
 
 
 def require_intact(project: Project, version: str) -> Release:
@@ -122,3 +129,154 @@ def audit_release(project: Project, version: str) -> Audit:
     release = open_release(project, version)
     rows = release.records(columns=[*AUDITED, *release.questions])
     return audit_rows(rows, release.manifest, project.settings.filters.malay_threshold)
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    if not _VERSION.fullmatch(version):
+        raise InputError(f"{version!r} is not a version: use three numbers, such as 1.0.0.")
+    return tuple(map(int, version.split(".")))
+
+
+def versions(project: Project) -> list[str]:
+    """Every version that has been used, withdrawn ones too, lowest first."""
+    names = (path.name for path in project.releases.glob("*"))
+    return sorted(filter(_VERSION.fullmatch, names), key=version_numbers)
+
+
+def next_version(project: Project) -> str:
+    if not (used := versions(project)):
+        return "1.0.0"
+    major, minor, *_ = version_numbers(used[-1])
+    return f"{major}.{minor + 1}.0"
+
+
+def patch_version(project: Project, version: str) -> str:
+    """The lowest free version above `version`. A fourth number keeps it below every later one."""
+    numbers = version_numbers(version)
+    major, minor, patch, fourth = (*numbers, 0)[:4]
+    used = [*map(version_numbers, versions(project))]
+    if any(other[:2] == (major, minor) and other > numbers for other in used):
+        return f"{major}.{minor}.{patch}.{fourth + 1}"
+    return f"{major}.{minor}.{patch + 1}"
+
+
+def is_withdrawn(project: Project, version: str) -> bool:
+    return (project.releases / version / NOTICE).exists()
+
+
+def write_notice(release: Release, patch: str | None) -> None:
+    """Mark a release as withdrawn. The manifest goes with the data, so the notice is its record."""
+    successor = f"Version {patch} takes its place." if patch else "Too few are left to replace it."
+    write_text(
+        release.folder / NOTICE,
+        f"---\n{json.dumps({'digest': release.digest, 'replaced_by': patch})}\n---\n\n"
+        f"# Release {release.version} was withdrawn\n\n"
+        f"Some of its posts were erased on {now()[:10]}, so its data has been deleted.\n"
+        f"{successor}\n",
+    )
+
+
+def read_notice(project: Project, version: str) -> dict[str, str | None]:
+    """Give a withdrawn release's `digest`, and the patch that it was `replaced_by`."""
+    text = (project.releases / version / NOTICE).read_text(encoding="utf-8", errors="replace")
+    with suppress(IndexError, ValueError):
+        return json.loads(text.split("---\n")[1])
+    # The notices of Saring 0.1 have no front matter.
+    digest = re.search(r"digest was `(\w+)`", text)
+    patch = re.search(r"Version (\S+) takes its place", text)
+    return {"digest": digest and digest[1], "replaced_by": patch and patch[1]}
+
+
+def folder_of(project: Project, version: str) -> Path:
+    known = versions(project)
+    if version not in known:
+        cure = suggest(version, known) if known else "make it with `saring corpus release`."
+        raise InputError(f"There is no release {version}: {cure}")
+    if is_withdrawn(project, version):
+        raise ProjectError(
+            f"Release {version} was withdrawn because posts in it were erased: "
+            "use the one that `saring corpus list` names in its place."
+        )
+    return project.releases / version
+
+
+def write_manifest(folder: Path, facts: dict[str, Any]) -> None:
+    """Seal `folder`: after this, a change to any file in it can be seen."""
+    manifest = {"format": FORMAT, **facts, "files": file_digests(folder)}
+    write_text(folder / MANIFEST, _sealed(manifest))
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """The manifest, unless it is missing or its seal is broken."""
+    try:
+        written = (folder / MANIFEST).read_bytes()
+        manifest = dict(json.loads(written))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+    manifest.pop("seal", None)
+    return manifest if _sealed(manifest).encode() == written else None
+
+
+def manifests(project: Project) -> list[dict[str, Any]]:
+    """The manifests that can be trusted, lowest version first."""
+    folders = (project.releases / version for version in versions(project))
+    return [manifest for manifest in map(read_manifest, folders) if manifest]
+
+
+def file_digests(folder: Path) -> dict[str, str]:
+    return {
+        path.relative_to(folder).as_posix(): sha256_of(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and path != folder / MANIFEST and path.name not in _LITTER
+    }
+
+
+def _sealed(manifest: dict[str, Any]) -> str:
+    seal = hashlib.sha256(json.dumps(manifest).encode()).hexdigest()
+    return json.dumps(manifest | {"seal": seal}, indent=1) + "\n"
+
+
+def data_file(split: str) -> str:
+    return f"data/{split}-00000-of-00001.parquet"
+
+
+def data_digest(folder: Path) -> str:
+    digests = " ".join(sha256_of(folder / data_file(split)) for split in SPLITS)
+    return hashlib.sha256(digests.encode()).hexdigest()
+
+
+def write_splits(folder: Path, rows: Sequence[dict[str, Any]], facts: Mapping[str, Any]) -> None:
+    import pyarrow
+    import pyarrow.parquet
+    from datasets import ClassLabel, Features, List, Value
+
+    text, label = Value("string"), ClassLabel(names=list(facts["labels"]))
+    # The label names travel in the Parquet files alone, so that a card cannot contradict them.
+    schema = Features(
+        id=text,
+        text=text,
+        label=label,
+        group=text,
+        votes=List({"annotator": text, "label": label}),
+        decided_by=text,
+        round=text,
+        changed_as_suspect=Value("bool"),
+        testable=Value("bool"),
+        keywords=List(text),
+        source=text,
+        date=text,
+        from_x=Value("bool"),
+        position=Value("int64"),
+    )
+    schema.update(answer_features(questions_in(facts)))
+    if CONTEXT_SHOWN in rows[0]:
+        schema[CONTEXT_SHOWN] = Value("bool")
+    if "platform" in rows[0]:
+        schema["platform"] = text
+    if named := rows[0].get("metadata"):
+        schema["metadata"] = dict.fromkeys(named, text)
+    (folder / "data").mkdir(parents=True)
+    for split in SPLITS:
+        part = [row for row in rows if row["split"] == split]
+        table = pyarrow.Table.from_pylist(part, schema.arrow_schema)
+        pyarrow.parquet.write_table(table, folder / data_file(split))

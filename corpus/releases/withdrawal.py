@@ -1,28 +1,33 @@
 """Taking erased posts out of releases. A release never changes, so another takes its place."""
 
-import re
 from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from ...annotate import rewind
 from ...core import Project, ProjectError
-from ...core.files import remove, write_text
+from ...core.files import remove
 from ...core.posts.ids import post_of_row
-from ...core.store import now
 from ..selection import Row
 from ..splits import SPLITS
-from .builder import write_release
-from .facts import annotation_facts
-from .manifest import manifests
-from .release import Release, open_release
-from .versions import NOTICE, is_withdrawn, patch_version, versions
+from .builder import annotation_facts, write_release
+from .release import (
+    NOTICE,
+    Release,
+    is_withdrawn,
+    manifests,
+    open_release,
+    patch_version,
+    read_notice,
+    versions,
+    write_notice,
+)
 
 Unquote = Callable[[str], str]
 
 
 @dataclass(frozen=True)
 class Withdrawn:
-    """`replaced_by` is None if too few posts were left to make a release of."""
+    """A release that an erasure withdrew. It is `replaced_by` None if too few posts were left."""
 
     version: str
     replaced_by: str | None
@@ -33,12 +38,14 @@ def releases_holding(
 ) -> tuple[list[str], list[str]]:
     """The versions that have any of `posts` or quote one, and those too damaged to tell."""
     holding, damaged = [], []
-    for version in (one for one in versions(project) if not is_withdrawn(project, one)):
+    for version in versions(project):
+        if is_withdrawn(project, version):
+            continue
         try:
             release = open_release(project, version)
             quoting = any(unquoted(text) != text for text in _guidelines(release).values())
             if quoting or any(
-                _is(row, posts) or _cleaned(row, unquoted) != row for row in release.records()
+                _is_of(row, posts) or _cleaned(row, unquoted) != row for row in release.records()
             ):
                 holding.append(version)
         except ProjectError:
@@ -50,31 +57,20 @@ def withdraw(project: Project, version: str, posts: Set[str], unquoted: Unquote)
     """Put a patch version without `posts` in the place of `version`, and leave a notice."""
     release = open_release(project, version)
     # A run that was killed may have made the patch already.
-    made = [one["version"] for one in manifests(project) if one["replaces"] == version]
+    made = [facts["version"] for facts in manifests(project) if facts["replaces"] == version]
     patch = made[0] if made else _patch(project, release, posts, unquoted)
-    successor = f"Version {patch} takes its place." if patch else "Too few are left to replace it."
-    write_text(
-        release.folder / NOTICE,
-        f"# Release {version} was withdrawn\n\n"
-        f"Some of its posts were erased on {now()[:10]}, so its data has been deleted.\n"
-        f"{successor}\n\n"
-        f"Its data digest was `{release.digest}`.\n",
-    )
+    write_notice(release, patch)
     clear_withdrawn(project)
     return Withdrawn(version, patch)
 
 
 def patch_of(project: Project, digest: str) -> str | None:
     """Give the version that now stands in the place of the withdrawn release with this digest."""
-    # The manifest goes with the data, so the notice is the only record, and its wording a format.
-    notices = {
-        path.parent.name: path.read_text(encoding="utf-8")
-        for path in sorted(project.releases.glob(f"*/{NOTICE}"))
-    }
-    version = next((version for version, text in notices.items() if digest in text), None)
+    withdrawn = (version for version in versions(project) if is_withdrawn(project, version))
+    notices = {version: read_notice(project, version) for version in withdrawn}
+    version = next((version for version in notices if notices[version]["digest"] == digest), None)
     while version in notices:
-        successor = re.search(r"Version (\S+) takes its place", notices.pop(version))
-        version = successor[1] if successor else None
+        version = notices.pop(version)["replaced_by"]
     return version if version in versions(project) else None
 
 
@@ -86,7 +82,7 @@ def clear_withdrawn(project: Project) -> None:
 
 
 def _patch(project: Project, release: Release, posts: Set[str], unquoted: Unquote) -> str | None:
-    rows = [_cleaned(row, unquoted) for row in release.records() if not _is(row, posts)]
+    rows = [_cleaned(row, unquoted) for row in release.records() if not _is_of(row, posts)]
     if {row["split"] for row in rows} != set(SPLITS):
         return None
     patch = patch_version(project, release.version)
@@ -96,7 +92,7 @@ def _patch(project: Project, release: Release, posts: Set[str], unquoted: Unquot
         "replaces": release.version,
         "left_out": {post: why for post, why in facts["left_out"].items() if post not in posts},
         "conflicts": [ids for ids in conflicts if ids],
-        "guideline_texts": {one: unquoted(text) for one, text in _guidelines(release).items()},
+        "guideline_texts": {key: unquoted(text) for key, text in _guidelines(release).items()},
     }
     if then := facts.get("snapshot"):
         with project.read() as db:
@@ -109,15 +105,13 @@ def _patch(project: Project, release: Release, posts: Set[str], unquoted: Unquot
 def _cleaned(row: Row, unquoted: Unquote) -> Row:
     if "metadata" not in row:
         return row
-    return row | {
-        "metadata": {name: one and unquoted(one) for name, one in row["metadata"].items()}
-    }
+    metadata = {name: value and unquoted(value) for name, value in row["metadata"].items()}
+    return row | {"metadata": metadata}
 
 
 def _guidelines(release: Release) -> dict[str, str]:
     return release.manifest.get("guideline_texts", {})
 
 
-def _is(row: Row, posts: Set[str]) -> bool:
-    # A release as given numbers the further rows of one post.
+def _is_of(row: Row, posts: Set[str]) -> bool:
     return row["id"] in posts or post_of_row(row["id"]) in posts

@@ -5,10 +5,7 @@ import pytest
 
 from saring import corpus, train
 from saring.core.text import ngrams
-from saring.corpus.audit import audit_rows, checks
-from saring.corpus.audit.checks import label_runs
-from saring.corpus.audit.finding import Corpus
-from saring.corpus.audit.shortcuts import shortcuts
+from saring.corpus.audit import Corpus, audit_rows, label_runs, shortcuts, suspect_labels
 
 FACTS = {"labels": ["non-hate", "hate"], "languages": ["ms"], "conflicts": []}
 
@@ -71,10 +68,10 @@ def test_suspects_from_a_sample_say_so(rows, monkeypatch):
     rows = [row | {"text": row["text"] + endings[row["label"]]} for row in rows]
     flipped = {row["id"] for row in rows[:20]}
     rows[:20] = [row | {"label": 1 - row["label"]} for row in rows[:20]]
-    (whole,) = checks.suspect_labels(Corpus(rows, FACTS))
-    for module in (ngrams, checks):
+    (whole,) = suspect_labels(Corpus(rows, FACTS))
+    for module in (ngrams, corpus.audit):
         monkeypatch.setattr(module, "MOST_LEARNT", 150)
-    (sampled,) = checks.suspect_labels(Corpus(rows, FACTS))
+    (sampled,) = suspect_labels(Corpus(rows, FACTS))
     for finding in (whole, sampled):
         assert set(finding.ids) <= flipped and finding.rows >= 10
     assert "at most 150 posts" in sampled.message and "at most" not in whole.message

@@ -7,11 +7,11 @@ from functools import cache
 
 import pytest
 
+from saring import corpus
 from saring.core import init_project, open_project
 from saring.core.files import sha256_of
 from saring.core.tables import write_table
 from saring.corpus import import_corpus, make_release
-from saring.corpus.public import known
 from saring.train import load_recipe
 from saring.train.data.public import _task_data
 from saring.train.data.splits import Example, Origin, Splits, label_question
@@ -64,7 +64,7 @@ def released(released_once, tmp_path):
 @pytest.fixture(scope="session")
 def toy_corpora(tmp_path_factory):
     """A folder of invented files in the shapes of the public corpora, and their catalogue."""
-    folder, catalogue = tmp_path_factory.mktemp("corpora"), known.known_corpora()
+    folder, catalogue = tmp_path_factory.mktemp("corpora"), corpus.known_corpora()
 
     def pinned(name, entry, count, **columns):
         chance, (harmless, harmful) = random.Random(name), entry.labels
@@ -115,7 +115,7 @@ def public(toy_corpora, monkeypatch, tmp_path):
     folder, catalogue = toy_corpora
     monkeypatch.setenv("SARING_CORPORA", str(folder))
     monkeypatch.setenv("SARING_CACHE", str(tmp_path / "user cache"))
-    monkeypatch.setattr(known, "known_corpora", lambda: catalogue)
+    monkeypatch.setattr(corpus.public, "known_corpora", lambda: catalogue)
     yield folder / "deep"
     _task_data.cache_clear()
 

@@ -10,8 +10,8 @@ import pytest
 from saring import collect, corpus
 from saring.core import InputError, ServerError, init_project
 from saring.core.tables import read_table
-from saring.corpus.releases.licences import check_licence
-from saring.corpus.releases.manifest import write_manifest
+from saring.corpus.releases.card import check_licence
+from saring.corpus.releases.release import write_manifest
 
 X_IDS = "17900000000000011"
 

@@ -28,6 +28,22 @@ def test_evaluate_follows_the_chain_of_patches_and_says_so(noisy, saring):
     assert train.release_of(noisy, info) is None
 
 
+@pytest.mark.parametrize("notice", ["today's", "that of Saring 0.1", "reworded"])
+def test_a_withdrawn_patch_stays_in_the_list_and_in_the_chain(noisy, notice):
+    digest = corpus.open_release(noisy, "1.0.0").digest
+    forget_one(noisy, "test")
+    forget_one(noisy, "train")
+    path = noisy.releases / "1.0.0" / "WITHDRAWN.md"
+    front_matter, prose = path.read_text(encoding="utf-8").split("# Release")
+    if notice == "that of Saring 0.1":
+        path.write_text(f"# Release{prose}\nIts data digest was `{digest}`.\n", encoding="utf-8")
+    elif notice == "reworded":
+        path.write_text(f"{front_matter}Ditarik balik.\n", encoding="utf-8")
+    listed = [(release.version, release.replaced_by) for release in corpus.list_releases(noisy)]
+    assert listed == [("1.0.0", "1.0.1"), ("1.0.1", "1.0.2"), ("1.0.2", None)]
+    assert corpus.patch_of(noisy, digest) == "1.0.2"
+
+
 def test_another_projects_release_of_that_number_is_no_patch(noisy, released):
     foreign = train.fit(released, "ngram", release="1.0.0")
     forget_one(noisy, "test")

@@ -1,0 +1,295 @@
+"""The public corpora that Saring knows: their files, their posts, and importing them."""
+
+import json
+import logging
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import quote
+
+from ..core import InputError, Project, ServerError, init_project
+from ..core.config import build, read_toml
+from ..core.errors import some, suggest
+from ..core.files import aside, remembered_sha256, user_cache, write_json, write_text
+from ..core.labels import fold
+from ..core.posts.reading import Reading
+from ..core.progress import task
+from ..core.project import PathLike
+from ..core.tables import LABEL, TEXT, Role, Row, Table, open_content, read_table
+from ..core.text import mask
+from ..guidelines import guideline_for
+from . import store
+from .imports import SPLIT_NAMES, ImportedCorpus, import_table
+from .selection import select_rows
+
+log = logging.getLogger("saring")
+
+GITHUB = "https://raw.githubusercontent.com"
+_MOST_BYTES = 50_000_000
+
+
+@dataclass(frozen=True)
+class Pinned:
+    """A file on GitHub, as OWNER/REPOSITORY/COMMIT/PATH."""
+
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Known(Pinned):
+    """A public corpus that Saring can fetch. public.toml explains the keys."""
+
+    credit: str
+    terms: str
+    language: str
+    text: str
+    label: str
+    labels: dict[str, str]
+    header: bool = True
+    caution: str = ""
+    held_out: dict[str, Pinned] = field(default_factory=dict)
+    only: dict[str, str] = field(default_factory=dict)
+    test_only: bool = False
+    recode: str = ""
+    noise: str = ""
+
+    @property
+    def files(self) -> dict[str, Pinned]:
+        """By split, where the authors give a file for each."""
+        return {"train": self} | self.held_out
+
+    @property
+    def roles(self) -> tuple[Role, Role]:
+        return TEXT.named(self.text), LABEL.named(self.label)
+
+    def table(self, paths: Mapping[str, Path]) -> Table:
+        """The rows of all its `files`, with a `split` column if those are the splits."""
+        tables = {split: self._read(path) for split, path in paths.items()}
+        rows = [
+            Row(number, cells | {"split": split} if self.held_out else cells)
+            for split, table in tables.items()
+            for number, cells in table.all_rows()
+            if all(word in cells[column] for column, word in self.only.items())
+        ]
+        return Table(paths["train"], [*rows[0].cells], iter(rows))
+
+    def _read(self, path: Path) -> Table:
+        content = open_content(path)
+        if self.recode:
+            text = content.data.decode(self.recode).replace("\r", " ")
+            content = replace(content, data=text.encode())
+        columns = None if self.header else [self.text, self.label]
+        return read_table(content, TEXT.named(self.text), columns=columns)
+
+
+def known_corpora() -> dict[str, Known]:
+    path = Path(__file__).with_suffix(".toml")
+    entries = read_toml(path)
+    return {
+        name: build(Known, entries.get(entry.pop("part_of", ""), {}) | entry, path.name)
+        for name, entry in entries.items()
+    }
+
+
+def known_corpus(name: str) -> Known:
+    if name not in (corpora := known_corpora()):
+        raise InputError(f"Saring knows no corpus {name!r}: {suggest(name, corpora)}")
+    return corpora[name]
+
+
+def without_noise(texts: Iterable[str]) -> list[str]:
+    """The texts as those of a public corpus are given for training, not as they are fetched."""
+    patterns = dict.fromkeys(known.noise for known in known_corpora().values() if known.noise)
+    noise = re.compile("|".join(patterns))
+    return [noise.sub(" ", text).strip() or text for text in texts]
+
+
+def obtain(pinned: Pinned, mirror: str | None = None) -> Path:
+    """Find the file in SARING_CORPORA or the user's cache, or else download it into the cache."""
+    if folder := os.environ.get("SARING_CORPORA"):
+        if not Path(folder).expanduser().is_dir():
+            raise InputError(f"SARING_CORPORA is {folder}, which is no folder: mend or unset it.")
+        if copy := _search(Path(folder).expanduser(), pinned):
+            return copy
+    kept = user_cache() / "corpora" / pinned.sha256[:16] / Path(pinned.path).name
+    if not (kept.is_file() and _has_digest(kept, pinned)):
+        with aside(kept) as draft:
+            _download(f"{mirror or GITHUB}/{quote(pinned.path)}", draft)
+            if not _has_digest(draft, pinned):
+                raise _changed("The download", pinned)
+    return kept
+
+
+def given_copy(pinned: Pinned, path: Path, *, beside: bool) -> Path:
+    """Find the user's copy: `path`, a file in that folder or, with `beside`, one next to it."""
+    if not (beside or path.is_dir()):
+        if not _has_digest(path, pinned):
+            raise _changed(path.name, pinned)
+        return path
+    folder = path if path.is_dir() else path.parent
+    if copy := _search(folder, pinned):
+        return copy
+    raise InputError(f"{folder} lacks {Path(pinned.path).name} as published: save it there too.")
+
+
+def _search(folder: Path, pinned: Pinned) -> Path | None:
+    """Look at any depth and under any name. The published name is tried first."""
+    paths = sorted(folder.rglob("*"), key=lambda path: path.name != Path(pinned.path).name)
+    return next((path for path in paths if path.is_file() and _has_digest(path, pinned)), None)
+
+
+def _has_digest(path: Path, pinned: Pinned) -> bool:
+    return path.stat().st_size <= _MOST_BYTES and remembered_sha256(path) == pinned.sha256
+
+
+def _changed(what: str, pinned: Pinned) -> InputError:
+    return InputError(
+        f"{what} is not {Path(pinned.path).name} as published (its digest differs): get the file "
+        "again, or read a changed copy with `saring corpus import`."
+    )
+
+
+def _download(url: str, path: Path) -> None:
+    import requests
+
+    try:
+        with requests.get(url, stream=True, timeout=(10, 30)) as response, path.open("wb") as file:
+            response.raise_for_status()
+            with task("Downloading") as advance:
+                for chunk in response.iter_content(1 << 16):
+                    advance(file.write(chunk))
+                    if file.tell() > _MOST_BYTES:
+                        break
+    except requests.RequestException as error:
+        cause = "no answer" if error.response is None else f"status {error.response.status_code}"
+        raise ServerError(
+            f"{url} could not be downloaded ({cause}): try again, or save it with a browser in a "
+            "folder that SARING_CORPORA names. `corpus fetch` also takes it with --from FILE."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Fetched(ImportedCorpus):
+    """A public corpus that was imported, with its credit and its terms of use."""
+
+    name: str
+    credit: str
+    terms: str
+
+
+def fetch_corpus(
+    project: Project,
+    name: str,
+    *,
+    file: PathLike | None = None,
+    mapping: Mapping[str, str] | None = None,
+    mirror: str | None = None,
+) -> Fetched:
+    """Download a known corpus, or take it from `file`, check its digest, and import it.
+
+    A project that has not used its labels yet takes on the corpus's. Otherwise `mapping` can
+    translate them into the project's. The authors' own splits, where they give any, are kept.
+    """
+    name = name.lower()
+    known = known_corpus(name)
+    if file and mirror:
+        raise InputError("With --from nothing is downloaded: leave out either it or --mirror.")
+    labels = dict(known.labels)
+    for old, new in (mapping or {}).items():
+        meant = [
+            raw for raw, label in known.labels.items() if fold(old) in (fold(label), fold(raw))
+        ]
+        if not meant:
+            cure = suggest(old, known.labels.values())
+            raise InputError(f"--map {old}={new} names no label of {name}: {cure}")
+        labels |= dict.fromkeys(meant, new)
+    with project.read() as db:
+        in_use = store.labels_in_use(db)
+    lacking = [label for label in labels.values() if label not in project.settings.labels]
+    if lacking and (in_use or mapping):
+        raise InputError(
+            f"{name} has the label {some(lacking)}, which this project lacks: translate it with "
+            f"--map {lacking[0]}=LABEL, or fetch it into a new project."
+        )
+    paths = {
+        split: given_copy(pinned, Path(file), beside=bool(known.held_out))
+        if file
+        else obtain(pinned, mirror)
+        for split, pinned in known.files.items()
+    }
+    if lacking:
+        project = _adopt(project, list(labels.values()))
+    table, credit = known.table(paths), (known.credit, known.terms, known.language)
+    (text, label), has_splits = known.roles, "split" in table.columns
+    imported = import_table(
+        project, table, name, Reading(text), label, labels, credit, keep_splits=has_splits
+    )
+    if known.caution:
+        log.warning("%s Take care before you mix it with other labels.", known.caution)
+    return Fetched(**vars(imported), name=name, credit=known.credit, terms=known.terms)
+
+
+def _adopt(project: Project, labels: list[str]) -> Project:
+    if project.guideline.read_bytes() == guideline_for(project.settings.labels).encode():
+        write_text(project.guideline, guideline_for(labels))
+    log.warning("The project's labels are now %s.", some(labels))
+    return project.with_setting("labels", labels)
+
+
+@dataclass(frozen=True)
+class PublicPost:
+    """A post of a public corpus.
+
+    `text` is masked, `label` has our name for it, and `cells` are the row as published.
+    """
+
+    id: str
+    text: str
+    label: str
+    split: str
+    cells: dict[str, str]
+
+
+def public_posts(name: str) -> list[PublicPost]:
+    """Each post, in its authors' split or else in the one that a new project's release gives it."""
+    known = known_corpus(name)
+    with task(f"Reading {name}"):
+        table = known.table({split: obtain(file) for split, file in known.files.items()})
+        rows, text, label = table.all_rows(), *map(table.column, known.roles)
+        texts = [mask(row.cells[text]) for row in rows]
+        if known.test_only or "split" in table.columns:
+            splits = [SPLIT_NAMES[row.cells.get("split", "test")] for row in rows]
+        else:
+            splits = _released_splits(known, replace(table, rows=iter(rows)), texts)
+    labels = {fold(raw): ours for raw, ours in known.labels.items()}
+    texts = [re.sub(known.noise, " ", masked) for masked in texts] if known.noise else texts
+    return [
+        PublicPost(f"{name}-{at + 1}", texts[at], labels[fold(cells[label])], split, cells)
+        for at, ((_, cells), split) in enumerate(zip(rows, splits, strict=True))
+        if split and texts[at].strip()
+    ]
+
+
+def _released_splits(known: Known, table: Table, texts: list[str]) -> list[str | None]:
+    """Split as a release does, so that every model is tested on the same posts.
+
+    A release has one row for copies, and none for a text whose labels conflict: those get None.
+    """
+    kept = user_cache() / "corpora" / known.sha256[:16] / f"splits-{version('saring')}.json"
+    if not kept.is_file():
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            project = init_project(Path(scratch)).with_setting("labels", [*known.labels.values()])
+            text, label = known.roles
+            import_table(
+                project, table, "corpus", Reading(text), label, known.labels, ("", "", None)
+            )
+            with project.write() as db:
+                rows = select_rows(project, db, era=1, as_given=False).rows
+        split_of = {row["text"]: row["split"] for row in rows}
+        write_json(kept, [split_of.pop(text, None) for text in texts])
+    return json.loads(kept.read_bytes())
