@@ -100,10 +100,12 @@ def columns_taken(columns: Mapping[str, str]) -> str:
 
 
 def details_kept(metadata: Sequence[str], platforms: Mapping[str, int]) -> list[str]:
-    return [
-        *[f"Metadata: {some(metadata, 12)}."] * bool(metadata),
-        *[f"Platform: {listed(platforms)}."] * bool(platforms),
-    ]
+    lines = []
+    if metadata:
+        lines.append(f"Metadata: {some(metadata, 12)}.")
+    if platforms:
+        lines.append(f"Platform: {listed(platforms)}.")
+    return lines
 
 
 class Warnings(logging.Handler):

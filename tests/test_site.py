@@ -49,4 +49,5 @@ def test_search_finds_a_page(site, page):
     page.fill("input.sidebar-search", "Krippendorff")
     page.press("input.sidebar-search", "Enter")
     page.click("#search-results a[href*='reference/methods.html']")
+    page.wait_for_url("**/reference/methods.html*")
     assert "Krippendorff" in page.inner_text("article")
