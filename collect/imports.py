@@ -12,9 +12,8 @@ from ..core.posts import store_posts
 from ..core.posts.reading import Reading
 from ..core.posts.rows import RECORD
 from ..core.progress import track
-from ..core.project import PathLike
 from ..core.store import Database
-from ..core.tables import Problem, TableOptions, TableSource, open_dump
+from ..core.tables import Problem, TableOptions, TableSource, open_dump, sources_in
 from ..core.tables.table import warn_of
 from . import store
 from .memory import gc_paused
@@ -110,8 +109,8 @@ def import_posts(
     usual = project.settings.keywords
     extra = [word for word in narrowing.keywords if word.lower() not in map(str.lower, usual)]
     with project.write() as db, gc_paused():
-        for given in [files] if isinstance(files, PathLike) or hasattr(files, "columns") else files:
-            source = source_for(open_dump(given, options), reading, narrowing)  # pyright: ignore[reportArgumentType]
+        for given in sources_in(files):
+            source = source_for(open_dump(given, options), reading, narrowing)
             file = _import_file(db, source, [*usual, *extra])
             result.files.append(file)
             result.added += file.added

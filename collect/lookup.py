@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import chain
 from math import ceil
-from pathlib import Path
 
 from ..core import InputError, Project, Tabular
 from ..core.errors import some
@@ -15,8 +15,7 @@ from ..core.posts.platforms import YOUTUBE, X, is_id_of, platform_named
 from ..core.posts.reading import Reading
 from ..core.posts.store import held_as
 from ..core.progress import task
-from ..core.project import PathLike
-from ..core.tables import ID, Role, read_table
+from ..core.tables import ID, Role, TableSource, path_of, read_table, sources_in
 
 # Each has a `look_up`, and is imported only when it is needed. The free one goes first.
 _SERVICES = {YOUTUBE: ".sources.youtube.fetch", X: ".sources.x.purchases"}
@@ -56,7 +55,7 @@ class LookedUp(Tabular):
 
 def plan_lookup(
     project: Project,
-    files: PathLike | Sequence[PathLike],
+    files: TableSource | Sequence[TableSource],
     *,
     platform: str | None = None,
     recheck: bool = False,
@@ -66,9 +65,9 @@ def plan_lookup(
     With `recheck`, the posts that the project has are asked for too, to see which are gone.
     """
     stated = Reading.of(project.settings, platform=platform).platform
-    paths = [*map(Path, [files] if isinstance(files, PathLike) else files)]
-    tables = (table for path in paths for table in (sorted(path.rglob("*.parquet")) or [path]))
-    listed = dict.fromkeys(entry for path in tables for entry in _listed(path, stated))
+    given = sources_in(files)
+    tables = (sorted(path_of(file).rglob("*.parquet")) or [file] for file in given)
+    listed = dict.fromkeys(entry for file in chain(*tables) for entry in _listed(file, stated))
     ids: dict[str, list[str]] = {name: [] for name in _SERVICES}
     counts = Counter[str]()
     with project.read() as db:
@@ -84,8 +83,8 @@ def plan_lookup(
                 counts["assumed"] += named is None
     if counts["others"] == len(listed):
         raise InputError(
-            f"{some(path.name for path in paths)} lists no id of a post on X or YouTube, which "
-            "alone can be looked up: check that it is the right file."
+            f"{some(path_of(file).name for file in given)} lists no id of a post on X or YouTube, "
+            "which alone can be looked up: check that it is the right file."
         )
     price = round(len(ids[X]) * project.settings.x.post_price, 4)
     units = ceil(len(ids[YOUTUBE]) / _IDS_FOR_A_UNIT)
@@ -106,13 +105,13 @@ def look_up(project: Project, plan: LookupPlan) -> LookedUp:
     return result
 
 
-def _listed(path: Path, stated: str | None) -> list[tuple[str, str | None]]:
-    table = read_table(path, ID)
+def _listed(file: TableSource, stated: str | None) -> list[tuple[str, str | None]]:
+    table = read_table(file, ID)
     column, platform = table.column(ID), table.first(_PLATFORM) or ""
     listed = []
     for _, cells in table.all_rows():
         named = platform_named(cells.get(platform, "")) or stated
         if post := post_of_row(typed_id(cells[column]).removeprefix(f"{named}:")):
             listed.append((post, named))
-    refuse_rounded([post for post, _ in listed], path)
+    refuse_rounded([post for post, _ in listed], table.path)
     return listed

@@ -15,6 +15,7 @@ from ..core import InputError, Project, ProjectError, Tabular
 from ..core.errors import some
 from ..core.extras import require_extra
 from ..core.files import aside, check_name, drafts_of, remove, write_json
+from ..core.tables import TableSource
 from ..corpus import open_release
 from .data.job import distinct_cleaned, texts_in
 from .data.splits import Origin, are_copies, fingerprint
@@ -70,7 +71,7 @@ def adapt(
     encoder: str | Path,
     *,
     release: str,
-    unlabelled: Sequence[str | Path] = (),
+    unlabelled: Sequence[TableSource] = (),
     name: str = "adapted",
     settings: Mapping[str, Any] | None = None,
 ) -> Adaptation:
@@ -97,7 +98,7 @@ def adapt(
 
 
 def _adapt(
-    project: Project, recipe: Recipe, release: str, files: Sequence[str | Path], folder: Path
+    project: Project, recipe: Recipe, release: str, files: Sequence[TableSource], folder: Path
 ) -> Adaptation:
     opened = open_release(project, release)
     origin = Origin.of(opened)

@@ -8,9 +8,8 @@ from pathlib import Path
 from ...core import InputError, Project, Tabular
 from ...core.errors import some
 from ...core.posts.ids import typed_id
-from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
-from ...core.tables import ITEM, LABEL, read_table
+from ...core.tables import ITEM, LABEL, TableSource, path_of, read_table
 from .. import store
 from ..decisions import FOR_THE_EXPERT, count_votes
 from ..platforms import NOTE, Answer, Delivery, Reconciler, Tally
@@ -71,10 +70,12 @@ def adjudicate(
     return Referred(round_.name, expert, sent, push_rulings(project, round_))
 
 
-def import_rulings(project: Project, name: str, file: PathLike, *, expert: str = "expert") -> Tally:
+def import_rulings(
+    project: Project, name: str, file: TableSource, *, expert: str = "expert"
+) -> Tally:
     """Record rulings made elsewhere, from a table with `item`, and a column for each question."""
-    path, tally = Path(file), Tally()
-    table = read_table(path, ITEM)
+    path, tally = path_of(file), Tally()
+    table = read_table(file, ITEM)
     item, note, rows = table.column(ITEM), table.first(NOTE), table.all_rows()
     with project.alone(), project.write() as db:
         round_ = store.get_round(db, name)

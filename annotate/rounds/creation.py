@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from random import Random
 
 from ...core import InputError, Project, Tabular
@@ -11,9 +10,9 @@ from ...core.errors import some, suggest
 from ...core.files import check_name
 from ...core.labels import harmless_label
 from ...core.posts.store import field_values
-from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
+from ...core.tables import TableSource
 from .. import store
 from ..decisions import FinalAnswers, gold_answers
 from ..platforms import PLATFORMS, platform_of
@@ -52,8 +51,8 @@ def new_round(
     annotators: Sequence[str] | None = None,
     via: str | None = None,
     draw: Draw = "random",
-    scores: PathLike | None = None,
-    posts: PathLike | None = None,
+    scores: TableSource | None = None,
+    posts: TableSource | None = None,
     seed: int = 0,
     questions: Sequence[str] | None = None,
     stratify: str | None = None,
@@ -68,12 +67,14 @@ def new_round(
     `push` also sends the work out.
     """
     settings = project.settings.annotation
-    if (draw in BY_DETECTOR) != (scores is not None) or (posts and (draw != "random" or stratify)):
+    if (draw in BY_DETECTOR) != (scores is not None) or (
+        posts is not None and (draw != "random" or stratify)
+    ):
         raise InputError(
             "Give --scores together with --draw uncertain or --draw likeliest, or --posts alone."
         )
     check_size(size)
-    scored = read_scores(Path(scores)) if scores else None
+    scored = None if scores is None else read_scores(scores)
     rng, asked = Random(f"{seed} {name}"), _round_questions(project, questions)
     first = asked[0]
 
@@ -82,8 +83,8 @@ def new_round(
         check_scores(scored or {}, kinds, first.name)
         team = _team(db, annotators or settings.annotators, settings.votes_per_post)
         gold, kind = gold_answers(db, kinds[first.name]), "main"
-        if posts:
-            drawn = dict(_without_gold(gold, listed_posts(db, Path(posts)))[:size])
+        if posts is not None:
+            drawn = dict(_without_gold(gold, listed_posts(db, posts))[:size])
             kind = _kind_for([*drawn], _unasked_among(project, db, first, [*drawn]))
         else:
             pool, harmless = _pool(project, db, first), harmless_label(project.settings.labels)

@@ -9,9 +9,8 @@ from ...core.errors import some
 from ...core.files import check_name
 from ...core.labels import LabelReader, warn_of_unused
 from ...core.posts.ids import refuse_rounded, typed_id
-from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
-from ...core.tables import ID, TEXT, Role, Row, read_table
+from ...core.tables import ID, TEXT, Role, Row, TableSource, path_of, read_table
 from .. import store
 from ..platforms.files import read_answers
 from ..questions import QuestionKind, kinds_of
@@ -38,7 +37,7 @@ def seat_detector(
     project: Project,
     round_name: str,
     name: str,
-    scores: PathLike,
+    scores: TableSource,
     *,
     question: str = LABEL_QUESTION,
     mapping: Mapping[str, str] | None = None,
@@ -50,8 +49,8 @@ def seat_detector(
     It has no vote on a post in any release's train or validation split, unless those are `unseen`
     by it. `new` makes the round, of that many posts for models alone.
     """
-    path = Path(scores)
-    table = read_table(path, PROBABILITIES)
+    path = path_of(scores)
+    table = read_table(scores, PROBABILITIES)
     if not (table.find(PROBABILITIES) and table.find(_PREDICTED)):
         raise InputError(
             f"{path.name} is not as `saring train predict` writes it: give that file, or bring "

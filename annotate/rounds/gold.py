@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from random import Random
 
 from ...core import InputError, Project, Tabular, TabularList
 from ...core.labels import SKIP, LabelReader
 from ...core.posts.ids import typed_id
-from ...core.project import PathLike
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
-from ...core.tables import ITEM, LABEL, TEXT, Role, read_table
+from ...core.tables import ITEM, LABEL, TEXT, Role, TableSource, path_of, read_table
 from ...core.text import mask
 from .. import store
 from ..decisions import Gold, gold_answers
@@ -82,7 +80,7 @@ def new_gold_round(
 
 def import_gold(
     project: Project,
-    file: PathLike,
+    file: TableSource,
     *,
     text_column: str | None = None,
     label_column: str | None = None,
@@ -92,9 +90,9 @@ def import_gold(
 
     A column named after a question has the gold answer to that. An empty cell there is none.
     """
-    path = Path(file)
+    path = path_of(file)
     key = LABEL.named(label_column)
-    table = read_table(path, key)
+    table = read_table(file, key)
     label, item, why = table.column(key), table.find(ITEM), table.first(_EXPLANATION)
     text = (table.find if item else table.column)(TEXT.named(text_column))
     rows = table.all_rows()

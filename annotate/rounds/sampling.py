@@ -5,7 +5,6 @@ import logging
 import math
 from collections.abc import Iterator, Mapping
 from itertools import chain, zip_longest
-from pathlib import Path
 from random import Random
 from typing import Literal
 
@@ -15,7 +14,7 @@ from ...core.labels import is_harmless
 from ...core.posts.ids import typed_id
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
-from ...core.tables import ID, Role, Table, read_table
+from ...core.tables import ID, Role, Table, TableSource, read_table
 from .. import store
 from ..questions import Kinds
 
@@ -105,13 +104,13 @@ def _by_score(posts: list[str], scores: Scores, draw: Draw, harmless: str) -> li
     return sorted(scored, key=lambda post: scores[post].get(harmless, 1))
 
 
-def read_scores(path: Path) -> Scores:
+def read_scores(file: TableSource) -> Scores:
     """The probabilities by post in a file that `train predict` wrote."""
-    return {post: shares for _, post, shares, _ in scored_rows(open_scores(path))}
+    return {post: shares for _, post, shares, _ in scored_rows(open_scores(file))}
 
 
-def open_scores(path: Path) -> Table:
-    return read_table(path, PROBABILITIES)
+def open_scores(file: TableSource) -> Table:
+    return read_table(file, PROBABILITIES)
 
 
 def scored_rows(
@@ -152,9 +151,9 @@ def check_scores(scores: Scores, kinds: Kinds, asked: str) -> None:
         )
 
 
-def listed_posts(db: Database, path: Path) -> dict[str, str]:
+def listed_posts(db: Database, file: TableSource) -> dict[str, str]:
     """The posts that a file lists by id, each as 'listed' or as the audit's suspect."""
-    table = read_table(path, ID)
+    table = read_table(file, ID)
     column, kind = table.column(ID), table.find(Role("kind", "kind"))
     listed: dict[str, str] = {}
     for _, cells in table.all_rows():
@@ -164,7 +163,8 @@ def listed_posts(db: Database, path: Path) -> dict[str, str]:
     unknown = [post for post in listed if store.text_of(db, post) is None]
     if unknown or not listed:
         raise InputError(
-            f"{path.name} lists ids that the project lacks ({some(unknown) or 'all are empty'}): "
-            "take the ids from `saring collect export` or `saring corpus audit --output`."
+            f"{table.path.name} lists ids that the project lacks "
+            f"({some(unknown) or 'all are empty'}): take "
+            "the ids from `saring collect export` or `saring corpus audit --output`."
         )
     return listed

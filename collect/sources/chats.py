@@ -25,14 +25,14 @@ Record = dict[str, Any]
 _SYSTEM = "a system message"
 _DATE = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?"
 _CLOCK = r"(?:[^\W\d]{2,3} ?)?\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[^\W\d][\w.\s]{0,12}?)?"
-_STAMP = rf"(?P<date>{_DATE}),? (?P<clock>{_CLOCK})"
+_STAMP = rf"(?P<date>{_DATE}),?\s(?P<clock>{_CLOCK})"
 # A phone's language sets the form of the date, but not what stands around it.
 _STYLES = [
     re.compile(rf"[\u200e\u200f\ufeff]*{style}(?P<rest>.*)", re.DOTALL)
     for style in (
-        rf"\[{_STAMP}\] ",  # iPhone
-        rf"{_STAMP} [-–] ",  # Android
-        rf"\[(?P<clock>{_CLOCK}), (?P<date>{_DATE})\] ",  # copied from WhatsApp Web
+        rf"\[{_STAMP}\]\s",  # iPhone
+        rf"{_STAMP}\s[-–]\s",  # Android
+        rf"\[(?P<clock>{_CLOCK}),\s(?P<date>{_DATE})\]\s",  # copied from WhatsApp Web
     )
 ]
 _CHINESE_HALVES = {"上午": "AM", "凌晨": "AM", "清晨": "AM", "早上": "AM", "中午": "PM"}
@@ -184,11 +184,11 @@ class WhatsAppFile(ChatFile):
         dates.learn(stamp for _, stamp, _ in messages)
         thread, numbers, posts = _digest(*messages[0][1:])[:8], [], []
         for number, stamp, rest in messages:
-            author, colon, text = rest.partition(": ")
-            if not colon or "\n" in author or _NOTICE.search(author):
+            author, *after = re.split(r":\s", rest, maxsplit=1)
+            if not after or "\n" in author or _NOTICE.search(author):
                 self.problems.append(Problem(number, _SYSTEM))
                 continue
-            text = _ATTACHMENT.sub("", text.strip())
+            text = _ATTACHMENT.sub("", after[0].strip())
             post = Post("" if _PLACEHOLDER.fullmatch(text) else _DIRECTION_MARKS.sub("", text))
             post.author = " ".join(_DIRECTION_MARKS.sub("", author).lstrip("~").split())
             post.platform, post.thread, post.created_at = WHATSAPP, thread, dates.read(stamp)

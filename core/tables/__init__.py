@@ -1,7 +1,7 @@
 """The one reader and the one writer of tables, whatever their format."""
 
 from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role, plain
-from .content import Content, TableOptions, TableSource, decode, open_content, path_of
+from .content import Content, TableOptions, TableSource, decode, open_content, path_of, sources_in
 from .reader import open_dump, open_stream, read_table, stream_table, without_broken_rows
 from .records import json_records
 from .table import Problem, Row, Table, cell_text
@@ -33,6 +33,7 @@ __all__ = [
     "path_of",
     "plain",
     "read_table",
+    "sources_in",
     "stream_table",
     "without_broken_rows",
     "write_table",

@@ -119,6 +119,14 @@ def path_of(source: TableSource) -> Path:
     return Path(source) if isinstance(source, str | os.PathLike) else Path("DataFrame")
 
 
+def sources_in(given: TableSource | Iterable[TableSource]) -> list[TableSource]:
+    """One file or DataFrame, or several, as a list."""
+    single: Any = given
+    return (
+        [single] if isinstance(given, str | os.PathLike) or hasattr(given, "columns") else [*single]
+    )
+
+
 def open_content(
     source: TableSource, options: TableOptions | None = None, start: int | None = None
 ) -> Content:

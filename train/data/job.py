@@ -10,7 +10,7 @@ from ...core import InputError
 from ...core.errors import suggest
 from ...core.labels import LabelReader, fold
 from ...core.progress import track
-from ...core.tables import LABEL, TEXT, Role, read_table
+from ...core.tables import LABEL, TEXT, Role, TableSource, read_table
 from ...core.text.cleaning import clean
 from ...core.text.ngrams import suspects_among
 from ..recipes.recipe import Recipe
@@ -87,12 +87,12 @@ def unlabelled_texts(recipe: Recipe, splits: Splits) -> list[str]:
 
 
 def texts_in(
-    files: Sequence[str | Path], column: str | None = None, flag: str | None = None
+    files: Sequence[TableSource], column: str | None = None, flag: str | None = None
 ) -> list[str]:
     role = replace(TEXT.named(column or None), flag=flag)
     texts: list[str] = []
     for file in files:
-        table = read_table(Path(file).expanduser(), role)
+        table = read_table(Path(file).expanduser() if isinstance(file, str) else file, role)
         text = table.column(role)
         texts += (row.cells[text] for row in table.rows)
         table.report_problems()

@@ -13,7 +13,7 @@ from ...core.labels import LabelReader, fold
 from ...core.posts.ids import post_of_row
 from ...core.posts.store import field_values
 from ...core.questions import NONE, Question, parts_of
-from ...core.tables import ID, LABEL, TEXT, Role, Row, read_table
+from ...core.tables import ID, LABEL, TEXT, Role, Row, TableSource, path_of, read_table
 from ...core.text import KeywordMatcher
 from ...corpus import SPLITS, Release, options_in
 from ..data.splits import question_in, questions_of
@@ -40,14 +40,14 @@ class Case:
 
 def cases_in_file(
     project: Project | None,
-    path: Path,
+    file: TableSource,
     model: ModelInfo,
     by: Sequence[str],
     text_column: str | None,
     label_column: str | None,
     mapping: Mapping[str, str] | None,
 ) -> list[Case]:
-    table = read_table(path, TEXT.named(text_column))
+    path, table = path_of(file), read_table(file, TEXT.named(text_column))
     settings = project.settings if project else Settings()
     role = LABEL.named(label_column or (model.question and model.question.name))
     text, label = table.column(TEXT.named(text_column)), table.column(role)

@@ -10,6 +10,7 @@ import numpy as np
 from ...core import InputError, Project, ProjectError, Tabular
 from ...core.errors import some
 from ...core.labels import harmless_label
+from ...core.tables import TableSource
 from ...core.text import mask
 from ...corpus import open_release
 from ..metrics import Intervals, Multiclass, Scores
@@ -95,7 +96,7 @@ class Evaluation(Tabular):
 def evaluate(
     project: Project | None,
     model: str | Path,
-    file: str | Path | None = None,
+    file: TableSource | None = None,
     *,
     release: str | None = None,
     split: str | None = None,
@@ -109,19 +110,19 @@ def evaluate(
 
     `by` names columns to break the scores down by; `keywords` works for any file.
     """
-    if file and release:
+    if file is not None and release:
         raise InputError("A file and a release are two sets of posts: give one of them.")
-    if file and split is not None:
+    if file is not None and split is not None:
         raise InputError("--split names a part of a release, and a file is scored whole: drop one.")
     flags = {"--text-column": text_column, "--label-column": label_column}
-    if not file and (idle := [flag for flag, value in flags.items() if value is not None]):
+    if file is None and (idle := [flag for flag, value in flags.items() if value is not None]):
         raise InputError(f"{some(idle)} names a column of a file: give a FILE, or leave it out.")
     if mistakes < 0:
         raise InputError(f"--mistakes {mistakes} is no count: give 0 or more.")
     loaded = load_model(project, model)
     info, problem, scored = loaded.info, loaded.info.problem, None
-    if file:
-        cases = cases_in_file(project, Path(file), info, by, text_column, label_column, mapping)
+    if file is not None:
+        cases = cases_in_file(project, file, info, by, text_column, label_column, mapping)
     elif project and (
         scored := open_release(project, release) if release else own_release(project, loaded.info)
     ):

@@ -19,9 +19,8 @@ from ...core.posts import tombstones
 from ...core.posts.ids import refuse_rounded, typed_id
 from ...core.posts.platforms import in_link
 from ...core.progress import track
-from ...core.project import PathLike
 from ...core.store import Database, connect
-from ...core.tables import ID, Role, read_table
+from ...core.tables import ID, Role, TableSource, read_table
 from ...corpus import list_releases
 from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_holding, withdraw
 from ...train import list_models, release_of
@@ -126,7 +125,7 @@ def plan_forgetting(
     ids: Sequence[str] = (),
     *,
     authors: Sequence[str] = (),
-    file: PathLike | None = None,
+    file: TableSource | None = None,
     keep_copies: bool = False,
 ) -> Erasure:
     """Find the posts with these ids or URLs, by these authors, or in a `file`. Erase none.
@@ -258,10 +257,14 @@ def _other_files(project: Project) -> list[Path]:
     ]
 
 
-def _read_takedown(ids: Sequence[str], authors: Sequence[str], file: PathLike | None) -> Takedown:
-    if not (ids or authors or file):
+def _read_takedown(
+    ids: Sequence[str], authors: Sequence[str], file: TableSource | None
+) -> Takedown:
+    if not (ids or authors or file is not None):
         raise InputError("Nothing is named to forget: give ids, URLs, --author or --file.")
-    asked = Takedown([*map(post_id, ids)], [*map(_author, authors)], _listed(file) if file else [])
+    asked = Takedown(
+        [*map(post_id, ids)], [*map(_author, authors)], [] if file is None else _listed(file)
+    )
     if "" in (*asked.ids, *asked.authors):
         raise InputError("An id or an author is empty, so nothing was erased: check the command.")
     return asked
@@ -282,12 +285,12 @@ def _author(name: str) -> str:
     return name.lstrip("@").removeprefix("/").removeprefix("u/").lower()
 
 
-def _listed(file: PathLike) -> list[str]:
-    table = read_table(path := Path(file), ID)
+def _listed(file: TableSource) -> list[str]:
+    table = read_table(file, ID)
     column = table.find(ID) or table.first(_URL) or table.column(ID)
     reason = table.find(Role("reason", "reason"))
     # scrub_geo asks only for a post's place to be removed, and Saring keeps no places.
     rows = [cells for _, cells in table.all_rows() if cells.get(reason or "") != "scrub_geo"]
     ids = [post for cells in rows if (post := post_id(cells[column]))]
-    refuse_rounded(ids, path)
+    refuse_rounded(ids, table.path)
     return ids

@@ -17,7 +17,7 @@ from ...core.labels import harmless_label
 from ...core.progress import track
 from ...core.project import PathLike
 from ...core.reports import literal, new_plot, png
-from ...core.tables import check_output, write_table
+from ...core.tables import TableSource, check_output, path_of, write_table
 from ...core.tables.columns import plain
 from ...corpus import Release, list_releases, open_release
 from ...corpus.labelled_posts import BY_MODEL
@@ -75,10 +75,10 @@ class Prevalence(Shares):
 
 def estimate_shares(
     project: Project | None,
-    scores: PathLike,
+    scores: TableSource,
     *,
     round_name: str | None = None,
-    labels: PathLike | None = None,
+    labels: TableSource | None = None,
     by: str | None = None,
     output: PathLike | None = None,
     plot: PathLike | None = None,
@@ -93,19 +93,19 @@ def estimate_shares(
     needs no project. `by` gives each group's shares too, and a `plot`, by default beside `scores`.
     `unseen` vouches that a detector from elsewhere learned from none of the project's posts.
     """
-    path, file = Path(scores), Path(labels) if labels else None
+    path, file = path_of(scores), None if labels is None else path_of(labels)
     if round_name if file else label_column or mapping:
         raise InputError("Give either --round, or --labels with its --label-column and --map.")
     if plot and not (by and Path(plot).suffix.lower() == ".png"):
         raise InputError("A plot shows the groups of --by, and its name ends in .png: give both.")
     if output:
         check_output(Path(output), path, file)
-    scored = read_scored(path, id_column, columns_for(by, project) if by is not None else ())
+    scored = read_scored(scores, id_column, columns_for(by, project) if by is not None else ())
     learned = (
         _learned(project, scored, cautious=not (unseen or file)) if project else TrainingPosts()
     )
-    if file:
-        sample = sample_in_file(file, scored, learned, id_column, label_column, mapping)
+    if labels is not None:
+        sample = sample_in_file(labels, scored, learned, id_column, label_column, mapping)
     elif project:
         sample = sample_in_project(project, scored, learned, round_name)
     else:

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from operator import itemgetter
-from pathlib import Path
 
 from ...annotate import RoundDraw, known_labels, round_draws
 from ...collect import kept_keywords
@@ -18,7 +17,7 @@ from ...core import InputError, Project, ProjectError
 from ...core.errors import some, suggest
 from ...core.labels import SKIP, LabelReader, fold, warn_of_unused
 from ...core.posts.ids import refuse_rounded, typed_id
-from ...core.tables import ID, LABEL, read_table
+from ...core.tables import ID, LABEL, TableSource, path_of, read_table
 from .scores import ScoredPosts
 
 log = logging.getLogger("saring")
@@ -193,7 +192,7 @@ def _fault(
 
 
 def sample_in_file(
-    path: Path,
+    file: TableSource,
     scored: ScoredPosts,
     learned: TrainingPosts,
     id_column: str | None,
@@ -201,7 +200,7 @@ def sample_in_file(
     mapping: Mapping[str, str] | None,
 ) -> Sample:
     """Ids and labels, which the user says were drawn at random from the scored posts."""
-    table = read_table(path, LABEL.named(label_column))
+    path, table = path_of(file), read_table(file, LABEL.named(label_column))
     if "probabilities" in table.columns and not label_column:
         raise InputError(
             f"{path.name} comes from `saring train predict`, so its label is the detector's: "

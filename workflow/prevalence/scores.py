@@ -18,7 +18,7 @@ from ...core.posts.rows import DATE, exported_metadata
 from ...core.posts.store import field_values
 from ...core.progress import track
 from ...core.questions import parts_of
-from ...core.tables import Role
+from ...core.tables import Role, TableSource, path_of
 from ...core.tables.columns import plain
 
 log = logging.getLogger("saring")
@@ -65,9 +65,11 @@ class ScoredPosts:
         )
 
 
-def read_scored(path: Path, id_column: str | None, wanted: Sequence[Role] = ()) -> ScoredPosts:
+def read_scored(
+    file: TableSource, id_column: str | None, wanted: Sequence[Role] = ()
+) -> ScoredPosts:
     """Read the scores, with the cells of the first of the `wanted` columns that the file has."""
-    table = open_scores(path)
+    path, table = path_of(file), open_scores(file)
     column = next(filter(None, map(table.first, wanted)), None)
     scores, given, cells, labels, rows = {}, {}, {}, None, 0
     for number, post, shares, row in track(scored_rows(table, id_column), "Reading scores"):

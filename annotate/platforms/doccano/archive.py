@@ -67,9 +67,9 @@ def member_examples(content: Content) -> Iterator[Annotation]:
             id=str(row.get("id", line)),
             text=str(row.get("text") or ""),
             key=row.get(KEY),
-            labels=[str(one) for one in given if not isinstance(one, list)],
+            labels=[str(label) for label in given if not isinstance(label, list)],
             note="\n".join(map(str, row.get("Comments") or [])),
-            spans=[tuple(one) for one in given if isinstance(one, list)],
+            spans=[tuple(span) for span in given if isinstance(span, list)],
             questions=str(row.get(QUESTIONS) or ""),
         )
     if problems:

@@ -8,7 +8,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, product
+from itertools import chain, islice, product, zip_longest
 
 from ....core import InputError
 from ....core.errors import UnclearColumns, some, suggest
@@ -48,12 +48,14 @@ _SUMMARY = re.compile(r"gold|final|major|truth|agree|akhir|consensus|total|count
 # A column that is named after what was asked is no person's.
 _TOPIC = re.compile(
     r"label|class|kelas|categor|kategori|hate|benci|offens|abus|toxic|insult|threat|obscen|profan"
-    r"|sentiment|target|sasaran|racis|sexis|race|religi|gender|sarcas|iron|aggress|kasar|bully|spam"
-    r"|relevan|emotion|topic|pred|score|^hs|^is(?=[a-z]{5})|^q\d"
+    r"|sentiment|target|sasaran|racis|sexis|^race|religi|gender|sarcas|iron|aggress|kasar|bully|spam"
+    r"|relevan|emotion|topic|pred|score|^hs|^q\d|positi|negati|neutral|anger|joy|fear|sadness"
 )
 _NUMBER = re.compile(r"(?i)\d+|(?:(?<=[ _.-])|(?<=annotator)|(?<=rater)|(?<=coder))[a-z]$")
 # A form's heading is a post's text, its id, or a workbook's key with or without the text after it.
 _ID = re.compile(r"[\w~-]*\d[\w~-]*")
+_CODE = re.compile(r"[-\d.]+|true|false|yes|no|ya|tidak")
+_LEAST_KAPPA = 0.2
 _ENOUGH_ROWS = 10  # to say that columns agree too little to be votes
 _ANY = "COLUMN"
 
@@ -114,10 +116,7 @@ class Layout:
         if role in self.table.roles:
             return [self.table.roles[role]]
         usual = {"item": _ITEM, "text": TEXT, "annotator": ANNOTATOR}[role]
-        names = usual.candidates(self.table.columns)
-        # A name that the header repeats has its place after it.
-        twins = [f"{name} (" for name in names]
-        return names + [name for name in self.table.columns if name.startswith((*twins,))]
+        return _with_twins(usual.candidates(self.table.columns), self.table.columns)
 
     def _role(self, role: str) -> str | None:
         if len(names := self._candidates(role)) > 1:
@@ -141,7 +140,7 @@ class Layout:
         if asked != LABEL_QUESTION and not (self.kind.marks_text and table.questions):
             return []
         if not table.questions:
-            return [names[name] for name in _LABEL.candidates([*names])]
+            return _with_twins([names[name] for name in _LABEL.candidates([*names])], columns)
         fitting = [name for name in columns if self._has_spans(name) == self.kind.marks_text]
         if len(fitting := fitting or columns) > 1 and (usual := _LABEL.candidates(fitting)):
             return usual
@@ -164,6 +163,10 @@ class Layout:
             missing = "item" if not key else "annotator" if not annotator else "label"
             fault = f"has several columns that could be the label ({some(labels)})"
             raise self._stop(fault if key and annotator and labels else f"has no {missing} column")
+        further = [name for name in table.columns if _stem(name) == plain(annotator)]
+        if len(further) > 1 and not (flags.annotator or table.format.name):
+            fault = f"has annotators under several columns ({some(further)})"
+            raise self._stop(fault, [self._as_wide([]), *self._as_long()])
         (label,), note = labels, next(iter(NOTE.candidates(table.columns)), None)
         self._keep_those_asked(label)
         spans = [kind.columns_in(table.columns) for kind in self.kinds.values() if kind.marks_text]
@@ -250,7 +253,11 @@ class Layout:
             raise self._stop(fault, [self._as_wide([])])
         names, votes = (self.series[stem] for stem in pairs[0])
         twice = [number for number, values in self._values(names.values()) if _repeats(values)]
-        if not self.flags.annotator and 5 * len(twice) > 2 * len(self.table.rows):
+        # Votes on a long scale meet less often than words do.
+        numeric = all(value.isdigit() for name in names.values() for value in self._counts(name))
+        if not self.flags.annotator and len(twice) > (0.1 if numeric else 0.4) * len(
+            self.table.rows
+        ):
             fault = f"has one value twice under {some(names.values())} in many rows"
             commands = [self._as_wide(names.values()), *commands]
             raise self._stop(f"{fault}, so those may be votes, and no names", commands)
@@ -259,6 +266,7 @@ class Layout:
         if twice:
             message = "%s: row %s has one annotator's name twice. Each column counts as a vote."
             log.warning(message, self.name, some(twice))
+        self._check_numbers(pairs[0][1])
         return self._wide([*votes.values()], {votes[number]: names[number] for number in votes})
 
     def _columns_of_votes(self) -> list[str]:
@@ -278,6 +286,8 @@ class Layout:
         if len(stems) > 1:
             commands = [self._as_wide(self.series[stem].values()) for stem in stems]
             raise self._stop(f"has several sets of numbered columns ({some(stems)})", commands)
+        for stem in stems:
+            self._check_numbers(stem)
         roles = (_ITEM, TEXT, _ROW_NUMBER)
         taken = {*models, *(name for role in roles for name in role.candidates(table.columns))}
         taken |= {*self._candidates("item"), *self._candidates("text")}
@@ -313,9 +323,9 @@ class Layout:
         for number, cells in table.rows:
             post, seen = typed_id(cells[item]) if item else None, Counter[str]()
             for column in voters:
-                name = cells[whose[column]].strip() if column in whose else column
+                name = cells[whose[column]].strip() or column if column in whose else column
                 seen[fold(name)] += 1
-                if name and seen[fold(name)] > 1:
+                if seen[fold(name)] > 1:
                     name = f"{name} ({seen[fold(name)]})"
                 key = f"row {number}" if post is None else post
                 words, label = cells[text] if text else "", cells[column].strip()
@@ -389,6 +399,13 @@ class Layout:
     def _counts(self, column: str) -> Counter[str]:
         return Counter(chain.from_iterable(values for _, values in self._values([column])))
 
+    def _check_numbers(self, stem: str) -> None:
+        """Columns such as rater1_q1 and rater1_q2 number the questions or the rounds too."""
+        places = zip_longest(*(number.split() for number in self.series[stem]))
+        if sum(len({*numbers}) > 1 for numbers in places) > 1:
+            fault = f"numbers two things in {some(self.series[stem].values())}"
+            raise self._stop(fault, [self._as_wide([])])
+
     def _fault(self, people: list[str], numbered: bool) -> str | None:
         """Why these columns are hardly several people's votes on one question."""
         counts = {name: self._counts(name) for name in people}
@@ -407,7 +424,16 @@ class Layout:
         same = sum(count * (count - 1) for row in rows for count in row.values())
         pairs = sum(row.total() * (row.total() - 1) for row in rows)
         one_hot = all(row["1"] == 1 and row["0"] == row.total() - 1 for row in rows)
-        if not same or one_hot or (not numbered and same / pairs < chance):
+        # Any columns of flags or scores share their values, so those must be as alike as votes are.
+        codes = all(_CODE.fullmatch(value) for value in totals)
+        least = chance + _LEAST_KAPPA * (1 - chance) * codes
+        shares = [
+            [values[value] / values.total() for values in counts.values() if values]
+            for value, count in totals.items()
+            if codes and count >= _ENOUGH_ROWS
+        ]
+        unlike = same / pairs < least or any(max(share) > 3 * min(share) for share in shares)
+        if not same or one_hot or (unlike and not numbered):
             return f"has columns ({some(people)}) that agree too little, and are hardly votes"
         return None
 
@@ -522,6 +548,12 @@ def _samples(table: VoteTable) -> dict[str, str]:
         elif cell.strip():
             values.setdefault(name, {})[" ".join(cell.split())[:30]] = None
     return {name: ", ".join(islice(seen, 3)) or "(empty)" for name, seen in values.items()}
+
+
+def _with_twins(names: list[str], columns: Iterable[str]) -> list[str]:
+    """A name that the header repeats has its place after it."""
+    starts = tuple(f"{name} (" for name in names)
+    return names + [name for name in columns if name.startswith(starts) and name[-2].isdigit()]
 
 
 def _stem(column: str) -> str:

@@ -155,13 +155,20 @@ def test_files_in_the_shapes_that_researchers_publish(saring, name, options, ite
         ("id,text,a1,a2", "{half},teks {n},1,1", "gives id 0 different texts"),
         ("text,annotator_1,annotator_2", "teks {n},ali,mei", "meet nobody"),
         ("item,label_0,label_1", "{n},{odd},{even}", "hardly votes"),
+        ("item,lucu,kasih", "{n},{odd},{half_odd}", "hardly votes"),
+        ("item,rater1_q1,rater1_q2,rater2_q1,rater2_q2", "{n},1,0,1,0", "numbers two things"),
+        ("item,annotator,label,annotator2,label2", "{n},A,1,B,1", "under several columns"),
+        ("item,annotator,label,label", "{n},A,1,1", "could be the label"),
         ("item,a1,a2,a3", "{n},1,1,ya", r"a3 \(ya\) that meet nobody else's"),
         ("item,rater1_hate,rater2_hate,rater1_sex,rater2_sex", "{n},1,1,0,0", "several sets"),
         ("item,coder1,hate1,sure1,coder2,hate2,sure2", "{n},A,1,1,B,1,1", "--label-column"),
     ],
 )
 def test_a_usual_name_that_the_data_contradicts_stops(write, header, row, message):
-    rows = [row.format(n=n, half=n // 2, odd=n % 2, even=1 - n % 2) for n in range(12)]
+    rows = [
+        row.format(n=n, half=n // 2, odd=n % 2, half_odd=n // 2 % 2, even=1 - n % 2)
+        for n in range(12)
+    ]
     with pytest.raises(InputError, match=message):
         annotate.read_vote_file(write("votes.csv", "\n".join([header, *rows])))
 
