@@ -50,8 +50,8 @@ def on_public_sets(name: str, work: Path) -> dict[str, Any]:
         else:
             train.fit(project, name, release="1.0.0" if name == "ngram" else None)
     info = train.load_model(project, name).info
-    own_splits = {"validation": info.validation.macro_f1, "test": info.test.macro_f1}
-    return asdict(benchmark(project, name)) | {"own": own_splits}
+    source_splits = {"validation": info.validation.macro_f1, "test": info.test.macro_f1}
+    return asdict(benchmark(project, name)) | {"own": source_splits}
 
 
 def soa_project(work: Path) -> Project:

@@ -1,5 +1,3 @@
 """The `saring` command. Each command parses, calls one library function, and prints."""
 
 from .app import app, main
-
-__all__ = ["app", "main"]

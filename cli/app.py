@@ -13,13 +13,10 @@ from typer.core import TyperGroup
 
 from ..core import SaringError, progress
 from ..core.errors import UnclearColumns, is_disk_full
-from . import corpus, project
+from . import collect, corpus, experiments, project, train
 from .annotate import commands as annotate
 from .annotate import estimate
-from .collect import commands as collect
 from .output import Warnings, command_group, harmless, show_progress
-from .train import commands as train
-from .train import experiments, predict
 
 CAMPAIGN = "A campaign, in the order of use"
 # What --help lists. A name that is a group, such as `annotate server`, stands for its commands.
@@ -79,7 +76,6 @@ app.add_typer(collect.app, name="collect", cls=_HeadedGroup)
 annotate.app.add_typer(estimate.app)
 app.add_typer(annotate.app, name="annotate", cls=_HeadedGroup)
 app.add_typer(corpus.app, name="corpus", cls=_HeadedGroup)
-train.app.add_typer(predict.app)
 train.app.add_typer(experiments.app)
 app.add_typer(train.app, name="train", cls=_HeadedGroup)
 

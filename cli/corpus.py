@@ -99,8 +99,8 @@ def fetch(
     report(done, f"Credit: {done.credit}", f"Terms: {done.terms}", *_imported(project, done))
 
 
-@app.command()
-def release(
+@app.command("release")
+def release_(
     version: Version,
     as_given: Annotated[
         bool,
@@ -145,15 +145,13 @@ def release(
     report(
         made,
         f"Released {made.folder}: {listed(made.rows)}.",
-        f"{model_labels} labelled {counted(made.model_labelled, 'training post')}."
-        if model_labels
-        else None,
-        f"Left out: {listed(made.left_out)}." if made.left_out else None,
-        f"{counted(made.conflicts, 'text')} had more than one label: `{audit} --output ids.csv` "
-        "lists them for a round."
-        if made.conflicts
-        else None,
-        f"The audit found {', '.join(made.findings)}: see `{audit}`." if made.findings else None,
+        model_labels
+        and f"{model_labels} labelled {counted(made.model_labelled, 'training post')}.",
+        made.left_out and f"Left out: {listed(made.left_out)}.",
+        made.conflicts
+        and f"{counted(made.conflicts, 'text')} had more than one label: "
+        f"`{audit} --output ids.csv` lists them for a round.",
+        made.findings and f"The audit found {', '.join(made.findings)}: see `{audit}`.",
         f"Next: saring train fit ngram --release {version}",
     )
 
@@ -162,18 +160,14 @@ def release(
 def list_() -> None:
     """List the releases."""
     releases = corpus.list_releases(current_project())
-    rows = [
-        (
-            one.version,
-            one.state
-            + ", as given" * bool(one.as_given)
-            + f", see {one.replaced_by}" * bool(one.replaced_by),
-            one.created_at and one.created_at[:10],
-            one.rows and sum(one.rows.values()),
-            one.digest and one.digest[:12],
-        )
-        for one in releases
-    ]
+    rows = []
+    for release in releases:
+        state = f"{release.state}, as given" if release.as_given else release.state
+        if release.replaced_by:
+            state += f", see {release.replaced_by}"
+        made, digest = release.created_at, release.digest
+        posts = release.rows and sum(release.rows.values())
+        rows.append((release.version, state, made and made[:10], posts, digest and digest[:12]))
     shown = table(["version", "state", "made", "rows", "digest"], rows)
     report({"releases": releases}, shown if rows else "There is no release yet.")
 
@@ -189,7 +183,7 @@ def diff(
     lines = [listed({kind: n for kind, n in counts.items() if n or kind != "answers"})]
     for kind, changes in vars(difference).items():
         if changes:
-            rows = [tuple(vars(one).values()) for one in changes[:_MOST_CHANGES]]
+            rows = [tuple(vars(change).values()) for change in changes[:_MOST_CHANGES]]
             lines.append("\n" + table([kind, old, new, "cause"], rows))
         if len(changes) > _MOST_CHANGES:
             lines.append(f"{len(changes) - _MOST_CHANGES:,} more are in --json.")
@@ -199,16 +193,20 @@ def diff(
 @app.command()
 def verify(version: Version) -> None:
     """Check that no byte of a release has changed. Exits with status 1 if one has."""
-    found = corpus.verify_release(current_project(), version)
-    faults = {"Changed": found.changed, "Missing": found.missing, "Unexpected": found.unexpected}
+    checked = corpus.verify_release(current_project(), version)
+    faults = {
+        "Changed": checked.changed,
+        "Missing": checked.missing,
+        "Unexpected": checked.unexpected,
+    }
     report(
-        found,
+        checked,
         *(f"{fault}: {some(files)}" for fault, files in faults.items() if files),
         f"Release {version} is as it was made."
-        if found.ok
+        if checked.ok
         else f"Release {version} is not as it was made: bring it back from a backup.",
     )
-    raise typer.Exit(not found.ok)
+    raise typer.Exit(not checked.ok)
 
 
 @app.command()
@@ -228,25 +226,22 @@ def audit(
     """Look for shortcuts, data leakage, label errors, other languages and personal data."""
     if kinds and not output:
         raise InputError("--kind chooses what goes to --output: give that too.")
-    found = corpus.audit_release(current_project(), version)
-    lines: list[str | None] = []
-    for finding in found.findings:
+    audited = corpus.audit_release(current_project(), version)
+    lines = [] if audited.findings else ["The audit found nothing."]
+    for finding in audited.findings:
         lines.append(f"{finding.kind}: {finding.message}")
-        lines += (
-            f"    {one['id']}  {one['label']}  {excerpt(one['text'], 60)}"
-            for one in finding.examples
-        )
-    if found.keyword_macro_f1 is not None:
+        for post in finding.examples:
+            lines.append(f"    {post['id']}  {post['label']}  {excerpt(post['text'], 60)}")
+    if audited.keyword_macro_f1 is not None:
         lines.append(
-            f"The keywords alone give macro F1 {found.keyword_macro_f1:.3f}; "
-            f"guessing gives {found.chance_macro_f1:.3f}."
+            f"The keywords alone give macro F1 {audited.keyword_macro_f1:.3f}; "
+            f"guessing gives {audited.chance_macro_f1:.3f}."
         )
     if output:
-        lines.append(
-            f"Wrote {counted(corpus.write_findings(found, output, kinds or ()), 'id')} to {output}."
-        )
+        written = corpus.write_findings(audited, output, kinds or ())
+        lines.append(f"Wrote {counted(written, 'id')} to {output}.")
         lines.append(f"Next: saring annotate new ROUND --posts {output}")
-    report(found, None if found.findings else "The audit found nothing.", *lines)
+    report(audited, *lines)
 
 
 @app.command()
@@ -335,12 +330,12 @@ def forget(
     report(
         done,
         f"Erased {counted(len(done.posts), 'post')} and {counted(done.votes, 'vote')}.",
-        f"Erased earlier: {some(done.already)}." if done.already else None,
-        f"No posts by: {some(done.unknown_authors)}." if done.unknown_authors else None,
-        f"Not in the project: {some(done.unknown)}." if done.unknown else None,
+        done.already and f"Erased earlier: {some(done.already)}.",
+        done.unknown_authors and f"No posts by: {some(done.unknown_authors)}.",
+        done.unknown and f"Not in the project: {some(done.unknown)}.",
         *(
-            f"Release {one.version} is withdrawn; {one.replaced_by or 'nothing'} takes its place."
-            for one in done.withdrawn
+            f"Release {old.version} is withdrawn; {old.replaced_by or 'nothing'} takes its place."
+            for old in done.withdrawn
         ),
         *_elsewhere(done),
     )
@@ -376,7 +371,7 @@ def _withheld(rows: dict[str, int], asked: bool) -> list[str]:
     ]
 
 
-def _imported(project: Project, done: "corpus.ImportedCorpus") -> list[str | None]:
+def _imported(project: Project, done: "corpus.ImportedCorpus") -> list[object]:
     rest = {"already known": done.known, "relabelled": done.relabelled, "skipped": done.skipped}
     others = "".join(f", {count:,} {what}" for what, count in rest.items() if count)
     return [
@@ -384,9 +379,8 @@ def _imported(project: Project, done: "corpus.ImportedCorpus") -> list[str | Non
         f"Columns: {columns_taken(done.columns)}",
         *details_kept(done.metadata, done.platforms),
         f"The file's labels: {listed(done.labels)}.",
-        f"{counted(done.missing, 'id')} had no text and match no post here. To fetch those that "
-        f"X or YouTube still has, run `saring collect lookup FILE`, and then this again."
-        if done.missing
-        else None,
+        done.missing
+        and f"{counted(done.missing, 'id')} had no text and match no post here. To fetch those "
+        "that X or YouTube still has, run `saring collect lookup FILE`, and then this again.",
         f"Next: saring corpus release {corpus.next_version(project)}",
     ]

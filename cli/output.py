@@ -21,7 +21,6 @@ from ..core.results import json_value
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOG_SECONDS = 10
-NEXT_FILTER = "Next: saring collect filter"
 
 invocation: ContextVar[typer.Context] = ContextVar("invocation")
 
@@ -61,12 +60,15 @@ def command_group(description: str) -> typer.Typer:
     )
 
 
-def report(result: object, *lines: str | None) -> None:
-    """Print `result` (a dataclass or a dict) as JSON, or else the `lines` that are not None."""
+def report(result: object, *lines: object) -> None:
+    """Print `result` (a dataclass or a dict) as JSON, or else the `lines`.
+
+    A line that is false is left out, so one that may not apply is written `skipped and "..."`.
+    """
     if wants_json():
         typer.echo(msgspec.json.encode(result, enc_hook=json_value).decode())
     else:
-        typer.echo(harmless("\n".join(line for line in lines if line is not None)))
+        typer.echo(harmless("\n".join(str(line) for line in lines if line)))
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

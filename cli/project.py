@@ -57,9 +57,10 @@ def status() -> None:
     """Show where the project stands, and which command comes next."""
     now = workflow.status(current_project())
     posts = now.posts
-    rounds = [(one.name, one.kind, one.via, one.posts, one.decided, one.why) for one in now.rounds]
-    sittings = [
-        (x.name, x.round, x.votes, sum(x.no_vote.values()), x.waiting) for x in now.sittings
+    rounds = [(row.name, row.kind, row.via, row.posts, row.decided, row.why) for row in now.rounds]
+    runs = [
+        (run.name, run.round, run.votes, sum(run.no_vote.values()), run.waiting)
+        for run in now.sittings
     ]
     report(
         now,
@@ -70,12 +71,8 @@ def status() -> None:
         f"Labelled   {now.labelled:,} ({now.gold:,} gold)",
         f"Releases   {', '.join(now.releases) or 'none'}",
         f"Models     {', '.join(now.models) or 'none'}",
-        "\n" + table(["round", "kind", "via", "posts", "decided", "state"], rounds)
-        if rounds
-        else None,
-        "\n" + table(["model as annotator", "round", "votes", "no vote", "waiting"], sittings)
-        if sittings
-        else None,
+        rounds and "\n" + table(["round", "kind", "via", "posts", "decided", "state"], rounds),
+        runs and "\n" + table(["model as annotator", "round", "votes", "no vote", "waiting"], runs),
         f"\nNext: {now.next}\n      ({now.why})",
         *(f"Also: {step.command}\n      ({step.why})" for step in now.also),
     )
@@ -140,7 +137,7 @@ def restore(
 
 
 def _new_folder(folder: Path | None) -> Path | None:
-    """Where a command makes a project: in its own DIR, or else in that of -C."""
+    """Where a command makes a project: in its DIR, or else in that of -C."""
     if folder and (named := named_folder()) and folder.resolve() != named.resolve():
         log.warning("The project is made in %s: -C %s plays no part.", folder, named_folder())
     return folder or named_folder()

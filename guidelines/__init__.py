@@ -1,13 +1,3 @@
 """What a new project starts from: keywords, label schemes and the annotation guideline."""
 
 from .schemes import GROUPS, KEYWORDS, SCHEMES, Scheme, guideline_for, has_placeholders, scheme_of
-
-__all__ = [
-    "GROUPS",
-    "KEYWORDS",
-    "SCHEMES",
-    "Scheme",
-    "guideline_for",
-    "has_placeholders",
-    "scheme_of",
-]

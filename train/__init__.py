@@ -9,8 +9,8 @@ from .inference.service import serve
 from .metrics import Scores
 from .model.ensembles import ensemble
 from .model.model import Model, ModelInfo, list_models, load_model
-from .model.provenance import own_release as own_release
 from .model.provenance import release_of as release_of
+from .model.provenance import source_release as source_release
 from .recipes.catalogue import list_recipes, load_recipe
 from .recipes.recipe import Recipe
 

@@ -19,7 +19,7 @@ from .data.splits import Example, Origin, Splits, cleaned, copy_groups, fingerpr
 from .detectors.blend import centred
 from .detectors.ngram import DistilledDetector
 from .model.model import Model, ModelInfo, load_model
-from .model.provenance import own_splits
+from .model.provenance import source_splits
 from .model.run import evaluate_detector
 from .model.storage import free_folder, save_model
 from .recipes.catalogue import load_recipe
@@ -59,7 +59,7 @@ def distil(
     if folder.exists() and folder.samefile(info.folder):
         raise InputError(f"The student would replace {info.name} itself: choose another --name.")
     with project.in_use():
-        splits = own_splits(project, teacher)
+        splits = source_splits(project, teacher)
         texts = _unlabelled(Path(file), text_column, recipe, splits, info.release)
         targets = centred(teacher.probabilities_with_progress(texts), info.threshold)
         if splits:

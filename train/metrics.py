@@ -1,4 +1,4 @@
-"""Scores with their intervals, for multi-class and multi-label classification."""
+"""Thresholds and scores, with intervals, for multi-class and multi-label classification."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,12 +11,15 @@ import numpy as np
 
 from ..annotate import kind_of
 from ..core.intervals import Estimate, Items, bayesian_bootstrap, estimate
+from ..core.labels import harmless_label
 from ..core.questions import NONE, Question
 
 _OVERALL = ("accuracy", "precision", "recall", "macro_f1", "weighted_f1")
 _BY_LABEL = ("precision", "recall", "f1")
 # A label that so many posts never show is under 1% of them (the rule of three): it is not in use.
 _POSTS_TO_RULE_OUT = 300
+# The precision of fewer posts than this is mostly chance.
+LEAST_FLAGGED = 10
 
 
 @dataclass(frozen=True)
@@ -283,3 +286,41 @@ class Multilabel(Multiclass):
 
 def problem_of(question: Question) -> Multiclass:
     return (Multilabel if kind_of(question).several else Multiclass)(question.options)
+
+
+def best_threshold(truth: Sequence[int], probabilities: np.ndarray) -> float:
+    """Find the hundredth with the best macro F1; of equals, the nearest to a half."""
+    candidates = sorted(range(1, 100), key=lambda hundredth: abs(hundredth - 50))
+    return max(
+        (hundredth / 100 for hundredth in candidates),
+        key=lambda cut: score(truth, decide(probabilities, cut), "01").macro_f1 or 0,
+    )
+
+
+def flagged_class(labels: Sequence[str]) -> int:
+    return 1 - labels.index(harmless_label(labels))
+
+
+def flagged_from(labels: Sequence[str], threshold: float) -> tuple[str, float]:
+    """Give the label to flag, and its probability at `threshold`, which is the second label's."""
+    flagged = flagged_class(labels)
+    return labels[flagged], threshold if flagged else 1 - threshold
+
+
+def threshold_for_precision(
+    truth: Sequence[int], probabilities: np.ndarray, labels: Sequence[str], wanted: float
+) -> tuple[float, float]:
+    """Find the threshold that flags most posts at the `wanted` precision, and its precision.
+
+    Where none reaches that, it is the most precise one.
+    """
+    flagged = flagged_class(labels)
+    # Sorted so that the posts to flag come first, and cut only between unequal probabilities.
+    order = np.argsort(probabilities[:, 1] * (-1 if flagged else 1), kind="stable")
+    values = np.append(probabilities[order, 1], 0 if flagged else 1)
+    counts = np.arange(1, len(order) + 1)
+    precisions = np.cumsum(np.asarray(truth)[order] == flagged) / counts
+    possible = (values[:-1] != values[1:]) & (counts >= LEAST_FLAGGED) | (counts == len(order))
+    reach = min(wanted, precisions[possible].max())
+    last = np.flatnonzero(possible & (precisions >= reach))[-1]
+    return float(values[last : last + 2].mean()), float(precisions[last])

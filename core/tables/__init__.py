@@ -6,35 +6,3 @@ from .reader import open_dump, open_stream, read_table, stream_table, without_br
 from .records import json_records
 from .table import Problem, Row, Table, cell_text
 from .writer import check_format, check_output, fits_excel, json_line, write_table
-
-__all__ = [
-    "ANNOTATOR",
-    "ID",
-    "ITEM",
-    "LABEL",
-    "TEXT",
-    "Content",
-    "Problem",
-    "Role",
-    "Row",
-    "Table",
-    "TableOptions",
-    "TableSource",
-    "cell_text",
-    "check_format",
-    "check_output",
-    "decode",
-    "fits_excel",
-    "json_line",
-    "json_records",
-    "open_content",
-    "open_dump",
-    "open_stream",
-    "path_of",
-    "plain",
-    "read_table",
-    "sources_in",
-    "stream_table",
-    "without_broken_rows",
-    "write_table",
-]

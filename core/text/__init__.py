@@ -3,13 +3,3 @@
 from .keywords import KeywordMatcher
 from .markup import LINK, MENTION, is_x_id
 from .masking import PLACEHOLDER, mask, personal_data_in
-
-__all__ = [
-    "LINK",
-    "MENTION",
-    "PLACEHOLDER",
-    "KeywordMatcher",
-    "is_x_id",
-    "mask",
-    "personal_data_in",
-]

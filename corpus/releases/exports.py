@@ -13,13 +13,11 @@ from pathlib import Path
 
 from ...core import InputError, Project, ServerError, Tabular
 from ...core.copies import copying, record_copy
-from ...core.errors import suggest
 from ...core.posts.platforms import shares_text
 from ...core.project import PathLike
 from ...core.tables import check_format, write_table
 from ..answers import CONTEXT_SHOWN, columns_of, named_answers
 from ..selection import Row
-from ..splits import SPLITS
 from .card import check_licence, write_card
 from .release import MANIFEST, Release, data_digest, require_intact, write_manifest, write_splits
 
@@ -66,8 +64,6 @@ def export_release(
     check_format(path)
     if path.is_relative_to(project.releases):
         raise InputError(f"A release is never changed: write {path.name} outside releases/.")
-    if split not in (None, *SPLITS):
-        raise InputError(f"There is no split {split!r}: {suggest(split or '', SPLITS)}")
     release = require_intact(project, version)
     rows, withheld = _shareable(release.records(split), with_text, ids_only)
     with copying(project, "export", path, version):

@@ -51,6 +51,8 @@ class Release:
         """The rows of one split, or of all, each with its `split`. `label` indexes `labels`."""
         import pyarrow.parquet
 
+        if split is not None and split not in SPLITS:
+            raise InputError(f"There is no split {split!r}: {suggest(split, SPLITS)}")
         rows = []
         for name in SPLITS if split is None else [split]:
             file = self.folder / data_file(name)

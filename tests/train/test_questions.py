@@ -17,7 +17,7 @@ from saring.core.text.cleaning import clean
 from saring.core.text.ngrams import fit_ngrams
 from saring.train.experiments import benchmark, evaluate
 from saring.train.metrics import score_options
-from saring.train.model.provenance import own_splits
+from saring.train.model.provenance import source_splits
 from saring.workflow import status
 
 CUES = {"race": "bodoh", "religion": "celaka", "gender": "bising"}
@@ -173,7 +173,7 @@ def test_fit_says_what_it_answers_and_what_it_left_out(asked, command):
 def test_a_choice_is_learned_from_its_own_answers_and_votes(asked):
     model = train.load_model(asked, "ngram-severity")
     assert model.label(["bangsat kopi lambat", "kopi buku lambat"]) == ["high", "low"]
-    assert all(post.votes == (post.label,) * 3 for post in own_splits(asked, model).train)
+    assert all(post.votes == (post.label,) * 3 for post in source_splits(asked, model).train)
     done = evaluate(asked, "ngram-severity", by=["target"])
     assert (done.scores, done.seen is None) == (model.info.test, False)
     assert {part.false_alarms for part in done.by["target"]} == {None}
@@ -308,7 +308,7 @@ def test_after_a_takedown_it_is_evaluated_on_the_patch(asked, saring):
     assert saring("-C", asked.root, "corpus", "forget", erased["id"], "--yes").status == 0
     done, model = evaluate(asked, "ngram-target"), train.load_model(asked, "ngram-target")
     assert (done.release, done.scores.posts, done.scores.macro_f1) == ("1.0.1", len(others), 1)
-    assert len(own_splits(asked, model).test) == len(others)
+    assert len(source_splits(asked, model).test) == len(others)
     assert erased["id"] not in {row["id"] for row in model.info.predictions()}
 
 

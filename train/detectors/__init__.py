@@ -10,8 +10,6 @@ from .neural import NeuralDetector, TaskHeadDetector
 from .ngram import DistilledDetector, NgramDetector
 from .stack import StackDetector
 
-__all__ = ["Detector", "Epoch", "Job", "detector_for", "register"]
-
 register("ngram", NgramDetector)
 register("lexicon", LexiconDetector)
 register("classical", ClassicalDetector)

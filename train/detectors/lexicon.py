@@ -21,12 +21,7 @@ from ...core.text.cleaning import clean
 from ..data.job import Job
 from ..recipes.recipe import File, Recipe
 from .base import WEIGHTS, Detector
-from .classical import (
-    Arrays,
-    Classical,
-    fit_to_features,
-    probabilities_from,
-)
+from .classical import Arrays, Classical, fit_to_features, probabilities_from
 
 _WORDS = "lexicon.json"
 _METHOD = Classical("logistic", class_weights=True)

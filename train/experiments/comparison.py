@@ -15,14 +15,7 @@ from ..data.splits import question_in, resamples
 from ..recipes.catalogue import in_words, load_recipe
 from ..recipes.recipe import Recipe
 from .report import write_comparison
-from .results import (
-    Comparison,
-    Result,
-    combined,
-    majority_class,
-    paired_tests,
-    result_of,
-)
+from .results import Comparison, Result, combined, majority_class, paired_tests, result_of
 from .trials import Augmentation, Trial, run_trials
 
 Entries = Mapping[str, tuple[Recipe, Augmentation | None]]

@@ -81,7 +81,7 @@ class Comparison(Tabular):
     folds: int | None
     grouped: bool
     notes: list[str]
-    question: str | None = None
+    question: str | None
 
 
 def result_of(name: str, outcomes: TrialResults, resamples: Sequence[Splits]) -> Result:

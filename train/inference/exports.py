@@ -10,7 +10,7 @@ import numpy as np
 from ...core import InputError, Project, ProjectError
 from ...core.extras import require_extra
 from ..model.model import Export, ModelInfo, load_model
-from ..model.provenance import own_splits
+from ..model.provenance import source_splits
 from ..model.run import TrainingRun, score_split
 from ..model.storage import free_folder, save_model
 
@@ -47,12 +47,12 @@ def export(
     folder = free_folder(project, name, replace)
     if folder.exists() and folder.samefile(info.folder):
         raise InputError(f"The export would replace {info.name} itself: choose another --name.")
-    if (splits := own_splits(project, original)) is None:
+    if (splits := source_splits(project, original)) is None:
         raise ProjectError(
             f"An export is checked on the posts that {info.name} was tested on, and {info.release} "
             "is not in this project as it was: export it from its own project, or train it again."
         )
-    texts = [post.text for post in (*splits.validation, *splits.test)]
+    texts = splits.held_out
     before = original.probabilities_with_progress(texts)
     project.cache.mkdir(exist_ok=True)
     with TemporaryDirectory(dir=project.cache, ignore_cleanup_errors=True) as scratch:

@@ -38,9 +38,8 @@ from ...core.tables import (
     write_table,
 )
 from ..executors import executor_for
-from ..metrics import decide, score
+from ..metrics import decide, flagged_class, flagged_from, score, threshold_for_precision
 from ..model.model import Model, load_model
-from ..model.thresholds import flagged_class, flagged_from, threshold_for_precision
 
 log = logging.getLogger("saring")
 
@@ -72,7 +71,7 @@ class Prediction(Tabular):
     rows: int
     skipped: int
     labels: dict[str, int]
-    cut: Cut | None = None
+    cut: Cut | None
 
 
 def predict(

@@ -17,7 +17,7 @@ from ..detectors import Detector, register
 from ..detectors.blend import Blend, combine, fit_stack
 from ..recipes.recipe import Rate, Recipe, build_recipe
 from .model import PREDICTIONS, Model, ModelInfo, load_model
-from .provenance import own_release
+from .provenance import source_release
 from .run import evaluate_detector
 from .storage import free_folder, save_model
 
@@ -107,7 +107,7 @@ def ensemble(
         )
     if len({info.question for info in infos}) > 1:
         raise InputError("These models answer different questions: combine those of one question.")
-    release, *others = (own_release(project, info) for info in infos)
+    release, *others = (source_release(project, info) for info in infos)
     if release is None or any(not other or other.digest != release.digest for other in others):
         raise InputError(
             "An ensemble is tested on posts that no member has seen: "

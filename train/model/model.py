@@ -19,11 +19,10 @@ from ..data.public import Learned
 from ..data.splits import Origin, label_question
 from ..detectors import Detector, detector_for
 from ..detectors.blend import Blend
-from ..metrics import Multiclass, Scores, problem_of
+from ..metrics import Multiclass, Scores, flagged_from, problem_of
 from ..neural.schedule import Epoch
 from ..recipes.catalogue import read_recipes
 from ..recipes.recipe import RECIPE, Recipe
-from .thresholds import flagged_from
 
 log = logging.getLogger("saring")
 # Format 2 is that of a question's model, which an older Saring would take for the label's.

@@ -27,10 +27,10 @@ def release_of(project: Project, info: ModelInfo) -> str | None:
     return info.release.version if info.release.version in same else next(iter(same), None)
 
 
-def own_splits(project: Project | None, model: Model) -> Splits | None:
+def source_splits(project: Project | None, model: Model) -> Splits | None:
     """Find the posts that a model was trained and scored on, if they can still be had."""
     origin = model.info.release
-    if project and (release := own_release(project, model.info)):
+    if project and (release := source_release(project, model.info)):
         return splits_of(release, model.info.task.name)
     if origin.task:
         splits = general_splits(model.recipe.stage)
@@ -42,7 +42,7 @@ def own_splits(project: Project | None, model: Model) -> Splits | None:
     return splits if splits.origin.digest == origin.digest else None
 
 
-def own_release(project: Project, info: ModelInfo) -> Release | None:
+def source_release(project: Project, info: ModelInfo) -> Release | None:
     """Open the release that a model learned from or, if that was withdrawn, its patch.
 
     A patch keeps each post in its split, so its test posts are still unseen.
@@ -74,7 +74,7 @@ class Exposure:
 
 
 def exposure_of(project: Project | None, model: Model) -> Exposure:
-    info, splits = model.info, own_splits(project, model)
+    info, splits = model.info, source_splits(project, model)
     named = model.recipe.outside.files
     files = [file for file in named if Path(file).expanduser().is_file()]
     others = texts_in(files, model.recipe.outside.text_column)

@@ -18,11 +18,10 @@ from ..data.splits import Example, Splits, cleaned, truth_of
 from ..detectors import Detector, detector_for
 from ..detectors.base import named_in
 from ..detectors.blend import Blend, fit_calibration
-from ..metrics import Multiclass, Scores
+from ..metrics import Multiclass, Scores, best_threshold, threshold_for_precision
 from ..recipes.recipe import Recipe
 from .checkpoints import workspace
 from .shared_stage import shared_stage
-from .thresholds import best_threshold, threshold_for_precision
 
 log = logging.getLogger("saring")
 

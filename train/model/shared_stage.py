@@ -36,9 +36,8 @@ def shared_stage(recipe: Recipe, splits: Splits) -> tuple[Path | None, list[Lear
     if "stage" not in recipe.values():
         return None, []
     recipe, data = stage_recipe(recipe), _apart_from(splits, task_data(recipe.stage))
-    tasks = {
-        name: [corpus for corpus in data if corpus.corpus.task == name] for name in _tasks(data)
-    }
+    names = sorted({corpus.corpus.task for corpus in data})
+    tasks = {name: [corpus for corpus in data if corpus.corpus.task == name] for name in names}
     train = {name: _posts([*map(augmented, corpora)], recipe) for name, corpora in tasks.items()}
     validation = {
         name: _posts(
@@ -55,10 +54,6 @@ def shared_stage(recipe: Recipe, splits: Splits) -> tuple[Path | None, list[Lear
             if not folder.is_dir():
                 _train(recipe, train, validation, folder)
     return folder, [corpus.learned for corpus in data]
-
-
-def _tasks(data: Sequence[TaskData]) -> list[str]:
-    return sorted({corpus.corpus.task for corpus in data})
 
 
 def _apart_from(splits: Splits, data: list[TaskData]) -> list[TaskData]:

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import shutil
-from datetime import UTC, datetime
 from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from ...core import Project, ProjectError
 from ...core.files import aside, check_name, drafts_of, remove, write_json, write_text
 from ...core.questions import LABEL_QUESTION
 from ...core.reports import data_url, literal, markdown_text, new_plot, render
+from ...core.store import now
 from ...core.tables import write_table
 from ...corpus import file_digests
 from ..data.splits import Splits
@@ -92,8 +92,9 @@ def _store(
         threshold=run.threshold,
         history=list(run.detector.history),
         seconds=round(run.seconds, 1),
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        versions={library: version(library) for library in libraries if _has(library)},
+        created=now(),
+        # A student of an exported model is made without torch.
+        versions={name: version(name) for name in libraries if any(distributions(name=name))},
         files=file_digests(draft),
         calibration=run.calibration,
         outside_posts=run.outside_posts,
@@ -111,11 +112,6 @@ def _store(
     _write_predictions(draft / PREDICTIONS, run, splits.problem)
     write_reports(draft, info, recipe)
     return info
-
-
-def _has(library: str) -> bool:
-    """A student of an exported model is made without torch."""
-    return any(distributions(name=library))
 
 
 def _write_predictions(path: Path, run: TrainingRun, problem: Multiclass) -> None:

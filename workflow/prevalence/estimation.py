@@ -21,7 +21,7 @@ from ...core.tables import TableSource, check_output, path_of, write_table
 from ...core.tables.columns import plain
 from ...corpus import Release, list_releases, open_release
 from ...corpus.labelled_posts import BY_MODEL
-from ...train import ModelInfo, list_models, own_release
+from ...train import ModelInfo, list_models, source_release
 from .prediction_powered import METHOD, Scored, labels_to_halve, ppi_share
 from .samples import Sample, TrainingPosts, sample_in_file, sample_in_project
 from .scores import ScoredPosts, columns_for, groups_of, read_scored
@@ -125,7 +125,7 @@ def estimate_shares(
 
 def _learned(project: Project, scored: ScoredPosts, *, cautious: bool) -> TrainingPosts:
     writers = [model for model in list_models(project) if _wrote(model, scored)]
-    if releases := [*filter(None, (own_release(project, model) for model in writers))]:
+    if releases := [*filter(None, (source_release(project, model) for model in writers))]:
         return _training_posts(releases)
     versions = [
         release.version

@@ -2,5 +2,3 @@
 
 from .platform import Doccano
 from .server import ServerStatus, server_status, start_server, stop_server
-
-__all__ = ["Doccano", "ServerStatus", "server_status", "start_server", "stop_server"]

@@ -9,7 +9,7 @@ from saring import train
 from saring.core import InputError, ServerError
 from saring.corpus import open_release
 from saring.train.data.hub import hub_splits
-from saring.train.model.provenance import own_splits
+from saring.train.model.provenance import source_splits
 
 COMMIT = "a1" * 20
 
@@ -109,4 +109,4 @@ def test_a_stored_models_own_splits_are_found_again(snapshot, families, released
         info = train.fit(released, "ngram", dataset="lab/posts", revision="v1")
     assert hub_splits("lab/posts", "v1").origin.digest != info.release.digest
     model = train.load_model(released, info.name)
-    assert own_splits(released, model).origin.digest == info.release.digest
+    assert source_splits(released, model).origin.digest == info.release.digest

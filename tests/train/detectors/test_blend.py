@@ -5,8 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 from saring.train.detectors.blend import fit_calibration, fit_stack
-from saring.train.metrics import decide, score
-from saring.train.model.thresholds import LEAST_FLAGGED, threshold_for_precision
+from saring.train.metrics import LEAST_FLAGGED, decide, score, threshold_for_precision
 
 
 def drawn(classes, posts=4000, seed=0):

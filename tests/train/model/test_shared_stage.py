@@ -11,7 +11,7 @@ from saring.core.files import user_cache
 from saring.core.tables import read_table
 from saring.core.text.cleaning import clean
 from saring.train.experiments import compare, evaluate, sweep
-from saring.train.model.provenance import own_splits
+from saring.train.model.provenance import source_splits
 
 
 def stages():
@@ -45,7 +45,7 @@ def test_three_recipes_share_one_stage_and_their_models_outlive_it(released, sma
     for info in (abuse, hate, transfer):
         assert info.test.macro_f1 > 0.9
         model = train.load_model(None, info.folder)
-        held_out = own_splits(released, model).test
+        held_out = source_splits(released, model).test
         saved = [row["label"] for row in info.predictions() if row["split"] == "test"]
         assert model.label([post.text for post in held_out]) == saved
         card = (info.folder / "README.md").read_text(encoding="utf-8")

@@ -1,17 +1,30 @@
 """`saring train`."""
 
+import os
+import sys
+from contextlib import redirect_stdout
+from dataclasses import astuple
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ...core import InputError
-from ..options import LabelColumn, TextColumn, current_project, pairs
-from ..output import command_group, counted, report, table
-from ..stages import train
+from ..core import InputError
+from .options import (
+    LabelColumn,
+    Scheduler,
+    TextColumn,
+    current_project,
+    pairs,
+    project_for_model,
+    table_options,
+    with_options,
+)
+from .output import command_group, counted, report, table, wants_json
+from .stages import train
 
 if TYPE_CHECKING:
-    from ...core.intervals import Estimate
+    from ..core.intervals import Estimate
 
 app = command_group("Train detectors on a release, and use them.")
 
@@ -29,6 +42,12 @@ Settings = Annotated[
         "--set",
         metavar="KEY=VALUE",
         help="Override a hyperparameter or other recipe key. Repeatable.",
+    ),
+]
+Precision = Annotated[
+    float | None,
+    typer.Option(
+        metavar="P", help="Choose the threshold that reaches this precision on validation."
     ),
 ]
 
@@ -233,10 +252,6 @@ def interval_cells(scores: dict[str, "Estimate"]) -> list[str | None]:
     return [None if score.value is None else str(score) for score in scores.values()]
 
 
-def _threshold(label: str, probability: float) -> str:
-    return f"A post is {label} from a probability of {probability:.3f}.\n"
-
-
 def _made(info: "train.ModelInfo") -> str:
     if export := info.export:
         return (
@@ -246,7 +261,7 @@ def _made(info: "train.ModelInfo") -> str:
     return f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}."
 
 
-def _scores(info: "train.ModelInfo") -> list[str | None]:
+def _scores(info: "train.ModelInfo") -> list[object]:
     test, several = info.test, info.problem.several
     intervals = test.intervals()
     if info.question:
@@ -281,6 +296,76 @@ def _scores(info: "train.ModelInfo") -> list[str | None]:
         f"On the test posts: macro F1 {intervals.macro_f1} (95% interval), "
         f"weighted F1 {weighted}, accuracy {test.accuracy:.3f}{whole}.\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
-        _threshold(*info.flags) if info.flags else None,
+        info.flags and "A post is {} from a probability of {:.3f}.\n".format(*info.flags),
         test.caveat if several else table(["True \\ predicted", *info.labels], confusion) + "\n",
     ]
+
+
+@app.command()
+@with_options(table_options)
+def predict(
+    model: ModelName,
+    file: Annotated[
+        str, typer.Argument(help="Any file that `collect import` reads, or - for a pipe.")
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            metavar="OUT", help="A .csv, .tsv, .xlsx, .jsonl or .parquet file, or - for a pipe."
+        ),
+    ],
+    text_column: TextColumn = None,
+    precision: Precision = None,
+    scheduler: Scheduler = None,
+    sort: Annotated[
+        bool, typer.Option("--sort", help="Put the posts least likely to be harmless first.")
+    ] = False,
+    **file_options: Any,
+) -> None:
+    """Label the posts of a file or a stream. A model's folder needs no project."""
+    if wants_json() and output == "-":
+        raise InputError("--json and --output - both want standard output: leave out one.")
+    done = train.predict(
+        project_for_model(model),
+        model,
+        # Not sys.stdin, which Python could not close while a thread waits on it.
+        os.fdopen(0, "rb", closefd=False) if file == "-" else file,
+        output=sys.stdout if output == "-" else output,
+        text_column=text_column,
+        precision=precision,
+        scheduler=scheduler,
+        sort=sort,
+        **file_options,
+    )
+    with redirect_stdout(sys.stdout if done.output else sys.stderr):
+        report(
+            done,
+            f"Labelled {counted(done.rows, 'post')}{f' in {done.output}' if done.output else ''}.",
+            done.skipped and f"Skipped {counted(done.skipped, 'row')}.",
+            table(["Label", "Posts"], done.labels.items()),
+            done.cut
+            and "\nAt this threshold, on the model's test posts:\n"
+            + table(["Threshold", "Label", "Precision", "Recall"], [astuple(done.cut)]),
+        )
+
+
+@app.command()
+def serve(
+    model: ModelName,
+    host: Annotated[
+        str, typer.Option(metavar="H", help="0.0.0.0 lets in other computers. Set SARING_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8790,
+    precision: Precision = None,
+) -> None:
+    """Answer POST /predict over HTTP, until Ctrl+C. A model's folder needs no project."""
+
+    def ready(url: str) -> None:
+        report(
+            {"url": url},
+            f"Serving {model} until Ctrl+C. Try a sentence at {url}",
+            f'Programs POST {{"texts": [...]}} to {url}predict',
+        )
+
+    project = project_for_model(model)
+    train.serve(project, model, host=host, port=port, precision=precision, ready=ready)

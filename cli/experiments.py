@@ -3,11 +3,11 @@
 import re
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from ..options import (
+from .options import (
     Jobs,
     LabelColumn,
     LabelMap,
@@ -16,41 +16,52 @@ from ..options import (
     current_project,
     pairs,
     project_for_model,
+    with_options,
 )
-from ..output import command_group, counted, excerpt, report, table
-from ..stages import experiments
-from .commands import ModelName, RecipeName, Settings, interval_cells
+from .output import command_group, counted, excerpt, report, table
+from .stages import experiments
+from .train import ModelName, RecipeName, Settings, interval_cells
 
 app = command_group("")
 
 Release = Annotated[str, typer.Option(metavar="VERSION", help="The release to train on.")]
-Splits = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="How many stratified random 80/10/10 splits. Default: 10."),
-]
-Folds = Annotated[
-    int | None,
-    typer.Option(
-        metavar="K", help="Use K-fold cross-validation instead, validating on the next fold."
-    ),
-]
-Ungrouped = Annotated[
-    bool,
-    typer.Option("--ungrouped", help="Let near-duplicates leak across splits, as the papers did."),
-]
 Name = Annotated[str, typer.Option(help="The tables go to experiments/NAME.")]
 
 
+def _split_options(
+    splits: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="How many stratified random 80/10/10 splits. Default: 10."),
+    ] = None,
+    folds: Annotated[
+        int | None,
+        typer.Option(
+            metavar="K", help="Use K-fold cross-validation instead, validating on the next fold."
+        ),
+    ] = None,
+    ungrouped: Annotated[
+        bool,
+        typer.Option(
+            "--ungrouped", help="Let near-duplicates leak across splits, as the papers did."
+        ),
+    ] = False,
+) -> dict[str, Any]:
+    return {"splits": splits, "folds": folds, "grouped": not ungrouped}
+
+
+def _run_options(
+    settings: Settings = None, jobs: Jobs = 1, scheduler: Scheduler = None
+) -> dict[str, Any]:
+    return {"settings": pairs(settings, "--set"), "jobs": jobs, "scheduler": scheduler}
+
+
 @app.command()
+@with_options(_split_options, _run_options)
 def compare(
     recipes: Annotated[
         list[str], typer.Argument(metavar="RECIPE...", help="Recipes' names, or TOML files.")
     ],
     release: Release,
-    splits: Splits = None,
-    folds: Folds = None,
-    ungrouped: Ungrouped = False,
-    settings: Settings = None,
     ensembles: Annotated[
         bool,
         typer.Option(
@@ -61,28 +72,23 @@ def compare(
         str | None, typer.Option(metavar="Q", help="Learn this choice, in place of the label.")
     ] = None,
     name: Name = "comparison",
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    **options: Any,
 ) -> None:
     """Run recipes on the same splits, with intervals and paired tests. Finished runs are kept."""
     done = experiments.compare(
         current_project(),
         recipes,
         release=release,
-        splits=splits,
-        folds=folds,
-        grouped=not ungrouped,
-        settings=pairs(settings, "--set"),
         ensembles=ensembles,
         question=question,
         name=name,
-        jobs=jobs,
-        scheduler=scheduler,
+        **options,
     )
     _report(done)
 
 
 @app.command()
+@with_options(_split_options, _run_options)
 def augment(
     recipe: RecipeName,
     release: Release,
@@ -106,13 +112,8 @@ def augment(
         str | None,
         typer.Option(metavar="NAME", help="Also train a model of this name with those rows."),
     ] = None,
-    splits: Splits = None,
-    folds: Folds = None,
-    ungrouped: Ungrouped = False,
-    settings: Settings = None,
     name: Name = "augmentation",
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    **options: Any,
 ) -> None:
     """Compare a recipe with and without data augmentation."""
     done = experiments.augment(
@@ -127,13 +128,8 @@ def augment(
         methods=methods or (),
         output=output,
         keep=keep,
-        splits=splits,
-        folds=folds,
-        grouped=not ungrouped,
-        settings=pairs(settings, "--set"),
         name=name,
-        jobs=jobs,
-        scheduler=scheduler,
+        **options,
     )
     _report(
         done, output and f"Added rows: {output}", keep and f"Next: saring train evaluate {keep}"
@@ -141,6 +137,7 @@ def augment(
 
 
 @app.command()
+@with_options(_run_options)
 def sweep(
     recipe: RecipeName,
     release: Release,
@@ -158,10 +155,8 @@ def sweep(
         ),
     ] = False,
     seeds: Annotated[int, typer.Option(metavar="N", help="How many seeds to average over.")] = 1,
-    settings: Settings = None,
     output: Annotated[Path | None, typer.Option(help="Write the ranking to this table.")] = None,
-    jobs: Jobs = 1,
-    scheduler: Scheduler = None,
+    **options: Any,
 ) -> None:
     """Search hyperparameters, and rank them on the validation split."""
     choices: dict[str, list[str]] = {}
@@ -170,7 +165,6 @@ def sweep(
         # A comma inside brackets belongs to a list.
         listed = re.findall(r"(?:\[[^\]]*\]|[^,])+", values)
         choices.setdefault(key, []).extend(value.strip() for value in listed)
-    fixed = pairs(settings, "--set")
     done = experiments.sweep(
         current_project(),
         recipe,
@@ -178,10 +172,8 @@ def sweep(
         release=release,
         one_at_a_time=one_at_a_time,
         seeds=seeds,
-        settings=fixed,
         output=output,
-        jobs=jobs,
-        scheduler=scheduler,
+        **options,
     )
     # As text, since a table would round a learning rate to 0.000.
     rows = [
@@ -192,7 +184,7 @@ def sweep(
         for choice in done.tried
     ]
     fit = f"saring train fit {recipe} --release {release}"
-    for key, value in (fixed | (done.best or {})).items():
+    for key, value in (options["settings"] | (done.best or {})).items():
         fit += f" --set {shlex.quote(f'{key}={value}')}"
     shown = table([*choices, "Validation macro F1"], rows)
     posts = counted(done.validation_posts, "post")
@@ -266,10 +258,10 @@ def evaluate(
             "\n" + table([column, *figures], (tuple(vars(part).values()) for part in slices))
             for column, slices in done.by.items()
         ),
-        f"False alarms are {done.harmless} posts that got another label."
-        if done.by and done.harmless
-        else None,
-        "\n" + table(["Is", "Called", "Sure", "Because of", "Post"], wrong) if wrong else None,
+        done.by
+        and done.harmless
+        and f"False alarms are {done.harmless} posts that got another label.",
+        wrong and "\n" + table(["Is", "Called", "Sure", "Because of", "Post"], wrong),
     )
 
 
@@ -294,6 +286,12 @@ def benchmark(
     )
     functions = [[name, *vars(row).values()] for name, row in done.functions.items()]
     groups = [[name, *vars(row).values()] for name, row in done.groups.items()]
+    by_function = [
+        "\n" + table(["SGHateCheck's function", "Cases", "Accuracy"], functions),
+        "\n" + table(["Group", "Mentions", "Flagged", "Harmless cases", "Flagged"], groups),
+        "\nMentions are neutral and positive statements. Harmless cases add counter speech "
+        "and negated hate.\nCases share templates, so their intervals are too narrow.",
+    ]
     report(
         done,
         table(["Test set", "Posts", "Macro F1", "Precision", "Recall", "Seen"], scores),
@@ -305,28 +303,19 @@ def benchmark(
             for name, row in done.sets.items()
             if row.left_out
         ),
-        *(
-            [
-                "\n" + table(["SGHateCheck's function", "Cases", "Accuracy"], functions),
-                "\n" + table(["Group", "Mentions", "Flagged", "Harmless cases", "Flagged"], groups),
-                "\nMentions are neutral and positive statements. Harmless cases add counter speech "
-                "and negated hate.\nCases share templates, so their intervals are too narrow.",
-            ]
-            if functions
-            else []
-        ),
+        functions and "\n".join(by_function),
     )
 
 
-def _report(comparison: "experiments.Comparison", *more: str | None) -> None:
-    from ...train.experiments.report import METHOD, scores_grid, tests_grid
+def _report(comparison: "experiments.Comparison", *more: object) -> None:
+    from ..train.experiments.report import METHOD, scores_grid, tests_grid
 
     scores, tests = [row[:5] for row in scores_grid(comparison)], tests_grid(comparison)
     report(
         comparison,
         f"{comparison.protocol}, of {comparison.release}.\n",
         table(scores[0], scores[1:]),
-        "\n" + table(tests[0], tests[1:]) if tests[1:] else None,
+        tests[1:] and "\n" + table(tests[0], tests[1:]),
         *(f"\n{note}" for note in comparison.notes),
         f"\n{METHOD}",
         f"Tables and report: {comparison.folder}",

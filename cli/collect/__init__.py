@@ -1,1 +1,0 @@
-"""`saring collect`."""
