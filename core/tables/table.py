@@ -143,9 +143,6 @@ class Table:
             raise InputError(f"{self.path.name} has a header but no rows: check what was saved.")
         return rows
 
-    def warn_of_problems(self) -> None:
-        warn_of(self.problems, self.path)
-
     def report_problems(self) -> int:
         """Warn of the broken rows since the last report, forget them, and return their number."""
         problems = self.problems[:]

@@ -35,7 +35,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Difference(Tabular):
-    """What changed between two releases. In `answers`, a change's `cause` is its question."""
+    """The changes between two releases. In `answers`, a change's `cause` is its question."""
 
     added: list[Change]
     removed: list[Change]

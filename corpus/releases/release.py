@@ -74,7 +74,7 @@ class Release:
 
 @dataclass(frozen=True)
 class Verification(Tabular):
-    """Whether a release's files still have their digests."""
+    """A comparison of a release's files with their recorded digests."""
 
     version: str
     ok: bool

@@ -52,7 +52,7 @@ def test_settings_as_notepad_saves_them_keep_their_comments(project, encoding):
     assert "# nota" in (project.root / "saring.toml").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("labels", [*(one.names for one in SCHEMES.values()), ("x", "y")])
+@pytest.mark.parametrize("labels", [*(scheme.names for scheme in SCHEMES.values()), ("x", "y")])
 def test_the_guideline_defines_the_projects_labels_in_both_languages(tmp_path, labels):
     text = init_project(tmp_path, labels).guideline.read_text(encoding="utf-8")
     assert [text.count(f"- **{label}**") for label in labels] == [2] * len(labels)

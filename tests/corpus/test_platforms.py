@@ -72,7 +72,7 @@ def test_the_same_id_on_two_platforms_is_two_posts(project, write, invent):
 def test_an_id_like_xs_is_withheld_until_the_platform_is_named(
     project, invent, write_csv, saring, tmp_path
 ):
-    rows = [(LONG + n, x, "hate" if n % 2 else "non-hate") for n, x in enumerate(invent(40))]
+    rows = [(LONG + n, text, "hate" if n % 2 else "non-hate") for n, text in enumerate(invent(40))]
     path, at = write_csv("a.csv", HEADER[:3], rows), ["-C", project.root, "corpus"]
     assert "--platform" in saring(*at, "import", path).err
     corpus.make_release(project, "1.0.0")
@@ -115,7 +115,7 @@ def test_the_card_gives_the_funnel_and_the_shares_of_each_platform(project, mixe
     collect.import_posts(project, write_csv("b.csv", ["text"], [["ok"]]), platform="tiktok")
     funnel = collect.filter_posts(project)
     rows = mixed.read_text(encoding="utf-8").splitlines()[1:]
-    votes = [(x.split(",")[0], who, x.split(",")[2]) for x in rows for who in "abc"]
+    votes = [(row.split(",")[0], who, row.split(",")[2]) for row in rows for who in "abc"]
     annotate.import_votes(project, write_csv("v.csv", ["item", "annotator", "label"], votes), "r")
     annotate.close_round(project, "r")
     card = (corpus.make_release(project, "1.0.0").folder / "README.md").read_text(encoding="utf-8")
@@ -135,8 +135,8 @@ def test_metadata_is_released_only_when_named_and_can_be_evaluated_by(project, m
     test = corpus.open_release(project, "1.1.0").records("test")
     train.fit(project, "ngram", release="1.0.0")
     for release in ("1.0.0", "1.1.0"):
-        found = evaluate(project, "ngram", release=release, by=["negeri", "platform"]).by
-        sizes = {one.value.title(): one.posts for one in found["negeri"]}
+        slices = evaluate(project, "ngram", release=release, by=["negeri", "platform"]).by
+        sizes = {part.value.title(): part.posts for part in slices["negeri"]}
         assert sizes == Counter(row["metadata"]["negeri"] for row in test)
 
 
@@ -165,14 +165,16 @@ def test_each_stratum_is_within_one_of_its_share(values, size, seed):
     size = min(size, len(values))
     assert len({*drawn}) == size
     counts = Counter(map(strata.get, drawn))
-    assert all(abs(counts[x] - size * n / len(values)) < 1 for x, n in Counter(values).items())
+    assert all(
+        abs(counts[value] - size * n / len(values)) < 1 for value, n in Counter(values).items()
+    )
 
 
 def test_forget_erases_metadata_and_quotations_in_it(project, invent, write_csv):
-    texts = [f'"{one}"' for one in invent(40)]
+    texts = [f'"{text}"' for text in invent(40)]
     rows = [
-        (n, x, "hate" if n % 2 else "non-hate", f"rahsia-{n}-", texts[0])
-        for n, x in enumerate(texts)
+        (n, text, "hate" if n % 2 else "non-hate", f"rahsia-{n}-", texts[0])
+        for n, text in enumerate(texts)
     ]
     corpus.import_corpus(project, write_csv("a.csv", [*HEADER[:3], "note", "answers"], rows))
     corpus.make_release(project, "1.0.0", metadata=["answers"])

@@ -62,7 +62,7 @@ def first_votes(votes):
 def check_release(project, version):
     release, votes = corpus.open_release(project, version), exported_votes(project)
     card = (release.folder / "README.md").read_text("utf-8")
-    imported = {one.name for one in annotate.overview(project).rounds if one.via == "import"}
+    imported = {state.name for state in annotate.overview(project).rounds if state.via == "import"}
     rows = release.records()
     for row in rows:
         if row["round"] and row["decided_by"] != "gold":
@@ -194,15 +194,15 @@ class Campaign(RuleBasedStateMachine):
         project = open_project(self.root)
         if voted := sorted({row["item"] for row in exported_votes(project)}):
             erasure = workflow.plan_forgetting(project, [voted[pick % len(voted)]])
-            for one in workflow.forget(project, erasure).withdrawn:
-                if one.version == version:
-                    check_release(project, one.replaced_by)
+            for withdrawn in workflow.forget(project, erasure).withdrawn:
+                if withdrawn.version == version:
+                    check_release(project, withdrawn.replaced_by)
 
     def release(self):
         project = open_project(self.root)
         version = corpus.make_release(project, corpus.next_version(project)).version
         check_release(project, version)
-        assert not any(one.stale for one in annotate.overview(project).rounds)
+        assert not any(state.stale for state in annotate.overview(project).rounds)
         return version
 
     def teardown(self):
@@ -274,7 +274,7 @@ def test_the_tutorials_campaign_on_real_posts_with_mishaps(data, tmp_path):
         project, workflow.plan_forgetting(project, [votes[0][0]])
     ).withdrawn
     card = check_release(project, withdrawn.replaced_by)
-    for said in (
+    for phrase in (
         "Agreement on 299 posts",
         "200 were drawn by keyword",
         "say nothing of how common hate is",
@@ -283,7 +283,7 @@ def test_the_tutorials_campaign_on_real_posts_with_mishaps(data, tmp_path):
         "## Apakah ucapan kebencian",
         r"\label{tab:qualification}",
     ):
-        assert said in card
+        assert phrase in card
     assert "siva" not in card
 
 
@@ -295,7 +295,7 @@ def test_a_patch_keeps_its_place_and_counts_only_its_own_votes(finished, write):
     corpus.make_release(finished, "1.0.1")
     workflow.forget(finished, workflow.plan_forgetting(finished, [post]))
     assert workflow.status(finished).releases == ["1.0.0.1", "1.0.2"]
-    old, new = (corpus.open_release(finished, one).manifest for one in ("1.0.0.1", "1.0.2"))
+    old, new = (corpus.open_release(finished, version).manifest for version in ("1.0.0.1", "1.0.2"))
     assert (old["agreement"]["items"], old["agreement"]["annotators"]) == (389, 3)
     assert (new["agreement"]["items"], [*new["exclusions"]]) == (390, ["annotator-3"])
     assert old["exclusions"] == {}
@@ -307,9 +307,9 @@ def test_a_release_counts_the_posts_that_it_lacks(finished, write, saring):
     excluded = saring("-C", finished.root, "annotate", "exclude", "simulated-3")
     assert "Next: saring annotate close round-1" in excluded.out
     ties = sum(row.max() == 1 for row in first_votes(exported_votes(finished)))
-    said = saring("-C", finished.root, "corpus", "release", "1.1.0").err
-    assert f"Round round-1 leaves {ties} posts without a label" in said
-    assert "Round late leaves 1 posts without a label" in said
+    warnings = saring("-C", finished.root, "corpus", "release", "1.1.0").err
+    assert f"Round round-1 leaves {ties} posts without a label" in warnings
+    assert "Round late leaves 1 posts without a label" in warnings
     assert f"In {390 - ties} of the majorities" in check_release(finished, "1.1.0")
 
 

@@ -22,7 +22,7 @@ def test_a_project_with_its_release_and_model(backup, tmp_path):
     assert corpus.verify_release(project, "1.0.0").ok
     final = annotate.final_labels(project)
     released = {row["id"]: release.labels[row["label"]] for row in release.records()}
-    assert released == {post: one.label for post, one in final.items()}
+    assert released == {post: decided.label for post, decided in final.items()}
     pulled = annotate.pull_round(project, "round-1")
     labels = 3 * annotate.round_state(project, "round-1").decided
     more = sum(row[f"{name}_voters"] for name in release.questions for row in release.records())
@@ -89,7 +89,9 @@ def test_platforms_metadata_and_unpulled_answers_in_format_4_stand(tmp_path):
 
 def test_models_votes_and_a_pool_in_format_5_stand(tmp_path, caplog):
     project = workflow.restore(BACKUPS[4], tmp_path / "project")
-    assert {(x.round, x.name): (x.votes, x.no_vote) for x in annotate.list_model_runs(project)} == {
+    assert {
+        (run.round, run.name): (run.votes, run.no_vote) for run in annotate.list_model_runs(project)
+    } == {
         ("round-1", "ngram"): (6, {"may have learned from it": 54}),
         ("round-1", "simulated-import"): (59, {"outside the options": 1}),
         ("round-1", "simulated-llm"): (60, {}),
@@ -108,8 +110,8 @@ def test_models_votes_and_a_pool_in_format_5_stand(tmp_path, caplog):
     # Four of the 94 posts came after the draw.
     rows = [{"id": f"p{n}", "probabilities": {"hate": 0.4, "non-hate": 0.6}} for n in range(104)]
     write_table(scores := tmp_path / "scores.csv", [*rows[0]], rows[:90] + rows[100:])
-    found = workflow.estimate_shares(project, scores, unseen=True)
-    assert (found.posts, found.sample, [*found.left_out.values()]) == (90, 60, [4])
+    estimate = workflow.estimate_shares(project, scores, unseen=True)
+    assert (estimate.posts, estimate.sample, [*estimate.left_out.values()]) == (90, 60, [4])
     assert "no record of its pool" not in caplog.text
 
 

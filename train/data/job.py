@@ -21,7 +21,7 @@ log = logging.getLogger("saring")
 
 @dataclass(frozen=True)
 class Job:
-    """What a detector is fitted to. The test posts are not here, so nothing can be tuned on them.
+    """A detector's training data. The test posts are not here, so nothing can be tuned on them.
 
     `cache` is for what other runs can use too, and `checkpoint` is this run's own file. `stage` is
     the folder of the shared stage, if the recipe has one. With `several`, the posts answer a multi,

@@ -167,7 +167,7 @@ class NeuralDetector(NetworkDetector):
 
 @dataclass(frozen=True)
 class StageRecord:
-    """What a shared stage records of its training. `tasks` are in the order of their heads."""
+    """The record of a shared stage's training. `tasks` are in the order of their heads."""
 
     tasks: list[str]
     history: list[Epoch]

@@ -217,7 +217,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Calibration:
-    """How well confidence matches accuracy. `error` is the expected calibration error."""
+    """The match of confidence to accuracy. `error` is the expected calibration error."""
 
     error: float
     brier: float

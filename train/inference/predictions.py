@@ -60,7 +60,7 @@ class Cut:
 
 @dataclass(frozen=True)
 class Prediction(Tabular):
-    """What `predict` has labelled.
+    """A summary of the posts that `predict` has labelled.
 
     `labels` counts the posts given each label, and `skipped` the rows that could not be read.
     `cut` is the threshold that a wanted precision chose.

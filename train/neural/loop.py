@@ -25,7 +25,7 @@ CHECKPOINT_SECONDS = 120
 
 
 class Objective(Protocol):
-    """What a network is trained on: its posts, their loss, and its validation."""
+    """A training objective: the posts, their loss, and a validation."""
 
     lengths: list[int]  # Of each training post, in tokens.
 
@@ -39,9 +39,7 @@ class Objective(Protocol):
 
 
 class _Diverged(InputError):
-    """The loss is no longer finite."""
-
-    pass
+    """The error of a loss that is no longer finite."""
 
 
 class Trainer:

@@ -21,7 +21,7 @@ class Epoch:
 
 @dataclass
 class Position:
-    """How far a training has come.
+    """The progress of a training.
 
     `loss`, `posts` and `seconds` are sums over the epoch that is under way.
     """

@@ -70,13 +70,14 @@ def test_growth_moves_no_post_and_a_resplit_says_so(project, add, labelled, rele
     assert all(second[post]["split"] == row["split"] for post, row in first.items())
     changes = corpus.diff_releases(project, "1.0.0", "1.1.0")
     assert [len(some) for some in vars(changes).values()] == [90, 0, 0, 0, 0]
-    assert {one.cause for one in changes.added} == {"imported from labelled-1.csv"}
+    assert {change.cause for change in changes.added} == {"imported from labelled-1.csv"}
     release("2.0.0", resplit=True)
-    assert {one.cause for one in corpus.diff_releases(project, "1.1.0", "2.0.0").moved} == {
+    assert {change.cause for change in corpus.diff_releases(project, "1.1.0", "2.0.0").moved} == {
         "full re-split"
     }
     cards = [
-        (project.releases / one / "README.md").read_text("utf-8") for one in ("1.1.0", "2.0.0")
+        (project.releases / version / "README.md").read_text("utf-8")
+        for version in ("1.1.0", "2.0.0")
     ]
     assert ["re-split** since version 1.1.0" in card for card in cards] == [False, True]
 
@@ -89,8 +90,8 @@ def test_near_copies_and_by_choice_authors_share_a_split(project, add, labelled,
     together = [(f"p{n}", f"cp{n}") for n in range(30)] + [
         (f"p{n}", f"p{n + 40}") for n in range(80)
     ]
-    for one, other in together:
-        assert (made[one]["split"], made[one]["group"]) == (
+    for post, other in together:
+        assert (made[post]["split"], made[post]["group"]) == (
             made[other]["split"],
             made[other]["group"],
         )

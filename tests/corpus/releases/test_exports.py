@@ -46,8 +46,8 @@ def test_posts_from_x_go_as_ids_which_the_receiver_can_join(
     assert (joined.added, joined.missing) == (35, 5)
     corpus.make_release(receiver, "1.0.0")
     theirs, ours = (
-        {(row["id"], row["split"]) for row in corpus.open_release(one, "1.0.0").records()}
-        for one in (receiver, project)
+        {(row["id"], row["split"]) for row in corpus.open_release(owner, "1.0.0").records()}
+        for owner in (receiver, project)
     )
     assert len(theirs) == 35 and theirs < ours
     assert corpus.export_release(project, "1.0.0", out, with_text=True).without_text == 0
@@ -181,8 +181,8 @@ def test_a_release_sealed_with_a_bad_licence_never_reaches_the_hub(
 ):
     release = corpus.open_release(project, "1.0.0")
     write_manifest(release.folder, release.manifest | {"licence": "CC BY 4.0"})
-    said = saring("-C", project.root, "corpus", "publish", "1.0.0", "lab/korpus", *flags).error
-    assert "make a new version" in said and "'cc-by-4.0'" in said
+    error = saring("-C", project.root, "corpus", "publish", "1.0.0", "lab/korpus", *flags).error
+    assert "make a new version" in error and "'cc-by-4.0'" in error
     assert hub.private is None
 
 

@@ -19,9 +19,9 @@ class TestOneRelease:
         changed = bytearray(original)
         changed[choose.draw(st.integers(0, len(changed) - 1))] ^= choose.draw(st.integers(1, 255))
         path.write_bytes(changed)
-        found = corpus.verify_release(project, "1.0.0")
+        checked = corpus.verify_release(project, "1.0.0")
         path.write_bytes(original)
-        assert found.changed == [path.relative_to(folder).as_posix()]
+        assert checked.changed == [path.relative_to(folder).as_posix()]
         assert corpus.verify_release(project, "1.0.0").ok
 
     def test_a_failed_verify_exits_non_zero(self, project, folder, saring):
