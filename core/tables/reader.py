@@ -89,29 +89,20 @@ def open_dump(source: TableSource, options: TableOptions | None = None) -> Conte
     return open_content(source, options)
 
 
-def stream_table(source: Path | BinaryIO, key: Role, options: TableOptions | None = None) -> Table:
-    """As `read_table`, in constant memory, and from a pipe too."""
-    if isinstance(source, Path):
-        table = read_table(open_stream(source, options), key)
-    else:
-        table = _piped(source, key, options or TableOptions())
-    return without_broken_rows(table, key)
-
-
 def without_broken_rows(table: Table, key: Role) -> Table:
     """A stream's table, in which a broken character or too long a text costs only its row."""
-    return replace(table, rows=_readable(table, key))
+    column, problems = table.first(key), table.problems
 
+    def rows() -> Iterator[Row]:
+        for row in table.rows:
+            if any(map(has_broken_character, row.cells.values())):
+                problems.append(Problem(row.number, "a broken character"))
+            elif column and len(row.cells[column]) > MAX_POST_CHARACTERS:
+                problems.append(Problem(row.number, f"over {MAX_POST_CHARACTERS:,} characters"))
+            else:
+                yield row
 
-def _readable(table: Table, key: Role) -> Iterator[Row]:
-    column = table.first(key)
-    for row in table.rows:
-        if any(map(has_broken_character, row.cells.values())):
-            table.problems.append(Problem(row.number, "a broken character"))
-        elif column and len(row.cells[column]) > MAX_POST_CHARACTERS:
-            table.problems.append(Problem(row.number, f"over {MAX_POST_CHARACTERS:,} characters"))
-        else:
-            yield row
+    return replace(table, rows=rows())
 
 
 def _table_under(columns: list[str], grid: Iterator[NumberedCells], path: Path) -> Table:
@@ -206,8 +197,8 @@ def _parquet_table(content: Content) -> Table:
     return Table(content.path, columns, rows)
 
 
-def _piped(source: BinaryIO, key: Role, options: TableOptions) -> Table:
-    """A pipe may be live, so its first line alone decides what it holds."""
+def read_pipe(source: BinaryIO, key: Role, options: TableOptions) -> Table:
+    """A pipe as a table. It may be live, so its first line alone decides what it holds."""
     rest, blank = lines_of(text_of(source, options.encoding or "utf-8")), []
     while (first := next(rest, "")).isspace():
         blank.append(first)

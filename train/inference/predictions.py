@@ -33,7 +33,7 @@ from ...core.tables import (
     check_output,
     json_line,
     open_stream,
-    stream_table,
+    read_pipe,
     without_broken_rows,
     write_table,
 )
@@ -174,10 +174,11 @@ def _posts(
     """Whatever `collect import` reads, or a pipe, with the column of its texts."""
     text = TEXT.named(text_column)
     if isinstance(source, IOBase):
-        table = stream_table(cast(BinaryIO, source), text, options)
-        return table, table.column(text)
-    reading = Reading(text, formats=project.settings.formats if project else ())
-    table, column = table_of_posts(open_stream(source, options), reading)
+        table = read_pipe(cast(BinaryIO, source), text, options)
+        column = table.column(text)
+    else:
+        reading = Reading(text, formats=project.settings.formats if project else ())
+        table, column = table_of_posts(open_stream(source, options), reading)
     return without_broken_rows(table, TEXT.named(column)), column
 
 

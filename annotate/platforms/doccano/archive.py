@@ -34,22 +34,15 @@ class Annotation:
     questions: str
 
 
-def is_archive(data: bytes) -> bool:
-    if not zipfile.is_zipfile(io.BytesIO(data)):
-        return False
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        return any(name.endswith(".jsonl") for name in archive.namelist())
-
-
 def archived_examples(data: bytes, path: Path) -> Iterator[Annotation]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(sum(part.file_size for part in archive.infolist()), path, room_for(len(data)))
         for name in sorted(archive.namelist()):
             if PurePosixPath(name).match("[!.]*.jsonl"):
-                yield from member_examples(Content(Path(name), "json", archive.read(name)))
+                yield from _member_examples(Content(Path(name), "json", archive.read(name)))
 
 
-def member_examples(content: Content) -> Iterator[Annotation]:
+def _member_examples(content: Content) -> Iterator[Annotation]:
     name = content.path.name
     if name == "all.jsonl":
         raise InputError(

@@ -51,6 +51,7 @@ TIME = Role("time", "timestamp capmasa capwaktu tandamasa starttime completionti
 # What annotators write beside a vote, and is none.
 REMARK = re.compile(r"note|nota(?!t)|catatan|remark|comment|komen|feedback|reason|confidence")
 _FILE = "(annotator's file)"
+_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean", "jumlah", "purata"}
 _MEMBERS = (".jsonl", ".json", ".csv")
 _POST = Role("id", f"{ID.names} commentid item itemid", ID.weaker_names)
 _Votes = Annotated[int, msgspec.Meta(ge=0, le=MAX_ANNOTATORS)]
@@ -132,6 +133,9 @@ def open_votes(source: TableSource, columns: Columns, question: Question) -> Vot
         table.columns += [name for name in (*part.columns, *more) if name not in table.columns]
         table.rows += (Row(n, defaultdict(str, cells | more)) for n, cells in part.all_rows())
         table.is_delimited = content.kind == "text"
+    # People end a sheet with its sums.
+    while len(table.rows) > 1 and plain(table.rows[-1].cells[table.columns[0]]) in _TOTALS:
+        log.warning("%s: left out the totals in row %s.", table.path.name, table.rows.pop().number)
     names = {*map(plain, table.columns)}
     for known in () if columns.annotators else _known_formats():
         if all(names.intersection(map(plain, mark.split("|"))) for mark in known.marks):
@@ -242,9 +246,10 @@ def _first(table: VoteTable, sources: Iterable[str], usual: Role = TEXT) -> str 
 
 def _under(prefix: str, columns: Sequence[str], role: Role) -> list[str]:
     """The columns after `prefix` that have a usual name for `role`. A lone one is the text."""
-    names = [column[len(prefix) :] for column in columns if column.startswith(prefix)]
-    alone = names if role is TEXT and len(names) == 1 else []
-    return [prefix + name for name in role.candidates(names) or alone]
+    under = (column for column in columns if column.lower().startswith(prefix.lower()))
+    names = {column[len(prefix) :]: column for column in under}
+    alone = [*names] if role is TEXT and len(names) == 1 else []
+    return [names[name] for name in role.candidates([*names]) or alone]
 
 
 def _add_answers(table: VoteTable) -> None:

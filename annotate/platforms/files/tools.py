@@ -54,9 +54,9 @@ def mturk(cells: Cells) -> Answers:
     """A plain form gives `Answer.q`, and Crowd HTML `Answer.q.label` or `Answer.q.option`."""
     fields: dict[str, Any] = {}
     for column, cell in cells.items():
-        if column == "Answer.taskAnswers":
+        if column.lower() == "answer.taskanswers":
             fields |= next(iter(objects_in(cell)), {})
-        elif named := re.fullmatch(r"Answer(?:\.([^.]+)(?:\.(.+))?)?", column):
+        elif named := re.fullmatch(r"(?i)Answer(?:\.([^.]+)(?:\.(.+))?)?", column):
             question = named[1] or column
             if named[2] and isinstance(fields.setdefault(question, {}), dict):
                 fields[question][named[2]] = parsed(cell)

@@ -19,8 +19,9 @@ from saring.core.tables import (
     TEXT,
     TableOptions,
     open_content,
+    open_stream,
+    read_pipe,
     read_table,
-    stream_table,
     write_table,
 )
 
@@ -72,9 +73,9 @@ def test_a_small_gzip_file_that_unpacks_to_far_more(write, part):
 def test_a_parquet_file_that_holds_one_long_text_many_times(tmp_path, coded):
     texts = pyarrow.DictionaryArray.from_arrays([0] * 200_000, ["kata " * 6000])
     pyarrow.parquet.write_table(pyarrow.table({"text": texts}), tmp_path / "a", store_schema=coded)
-    for read in (read_table, stream_table):
+    for opened in (open_content, open_stream):
         with pytest.raises(InputError, match="delete a text that it repeats"):
-            read(tmp_path / "a", TEXT)
+            read_table(opened(tmp_path / "a"))
 
 
 @pytest.mark.slow
@@ -88,9 +89,10 @@ def test_a_workbook_that_shares_one_long_text_among_many_cells(tmp_path):
 @pytest.mark.parametrize("head", ["", "id,text\n1,", '{"text": "a"}\n{"text": "b"}\n{"text": "'])
 def test_an_endless_line_is_refused(write, head):
     data = head.encode() + b"kata " * 2_000_000
-    for source in (write("a.txt", data), io.BytesIO(data)):
-        with pytest.raises(InputError, match="over 5,000,000 characters"):
-            list(stream_table(source, TEXT).rows)
+    with pytest.raises(InputError, match="over 5,000,000 characters"):
+        list(read_table(open_stream(write("a.txt", data))).rows)
+    with pytest.raises(InputError, match="over 5,000,000 characters"):
+        list(read_pipe(io.BytesIO(data), TEXT, TableOptions()).rows)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])

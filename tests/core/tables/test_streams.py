@@ -9,9 +9,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from saring.core import InputError
-from saring.core.tables import TEXT, read_table, stream_table, write_table
+from saring.core.tables import (
+    TEXT,
+    TableOptions,
+    open_stream,
+    read_pipe,
+    read_table,
+    without_broken_rows,
+    write_table,
+)
 
 POSTS = ["sedap 😋 betul", 'dia kata, "tak"', "=café", "null"]
+
+
+def stream_table(source, key):
+    if isinstance(source, io.BytesIO):
+        return without_broken_rows(read_pipe(source, key, TableOptions()), key)
+    return without_broken_rows(read_table(open_stream(source), key), key)
 
 
 def texts(table):

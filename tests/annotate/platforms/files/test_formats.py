@@ -166,6 +166,10 @@ FILES = {
         mturk(lambda label: {f"Answer.q.{name}": str(name == label).lower() for name in "xy"}),
         {"that were rejected": 1},
     ),
+    "MTurk's in capitals": (
+        mturk(lambda label: {"Answer.q": label}).upper(),
+        {"that were rejected": 1},
+    ),
     "MTurk's JSON cell": (
         mturk(lambda label: {"Answer.taskAnswers": json.dumps([{"q": {"label": label}}])}),
         {"that were rejected": 1},

@@ -228,7 +228,7 @@ AGREED = "item,a1,a2,a3\n1,1,1,1\n2,0,0,0\n3,1,1,0\n4,0,0,1\n"
     ("rows", "named"),
     [
         ("5,1,l,1\n", "'l' (row 6)"),
-        ("Jumlah,2,2,2\n", "'2' (row 6)"),
+        ("Jumlah,2,2,2\n", "left out the totals in row 6"),
         ("5,1,yes,1\n6,1,1,yes\n", "'yes' (row 6)"),
         ("5,2,2,1\n6,2,0,0\n", None),
     ],
