@@ -202,3 +202,124 @@ def test_the_demo_opens_on_the_page(visit, tmp_path):
             expect(page.locator("#saved")).to_have_text("Saved")
         finally:
             process.kill()
+
+
+def notes(project, query):
+    return [note for (note,) in query(project, "SELECT note FROM votes")]
+
+
+def write_note(page, text):
+    tap(page, "Note")
+    page.get_by_role("textbox").fill(text)
+    tap(page, "Done")
+    expect(page.locator(".own-note")).to_have_count(int(bool(text)))
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def test_a_note_is_kept_without_an_answer_and_skip_asks_first(stocked, server, visit, query):
+    annotate.new_round(stocked, "r", size=3, via="web")
+    page = visit(annotate.round_links(stocked, "r").links["ali"])
+    skip = page.get_by_role("button", name="Skip")
+    place = skip.bounding_box()
+    tap(page, "hate")
+    write_note(page, "ragu")
+    tap(page, "Back")
+    assert skip.bounding_box() == place
+
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    skip.tap()
+    expect(page.locator(".reminder")).to_have_text("Your answer: hate")
+    tap(page, "Next")
+    page.reload()
+    expect(page.locator(".own-note")).to_have_text("Note: ragu")
+    write_note(page, "")
+    assert notes(stocked, query) == ["", "ragu", ""]
+    assert [label for *_, label in annotate.current_votes(stocked)] == ["hate"]
+
+
+def test_a_second_tap_is_ignored_for_600_ms(stocked, server, visit):
+    annotate.new_round(stocked, "r", size=3, via="web")
+    page = visit(annotate.round_links(stocked, "r").links["ali"])
+    # The page's animations are wound by hand, so that a slow machine cannot stretch the gap.
+    taps = """gaps => gaps.map(gap => {
+        const { x, y, width, height } = document.querySelector(".option").getBoundingClientRect();
+        for (const animation of document.getAnimations()) animation.currentTime = gap;
+        document.elementFromPoint(x + width / 2, y + height / 2).click();
+        return document.querySelector("#count").textContent;
+    })"""
+    expect(page.locator(".option").first).to_be_visible()
+    assert page.evaluate(taps, [601, 350, 599, 601]) == ["1 / 3", "1 / 3", "1 / 3", "2 / 3"]
+
+
+@pytest.mark.parametrize("words", [56, 600])
+def test_the_answers_stay_in_view_however_long_the_post(asking, server, visit, write_csv, words):
+    asking = asking.with_setting("filters.language", "off")
+    row = ("x", " ".join(f"kata{number % 10}" for number in range(words)), "Tajuk video " * 9)
+    collect.import_posts(asking, [write_csv("more.csv", ["id", "text", "title"], [row])])
+    collect.filter_posts(asking)
+    annotate.new_round(asking, "r", via="web", posts=write_csv("ids.csv", ["id"], [["x"]]))
+    page = visit(annotate.round_links(asking, "r").links["ali"])
+    for step in ("hate", "None of these", "No particular words"):
+        expect(page.get_by_role("button", name=step).last).to_be_visible()
+        for part in page.locator("#question, .answers button, .tools button").all():
+            expect(part).to_be_in_viewport(ratio=0.99)
+        tap(page, step)
+    expect(page.get_by_role("heading", name="All done")).to_be_visible()
+
+
+def test_the_page_says_what_became_of_a_change_and_promises_nothing(stocked, server, visit):
+    stocked = stocked.with_setting("annotation.votes_per_post", 1)
+    annotate.new_round(stocked, "r", size=2, annotators=["ali"], via="web")
+    page = visit(annotate.round_links(stocked, "r").links["ali"])
+    tap(page, "hate")
+    expect(page.locator("#count")).to_have_text("1 / 2")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.context.set_offline(True)
+    annotate.close_round(stocked, "r")
+    tap(page, "Back")
+    tap(page, "non-hate")
+    expect(page.locator("#notice")).to_contain_text("keep this page open")
+    page.context.set_offline(False)
+    expect(page.locator("#saved")).to_have_text("Not counted")
+    expect(page.locator("#notice")).to_contain_text("The round was closed")
+    assert annotate.round_state(stocked, "r").held == 1
+
+
+def test_answers_are_timed_on_the_device_even_if_its_clock_is_wrong(stocked, server, visit, exported):
+    annotate.new_round(stocked, "r", size=3, via="web")
+    link = annotate.round_links(stocked, "r").links["ali"]
+    phone, laptop = visit(link), visit(link)
+    phone.clock.install(time="2040-01-01")
+    phone.reload()
+    expect(phone.locator(".post")).to_be_visible()
+    phone.context.set_offline(True)
+    tap(phone, "non-hate")
+    tap(laptop, "hate")
+    expect(laptop.locator("#count")).to_have_text("1 / 3")
+    expect(laptop.locator("#saved")).to_have_text("Saved")
+    tap(phone, "hate")
+    phone.clock.fast_forward("11:00")
+    tap(phone, "Back")
+    tap(phone, "non-hate")
+    phone.context.set_offline(False)
+    expect(phone.locator("#notice")).to_contain_text("Later answers from another device stand")
+    rows = sorted(exported(stocked), key=lambda row: row["item"] != exported(stocked)[0]["item"])
+    assert [(row["role"], row["label"]) for row in rows] == [
+        ("slip", "non-hate"),
+        ("vote", "hate"),
+        ("vote", "hate"),
+        ("vote", "non-hate"),
+    ]
+
+
+def test_a_trainee_with_a_post_left_sees_their_mistakes(golden, server, visit):
+    annotate.new_phase(golden, annotators=["ali"], size=3, via="web")
+    page = visit(annotate.round_links(golden, "training-1").links["ali"])
+    tap(page, "hate")
+    tap(page, "Skip")
+    expect(page.locator("#count")).to_have_text("2 / 3")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    annotate.close_round(golden, "training-1")
+    page.reload()
+    expect(page.get_by_role("heading")).to_have_text("1 of your 3 posts were right")
+    expect(page.locator(".wrong dd")).to_have_text(["skipped", "not answered"])
