@@ -39,14 +39,20 @@ class Outcome(NamedTuple):
     expert_asked: bool = False
 
     @property
+    def key(self) -> tuple[str, str]:
+        return self.post, self.question
+
+    @property
     def basis(self) -> str:
         return ", ".join(f"{answer} {count}" for answer, count in sorted(self.votes.items()))
 
+    def repeats(self, decision: Decision) -> bool:
+        return (self.answer, self.method) == (decision.answer, decision.method)
+
     def bears_out(self, decision: Decision) -> bool:
         weighed = decision.method == "dawid-skene" and self.method != "expert"
-        agrees = decision[:2] == (self.answer, self.method)
         same_votes = decision.basis in (None, self.basis)
-        return same_votes and (decision.answer in self.votes if weighed else agrees)
+        return same_votes and (decision.answer in self.votes if weighed else self.repeats(decision))
 
 
 @dataclass(frozen=True)
@@ -69,20 +75,21 @@ class Count:
 
     @property
     def new(self) -> list[Outcome]:
-        return [now for now in self.outcomes if now.answer and now[:2] not in self.decided]
+        return [now for now in self.outcomes if now.answer and now.key not in self.decided]
 
     @property
     def stale(self) -> list[Outcome]:
-        return [now for now, then in self._redecided() if then[:2] != (now.answer, now.method)]
+        return [now for now, then in self._redecided() if not now.repeats(then)]
 
     def record(self, db: Database, round_: Round) -> None:
+        """Store the decisions that differ, and note that every vote so far has been counted."""
         rebased = [now for now, then in self._redecided() if then.basis not in (None, now.basis)]
-        news = {now[:2]: now for now in (*self.new, *self.stale, *rebased)}
+        news = {now.key: now for now in (*self.new, *self.stale, *rebased)}
         rows = ((*key, now.answer, now.method, now.basis) for key, now in news.items())
         store.add_decisions(db, round_, rows)
 
     def _redecided(self) -> Iterable[tuple[Outcome, Decision]]:
-        return ((now, self.decided[now[:2]]) for now in self.outcomes if now[:2] in self.decided)
+        return ((now, self.decided[now.key]) for now in self.outcomes if now.key in self.decided)
 
 
 def count_votes(
@@ -91,20 +98,22 @@ def count_votes(
     round_: Round,
     *,
     posts: Sequence[str] | None = None,
-    afresh: bool | None = None,
+    keep_decisions: bool | None = None,
     weigh: Collection[str] = (),
     unanimous: bool = False,
     tasks: Sequence[Task] | None = None,
 ) -> Count:
     """The outcomes of a round's items, or of `posts`.
 
-    A decision stands as long as its votes do, unless all are counted `afresh`, as by default they
-    are in a round that is open. Dawid-Skene decides the disputes on the questions to `weigh`.
+    With `keep_decisions`, which is the default for a closed round, a decision stands as long as its
+    votes do. Dawid-Skene decides the disputes on the questions to `weigh`.
     `tasks` are the round's, if those have been read already.
     """
     kinds, decided = kinds_of(project, db, round_), store.decisions_of(db, round_, posts)
     on_post = by_post(read_tasks(db, round_, kinds, posts) if tasks is None else tasks)
-    standing = {} if (not round_.closed_at if afresh is None else afresh) else decided
+    if keep_decisions is None:
+        keep_decisions = round_.closed_at is not None
+    standing = decided if keep_decisions else {}
     unanimous |= round_.kind == "gold" or project.settings.annotation.to_expert == "splits"
     items = store.items_of(db, round_) if posts is None else posts
     answers: dict[str, dict[str, str | None]] = {post: {} for post in items}
@@ -140,7 +149,9 @@ class _Rule:
         question = self._question
         tasks = [task for task in tasks if question in task.questions]
         cast = tuple((task.role, vote) for task in tasks if (vote := task.vote(question)))
-        counted = Outcome(post, question, *_tally(cast, self._wanted, self._kinds[question].decide))
+        counted = Outcome(
+            post, question, *_by_votes_alone(cast, self._wanted, self._kinds[question].decide)
+        )
         if decision and counted.bears_out(decision):
             return Outcome(post, question, counted.votes, decision.answer, decision.method)
         if counted.method == "expert" or not (reason := self._why_open(counted, tasks)):
@@ -168,7 +179,7 @@ class _Rule:
 
 
 @lru_cache(4096)  # A few patterns of votes cover nearly all posts.
-def _tally(
+def _by_votes_alone(
     cast: tuple[tuple[TaskRole, str], ...], wanted: int, decide: Decide
 ) -> tuple[dict[str, int], str | None, str | None, OpenReason | None]:
     """What anyone would find from the votes alone, knowing how many the post should get."""
@@ -192,7 +203,7 @@ def _weighed(
         for outcome in outcomes
         if len(outcome.votes) > 1
         and (outcome.method == "majority" or outcome.reason in ("tie", "split"))
-        and not (outcome[:2] in standing and outcome.bears_out(standing[outcome[:2]]))
+        and not (outcome.key in standing and outcome.bears_out(standing[outcome.key]))
     }
     if not disputed:
         return outcomes
@@ -204,7 +215,9 @@ def _weighed(
         )
     ).labels
     return [
-        Outcome(*outcome[:3], answers[f"{round_.number} {outcome.post}"], "dawid-skene")
+        outcome._replace(
+            answer=answers[f"{round_.number} {outcome.post}"], method="dawid-skene", reason=None
+        )
         if outcome.post in disputed
         else outcome
         for outcome in outcomes
@@ -222,7 +235,7 @@ def recount(
         return None
     posts = None if every_post else in_doubt
     weighed = store.weighed_questions(db, round_) if weigh else ()
-    return count_votes(project, db, round_, posts=posts, afresh=False, weigh=weighed)
+    return count_votes(project, db, round_, posts=posts, keep_decisions=True, weigh=weighed)
 
 
 class Gold(NamedTuple):
@@ -317,10 +330,13 @@ class FinalAnswers:
         for round_ in sorted(self.counts, key=lambda round_: round_.kind == "gold"):
             for post, answers in self._answers_in(round_).items():
                 known, first = final.setdefault(post, {}), round_.first_question
-                if answers[first].answer:
+                if round_.kind == "gold":
+                    # What the experts left open, a later round may have been made to ask.
+                    known |= answers | known | _answered(answers)
+                elif answers[first].answer:
                     known |= answers
                 elif not known.get(first, FinalAnswer()).answer:
-                    known |= answers | {name: old for name, old in known.items() if old.answer}
+                    known |= answers | _answered(known)
         for name, kind in self.kinds.items():
             for post, given, relabellings, _ in store.imported_gold(self._db, name):
                 answer, known = kind.today(given, relabellings), final.setdefault(post, {})
@@ -332,9 +348,9 @@ class FinalAnswers:
     def _answers_in(self, round_: Round) -> dict[str, dict[str, FinalAnswer]]:
         count, stored = self.counts[round_], store.decisions_of(self._db, round_)
         decided: dict[tuple[str, str], tuple[str | None, str | None]] = {
-            key: decision[:2] for key, decision in stored.items()
+            key: (decision.answer, decision.method) for key, decision in stored.items()
         }
-        decided |= {now[:2]: (now.answer, now.method) for now in (count.outcomes if count else ())}
+        decided |= {now.key: (now.answer, now.method) for now in (count.outcomes if count else ())}
 
         def final(post: str, question: str) -> FinalAnswer:
             answer, method = decided.get((post, question), (None, None))
@@ -417,6 +433,10 @@ class FinalAnswers:
             for post, keywords in store.labelled_with_keywords(self._db).items()
             if post not in taken and question in self.asked_of(post)
         }
+
+
+def _answered(answers: Mapping[str, FinalAnswer]) -> dict[str, FinalAnswer]:
+    return {question: final for question, final in answers.items() if final.answer}
 
 
 def final_labels(project: Project) -> dict[str, FinalLabel]:

@@ -242,6 +242,11 @@ def _reading_seconds(text: str) -> float:
     return min(max(len(text.split()) / _WORDS_A_SECOND, _SHORTEST_SECONDS), _ENOUGH_SECONDS)
 
 
+def count_voted(tasks: Iterable[Task]) -> int:
+    """How many of `tasks` have a vote or a ruling, which is what an exclusion sets aside."""
+    return sum(task.role != "gold" and any(map(task.first_vote, task.questions)) for task in tasks)
+
+
 def count_held_changes(db: Database, round_: Round, kinds: Kinds) -> int:
     tasks = read_tasks(db, round_, kinds, store.posts_with_held_votes(db, round_))
     return sum(bool(task.held_change()) for task in tasks)

@@ -6,6 +6,7 @@ agreement and on gold, unless that was a slip which was put right on the page wi
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Self
 
 from ..core.labels import SKIP
@@ -60,13 +61,18 @@ class Task:
         return first and first.answer
 
     def first_record(self, question: str) -> VoteRecord | None:
-        first = start = None
+        """The first answer that is no skip, or what replaced it within ten minutes of its giving.
+
+        After hate at 10:00, non-hate at 10:06 and hate at 10:12, that is non-hate.
+        """
+        first = original = None
         for record in self.history(question):
             if not record.answer or (first and record.answer == first.answer):
                 continue
-            if first and start and not is_slip(start, record.answered_at):
+            if not (first and original):
+                original = record
+            elif not is_slip(original, record.answered_at):
                 break
-            start = start if first else record
             first = None if record.answer == SKIP else record
         return first
 
@@ -78,11 +84,11 @@ class Task:
         return history[-1].note if history else ""
 
     def held_change(self) -> list[VoteRecord]:
-        """The rows of a change that a closed round did not take, if nothing has come since."""
-        answered = [record for record in self.records if record.answer]
-        if not (answered and answered[-1].held):
-            return []
-        return [record for record in answered if record.submission == answered[-1].submission]
+        """The rows of the last change that a closed round held back, if no answer came since."""
+        answers = (record for record in reversed(self.records) if record.answer)
+        held = [*takewhile(lambda record: record.held, answers)][::-1]
+        latest = max(reversed(held), key=lambda record: record.answered_at or 0, default=None)
+        return [record for record in held if latest and record.submission == latest.submission]
 
     def asked(self, kinds: Kinds, answers: Mapping[str, str | None] | None = None) -> list[str]:
         """The questions that the annotator's own answers lead to, or else `answers`."""
@@ -120,7 +126,10 @@ def read_tasks(
     posts: Collection[str] | None = None,
     model: str | None = None,
 ) -> list[Task]:
-    """A round's tasks, or those on `posts`: the people's, unless a `model` is named."""
+    """A round's tasks, or those on `posts`: the people's, unless a `model` is named.
+
+    The answers to a question that is not among `kinds` keep the names that they were given under.
+    """
     task_rows, vote_rows = store.task_and_vote_rows(db, round_, posts, model)
     questions = {name: round_.questions[place:] for place, name in enumerate(round_.questions)}
     tasks: dict[int, Task] = {}

@@ -53,20 +53,20 @@ def replay(seed: int) -> dict[str, tuple[list[float], float]]:
             scores = {str(n): {"non-hate": 1 - p, "hate": p} for n, p in enumerate(history[-1])}
             labelled += map(int, draw_posts(left, ROUND, way, rng, scores, "non-hate"))
             history.append(hate_scores(labelled))
-        f1 = [f1_score(labels[test], one[test] > 0.5, average="macro") for one in history]
+        f1 = [f1_score(labels[test], scores[test] > 0.5, average="macro") for scores in history]
         found[way] = f1, labels[labelled[ROUND:]].mean()
     return found
 
 
 def main() -> None:
     repeats = [replay(seed) for seed in range(REPEATS)]
-    f1 = {way: np.array([one[way][0] for one in repeats]) for way in WAYS}
+    f1 = {way: np.array([repeat[way][0] for repeat in repeats]) for way in WAYS}
     figures = {}
     for way in WAYS:
         figures[way] = {
             "macro_f1": f1[way].mean(axis=0).round(4).tolist(),
             "gain_per_500": round((f1[way][:, -1] - f1[way][:, 0]).mean() / ROUNDS, 4),
-            "hate_drawn": round(np.mean([one[way][1] for one in repeats]), 3),
+            "hate_drawn": round(np.mean([repeat[way][1] for repeat in repeats]), 3),
         }
         if way != "random":
             low, high = ttest_rel(f1[way][:, -1], f1["random"][:, -1]).confidence_interval()

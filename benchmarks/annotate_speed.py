@@ -67,14 +67,16 @@ def agreement() -> dict[str, float]:
         for items in (10_000, 100_000)
     )
     annotate.measure_agreement(small)  # Imports are not timed.
-    times = [[seconds(annotate.measure_agreement, one) for one in (small, large)] for _ in range(5)]
+    times = [
+        [seconds(annotate.measure_agreement, votes) for votes in (small, large)] for _ in range(5)
+    ]
     on_small, on_large = map(list, zip(*times, strict=True))
     return compared("seconds_for_10000", on_small, "seconds_for_100000", on_large)
 
 
 def compared(first: str, some: list[float], second: str, others: list[float]) -> dict[str, float]:
-    one, other = median(some), median(others)
-    return {first: round(one, 3), second: round(other, 3), "ratio": round(other / one, 1)}
+    base, other = median(some), median(others)
+    return {first: round(base, 3), second: round(other, 3), "ratio": round(other / base, 1)}
 
 
 def crowds() -> dict[str, dict[str, float]]:
@@ -86,8 +88,10 @@ def crowds() -> dict[str, dict[str, float]]:
         truth = dict(line.split(",") for line in lines)
         figures[name] = {}
         for method in ("majority", "dawid-skene"):
-            found = annotate.aggregate(votes, method).labels
-            right = [found[item] == label if found[item] else 0.5 for item, label in truth.items()]
+            labels = annotate.aggregate(votes, method).labels
+            right = [
+                labels[item] == label if labels[item] else 0.5 for item, label in truth.items()
+            ]
             figures[name][method] = round(sum(right) / len(right), 3)
     return figures
 

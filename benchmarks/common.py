@@ -9,7 +9,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fnmatch import fnmatch
 from importlib.metadata import version
 from pathlib import Path
@@ -82,10 +82,10 @@ class Cost(NamedTuple):
     peak_mb: int
 
 
-def run_python(*arguments: str | Path, env: Mapping[str, str] | None = None) -> Cost:
+def run_python(*arguments: str | Path) -> Cost:
     """What a Python process costs. Windows tells only the seconds."""
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL, env=env)
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
     cpu = peak = 0
     if hasattr(os, "wait4"):
         _, process.returncode, usage = os.wait4(process.pid, 0)

@@ -21,16 +21,26 @@ non-hate: any other post.
 
 def main(url: str, model: str) -> None:
     rows = [row.cells for row in read_table(data_file("labelled/hatem.csv")).rows]
-    harmless, hateful = ([x["messages"] for x in rows if x["hate"] == y] for y in ("no", "yes"))
-    tested = [(text, "non-hate") for text in harmless[:3]] + [(x, "hate") for x in hateful[:2]]
-    gold = [(text, "non-hate") for text in harmless[3:5]] + [(x, "hate") for x in hateful[2:4]]
+    harmless, hateful = (
+        [row["messages"] for row in rows if row["hate"] == label] for label in ("no", "yes")
+    )
+    tested = [(text, "non-hate") for text in harmless[:3]] + [
+        (text, "hate") for text in hateful[:2]
+    ]
+    gold = [(text, "non-hate") for text in harmless[3:5]] + [
+        (text, "hate") for text in hateful[2:4]
+    ]
     with tempfile.TemporaryDirectory() as scratch:
         project = init_project(Path(scratch) / "project")
         project.guideline.write_text(GUIDELINE, encoding="utf-8")
         file, figures = Path(scratch) / "posts.csv", {}
-        write_table(file, ["text", "label"], ({"text": x, "label": y} for x, y in gold))
+        write_table(
+            file, ["text", "label"], ({"text": text, "label": label} for text, label in gold)
+        )
         annotate.import_gold(project, file)
-        write_table(file, ["text", "hatem"], ({"text": x, "hatem": y} for x, y in tested))
+        write_table(
+            file, ["text", "hatem"], ({"text": text, "hatem": label} for text, label in tested)
+        )
         annotate.import_votes(project, file, "trial", annotators=["hatem"])
         for examples in (0, 4):
             name = f"{examples}-shot"

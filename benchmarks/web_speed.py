@@ -65,8 +65,8 @@ class Person:
 
     def answer(self, key: str) -> str:
         label = secrets.choice(["hate", "non-hate"])
-        sending = {"id": secrets.token_hex(8), "key": key, "answers": {"label": [label]}}
-        if self.ask("answers", [sending | {"seconds": 1}])["receipts"] != ["saved"]:
+        submission = {"id": secrets.token_hex(8), "key": key, "answers": {"label": [label]}}
+        if self.ask("answers", [submission | {"seconds": 1}])["receipts"] != ["saved"]:
             raise SystemExit("An answer was refused.")
         return label
 
@@ -97,21 +97,22 @@ def crowd(folder: Path) -> dict[str, float]:
         started = time.perf_counter()
         with ThreadPoolExecutor(PEOPLE) as pool:
             working = [pool.submit(work, person) for person in people]
-            while len(acknowledged) < PEOPLE * EACH / 2 and not any(x.done() for x in working):
+            while len(acknowledged) < PEOPLE * EACH / 2 and not any(
+                future.done() for future in working
+            ):
                 time.sleep(0.05)
             rate = len(acknowledged) / (time.perf_counter() - started)
             server.kill()
             server = Server(project, server.port)
-            for one in working:
-                one.result()
+            for future in working:
+                future.result()
     finally:
         server.kill()
-    annotate.pull_round(project, "r")
     with project.read() as db:
         votes = [
-            *map(tuple, db.execute("SELECT key, label FROM votes JOIN tasks ON number = task"))
+            *map(tuple, db.execute("SELECT key, answer FROM votes JOIN tasks ON number = task"))
         ]
-        stored = Counter(task for (task,) in db.execute("SELECT task FROM web_answers"))
+    stored = Counter(key for key, _ in votes)
     return {
         "acknowledged": len(acknowledged),
         "lost": len(acknowledged.items() - {*votes}),
@@ -125,7 +126,9 @@ def scale(folder: Path) -> dict[str, dict[str, float]]:
     projects = [with_round(folder / str(size), size, 3, 3) for size in SIZES]
     servers = [*map(Server, projects)]
     try:
-        people = [Person(annotate.round_links(one, "r").links["person-0"]) for one in projects]
+        people = [
+            Person(annotate.round_links(project, "r").links["person-0"]) for project in projects
+        ]
         times = [{"answer": [], "fetch": []} for _ in people]
 
         def timed(side: int, what: str, step: Callable[..., Any], *arguments: str) -> Any:
@@ -137,7 +140,7 @@ def scale(folder: Path) -> dict[str, dict[str, float]]:
         for person in people:
             person.open_keys()  # Imports are not timed.
         for _ in range(ANSWERS // ANSWERS_A_FETCH):
-            keys = [timed(side, "fetch", one.open_keys) for side, one in enumerate(people)]
+            keys = [timed(side, "fetch", person.open_keys) for side, person in enumerate(people)]
             for at in range(ANSWERS_A_FETCH):
                 for side, person in enumerate(people):
                     timed(side, "answer", person.answer, keys[side][at])
@@ -145,10 +148,10 @@ def scale(folder: Path) -> dict[str, dict[str, float]]:
         for server in servers:
             server.kill()
     measures = {
-        "An answer, median": [median(one["answer"]) for one in times],
-        "Asking for more posts, median": [median(one["fetch"]) for one in times],
+        "An answer, median": [median(side["answer"]) for side in times],
+        "Asking for more posts, median": [median(side["fetch"]) for side in times],
         "An answer with its share of that, mean": [
-            (sum(one["answer"]) + sum(one["fetch"])) / ANSWERS for one in times
+            (sum(side["answer"]) + sum(side["fetch"])) / ANSWERS for side in times
         ],
     }
     return {
@@ -164,10 +167,10 @@ if __name__ == "__main__":
     save("web_speed", {"crowd": together, "scale": sizes}, "flask", "waitress")
     counts = ["People at once", "Answers", "Lost", "Doubled", "Requests resent", "Answers a second"]
     tables = (
-        markdown(counts, [[PEOPLE, *(f"{one:,}" for one in together.values())]]),
+        markdown(counts, [[PEOPLE, *(f"{count:,}" for count in together.values())]]),
         markdown(
             ["Milliseconds", *(f"{size:,} posts" for size in SIZES), "Ratio"],
-            ([name, *one.values()] for name, one in sizes.items()),
+            ([name, *row.values()] for name, row in sizes.items()),
         ),
     )
     fill_page("web", "\n\n".join(tables))

@@ -9,6 +9,7 @@ from typing import Any
 
 from .errors import InputError, some, suggest
 from .labels import SKIP, LabelReader, fold
+from .results import Tabular
 
 # The question whose options are the project's `labels`.
 LABEL_QUESTION = "label"
@@ -24,7 +25,7 @@ _TAKEN = """
 
 
 @dataclass(frozen=True)
-class Question:
+class Question(Tabular):
     """A question about a post, asked only `when` earlier questions have the listed answers."""
 
     name: str

@@ -114,7 +114,7 @@ def test_the_tutorial_runs_and_status_names_each_step(
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```sh\n(.*?)```", PAGES[ROOT / "docs" / "tutorial.md"], re.DOTALL)
     lines = [shlex.split(line, comments=True) for block in blocks for line in block.splitlines()]
-    optional = {"init", "status", "backup", "agreement", "rank", "audit"}
+    optional = {"init", "backup", "audit"}
     for program, *arguments in filter(None, lines):
         if program == "cd":
             monkeypatch.chdir(arguments[0])
@@ -123,7 +123,7 @@ def test_the_tutorial_runs_and_status_names_each_step(
             status = saring("status", "--json").json
             named = [status["next"], *(step["command"] for step in status["also"])]
             assert arguments[:2] in [command.split()[1:3] for command in named]
-        if arguments[:2] == ["annotate", "pull"]:
+        if arguments[:2] == ["annotate", "close"]:
             fill_in_workbooks(Path.cwd())
         ran = saring(*arguments)
         assert ran.status == 0, ran.err

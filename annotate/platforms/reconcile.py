@@ -28,6 +28,7 @@ Copy = Mapping[str, Delivery]  # what came in one file, by question
 
 _HELD_BACK = {
     "closed": "the round is closed: run `saring annotate reopen {round}`, then this again",
+    "marked": "the phase is closed, and its right answers are out",
     "older": "it lacks answers on record, as an older copy does: delete it, or fill those in",
     "found": "they have been corrected since: delete this copy or, if it is the newer one, run "
     "`saring annotate pull {round} FILE` with its path",
@@ -144,9 +145,12 @@ class Reconciler:
                 tally.skipped += label == SKIP
                 tally.added += label != SKIP
                 writer.add(task, question, label, note or task.note(question))
-            elif key in outdated or older or (task.post, question) in self._decided:
-                cause = part.standing if key in outdated else "older" if older else "closed"
-                held.setdefault(cause, []).append(answer)
+            elif key in outdated or older:
+                held.setdefault(part.standing if key in outdated else "older", []).append(answer)
+            elif self._round.closed_at and self._round.kind == "training":
+                held.setdefault("marked", []).append(answer)
+            elif (task.post, question) in self._decided:
+                held.setdefault("closed", []).append(answer)
             else:
                 changed.append((answer, before))
                 writer.add(task, question, label, note)

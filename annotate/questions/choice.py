@@ -13,6 +13,8 @@ from .base import QuestionKind, Texts, Unreadable
 
 
 class Choice(QuestionKind):
+    """A question whose answer is one of its options."""
+
     single = True
     how = "Pilih satu. / Choose one."
     decide = staticmethod(majority)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core import InputError
+from ...core import InputError, Tabular
 from ...core.errors import some
 from ...core.labels import LabelReader
 from ...core.questions import NONE, parts_of
@@ -17,7 +17,7 @@ from .base import QuestionKind, Texts, Unreadable, by_item, jaccard, says_none, 
 
 
 @dataclass(frozen=True)
-class MultiAgreement:
+class MultiAgreement(Tabular):
     """Agreement on a multi: alpha with Jaccard's distance, and each option against its absence."""
 
     items: int
@@ -37,6 +37,8 @@ class MultiAgreement:
 
 
 class Multi(QuestionKind):
+    """A question whose answer is any number of its options."""
+
     cells = 3
     several = True
     nothing = NONE

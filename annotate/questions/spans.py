@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from ...core import InputError
+from ...core import InputError, Tabular
 from ...core.errors import some
 from ...core.questions import NONE
 from ...core.text import mask
@@ -26,7 +26,7 @@ _OFFSETS = re.compile(r"\[\s*[\[\d]")
 
 
 @dataclass(frozen=True)
-class SpanAgreement:
+class SpanAgreement(Tabular):
     """Agreement on spans, in which each of the items' `characters` is marked or not."""
 
     items: int
@@ -39,6 +39,8 @@ class SpanAgreement:
 
 
 class Spans(QuestionKind):
+    """A question whose answer is parts of the post."""
+
     marks_text = True
     nothing = "[]"
     no_part: ClassVar = {"start": 0, "end": 0}

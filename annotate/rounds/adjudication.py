@@ -52,7 +52,7 @@ def adjudicate(
         (expert,) = enrol_team(db, [expert])
         referred = [now for now in count_votes(project, db, round_).open if now.reason in reasons]
         if splits:
-            strict = count_votes(project, db, round_, afresh=True, unanimous=True)
+            strict = count_votes(project, db, round_, keep_decisions=False, unanimous=True)
             referred += [outcome for outcome in strict.open if outcome.reason == "split"]
         sent = 0
         # An expert is asked the first open question of a post, and those after it.

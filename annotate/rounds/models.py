@@ -123,7 +123,7 @@ def enrol_model(project: Project, db: Database, model: ModelAnnotator) -> ModelA
             "name or, if those votes are a model's, discard that round and import it with --models."
         )
     known = store.find_model(db, model.name)
-    if known and known[1:] == model[1:]:
+    if known and (known.origin, known.settings) == (model.origin, model.settings):
         return known
     if known and store.has_voted(db, known.name):
         changed = [

@@ -182,7 +182,7 @@ def _gone(db: Database) -> set[str]:
 
 
 def write_mistakes(project: Project, round_: Round) -> list[Path]:
-    """A sheet for each candidate who has answered, of the posts that they got wrong and why."""
+    """A sheet for each candidate who has answered, of the posts that they got wrong or skipped."""
     with project.read() as db:
         kinds, texts = kinds_of(project, db, round_), store.texts_in(db, round_)
         marks = marks_on_gold(db, round_, kinds, read_tasks(db, round_, kinds))
@@ -191,9 +191,9 @@ def write_mistakes(project: Project, round_: Round) -> list[Path]:
         columns.append("question")
     paths = []
     for name in sorted({mark.task.annotator for mark in marks}):
-        rows = (
-            dict(zip(columns, row, strict=False)) for row in mistakes(marks, name, kinds, texts)
-        )
+        # A workbook may still bring the answer to an empty post, so its gold is not given away.
+        wrong = (mistake for mistake in mistakes(marks, name, kinds, texts) if mistake.given)
+        rows = (dict(zip(columns, mistake, strict=False)) for mistake in wrong)
         paths.append(round_.folder(project) / "mistakes" / f"{round_.name}-mistakes-{name}.xlsx")
         write_table(paths[-1], columns, rows)
     return paths

@@ -85,7 +85,7 @@ def _state(project: Project, db: Database, round_: Round, count: Count | None) -
     decided = 0
     if count and round_.kind != "training":
         in_doubt = count.on(round_.first_question)
-        decided = posts - sum(outcome[:2] not in count.decided for outcome in in_doubt)
+        decided = posts - sum(outcome.key not in count.decided for outcome in in_doubt)
     return RoundState(
         round_.name,
         round_.kind,

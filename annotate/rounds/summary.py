@@ -9,11 +9,11 @@ from ...core import InputError, Project
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
 from .. import store
-from ..figures import independent_votes, marked_texts, measure
+from ..figures import count_voted, independent_votes, marked_texts, measure
 from ..questions import Kinds, kinds_of, relabelled_kind
 from ..stats import EPSILON, Agreement, Coefficients
 from ..store import ModelRun
-from ..votes import model_answers
+from ..votes import model_answers, read_tasks
 from .agreement import tested_on
 from .models import model_named
 from .qualification import ranking
@@ -70,8 +70,12 @@ def _figures(measured: Coefficients) -> dict[str, Any]:
 def _exclusions(db: Database) -> dict[str, dict[str, int]]:
     """The votes that are set aside, by person and round."""
     names, excluded = store.pseudonyms(db), {}
-    for annotator, round_name, votes in store.excluded_votes(db):
-        excluded.setdefault(names[annotator], {})[round_name] = votes
+    for round_ in store.all_rounds(db):
+        for name in sorted(store.excluded_from(db, round_)):
+            if votes := count_voted(
+                task for task in read_tasks(db, round_, {}) if task.annotator == name
+            ):
+                excluded.setdefault(names[name], {})[round_.name] = votes
     return excluded
 
 

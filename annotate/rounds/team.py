@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...core import InputError, Project, Tabular
 from ...core.store import Database, now
 from .. import store
+from ..figures import count_voted
 from ..store import Round
 from ..votes import Task, read_tasks
 from .assignments import enrol_team, hand_on, person_named, votes_lacking
@@ -54,8 +55,7 @@ def exclude(
         store.add_exclusion(db, name, only, excluded=not undo)
         votes, handed_on = Counter[str](), Counter[str]()
         for round_, tasks in work.items():
-            cast = (task for task in tasks if task.first_vote(task.questions[0]))
-            votes[round_.name] = sum(task.role != "gold" for task in cast)
+            votes[round_.name] = count_voted(tasks)
             handed_on[round_.name] = hand_on(project, db, round_)
     return Excluded(name, not undo, dict(+votes), dict(+handed_on))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from ...core import InputError
+from ...core import InputError, Tabular
 from ...core.project import PathLike
 from ...core.tables import write_table
 from .dawid_skene import Confusion, dawid_skene
@@ -15,8 +15,8 @@ Method = Literal["majority", "dawid-skene"]
 
 
 @dataclass(frozen=True)
-class Aggregated:
-    """An item without a majority has the label None. Only Dawid-Skene gives `confusion`."""
+class Aggregated(Tabular):
+    """Each item's label, or None without a majority. Only Dawid-Skene gives `confusion`."""
 
     method: Method
     labels: dict[str, str | None]
@@ -34,8 +34,8 @@ def majority(votes: Iterable[str], wanted: int = 0) -> str | None:
 def aggregate(votes: Iterable[Vote], method: Method = "dawid-skene") -> Aggregated:
     check_method(method)
     if method == "dawid-skene":
-        found = dawid_skene(votes)
-        return Aggregated(method, {**found.labels}, {**found.confidence}, found.confusion)
+        fitted = dawid_skene(votes)
+        return Aggregated(method, {**fitted.labels}, {**fitted.confidence}, fitted.confusion)
     by_item: dict[str, dict[str, str]] = {}
     for item, annotator, label in votes:
         by_item.setdefault(item, {}).setdefault(annotator, label)
@@ -47,10 +47,10 @@ def aggregate(votes: Iterable[Vote], method: Method = "dawid-skene") -> Aggregat
     return Aggregated(method, labels, confidence, {})
 
 
-def write_aggregated(found: Aggregated, out: PathLike) -> None:
+def write_aggregated(aggregated: Aggregated, out: PathLike) -> None:
     records = (
-        {"item": item, "label": label, "confidence": found.confidence[item]}
-        for item, label in found.labels.items()
+        {"item": item, "label": label, "confidence": aggregated.confidence[item]}
+        for item, label in aggregated.labels.items()
     )
     write_table(Path(out), ["item", "label", "confidence"], records)
 

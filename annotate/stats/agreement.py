@@ -5,17 +5,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ...core import Tabular
 from .coefficients import Coefficients, Estimate, Figure, coefficients
 from .cohen import Pair, pairs
 from .vote_matrix import Vote, VoteMatrix
 
 
 @dataclass(frozen=True)
-class Agreement(Coefficients):
-    """Over the `items` with two votes or more. `by_label` sets each label against the rest.
+class Agreement(Coefficients, Tabular):
+    """Inter-annotator agreement on a choice, over the `items` with two votes or more.
 
-    `lone_votes` are left out, because their item has no other. Only an ordered choice has
-    `ordinal_alpha`.
+    `by_label` sets each label against the rest. `lone_votes` are left out, because their item has
+    no other. Only an ordered choice has `ordinal_alpha`.
     """
 
     votes: int
@@ -35,7 +36,7 @@ class Agreement(Coefficients):
             "Krippendorff's alpha": self.krippendorff_alpha,
             "Gwet's AC1": self.gwet_ac1,
         }
-        return [Figure(name, self.items, one) for name, one in named.items() if one]
+        return [Figure(name, self.items, value) for name, value in named.items() if value]
 
 
 def measure_agreement(votes: Iterable[Vote], labels: Sequence[str] = ()) -> Agreement:

@@ -15,7 +15,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ...core import InputError
+from ...core import InputError, Tabular
 from .models import ModelAnswers, Similarity, failures_in, votes_by_item
 from .vote_matrix import Vote
 
@@ -38,7 +38,7 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
-class AltTest:
+class AltTest(Tabular):
     """The outcome of the alternative annotator test for one model.
 
     The figures are None if nobody shares enough items with the model and with another person.

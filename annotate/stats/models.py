@@ -7,6 +7,7 @@ from itertools import combinations
 from statistics import fmean
 from typing import NamedTuple
 
+from ...core import Tabular
 from .aggregation import majority
 from .cohen import Pair, pairs
 from .vote_matrix import Vote, VoteMatrix
@@ -30,11 +31,12 @@ ModelAnswers = Mapping[str, ModelAnswer]  # by item
 
 
 @dataclass(frozen=True)
-class ModelAgreement:
-    """Over the `items` on which the model and a person voted. `no_vote` counts the rest by cause.
+class ModelAgreement(Tabular):
+    """A model's agreement with people, over the `items` on which both voted.
 
-    `same` is its mean similarity to a person's vote, and `same_among_people` is theirs to each
-    other. Only a choice has kappas: with people's majority, and in `pairs` with each person.
+    `no_vote` counts the rest by cause. `same` is its mean similarity to a person's vote, and
+    `same_among_people` is theirs to each other.
+    Only a choice has kappas: with people's majority, and in `pairs` with each person.
     """
 
     items: int
@@ -55,34 +57,37 @@ def votes_by_item(votes: Iterable[Vote]) -> dict[str, dict[str, str]]:
 
 
 def failures_in(answers: Iterable[ModelAnswer]) -> dict[str, int]:
-    return dict(Counter(one.failure for one in answers if one.failure).most_common())
+    return dict(Counter(answer.failure for answer in answers if answer.failure).most_common())
 
 
 def beside_people(
     name: str, answers: ModelAnswers, votes: Iterable[Vote], similarity: Similarity, *, single: bool
 ) -> ModelAgreement:
-    given = {item: own for item, own in votes_by_item(votes).items() if item in answers}
-    said = {item: answers[item].label for item in given if answers[item].label}
-    near = {item: [similarity(said[item], x) for x in given[item].values()] for item in said}
+    given = {item: cast for item, cast in votes_by_item(votes).items() if item in answers}
+    predicted = {item: answers[item].label for item in given if answers[item].label}
+    near = {
+        item: [similarity(predicted[item], vote) for vote in given[item].values()]
+        for item in predicted
+    }
     among = [
         fmean(similarity(*pair) for pair in combinations(given[item].values(), 2))
-        for item in said
+        for item in predicted
         if len(given[item]) > 1
     ]
 
     def pairs_with(others: Iterable[Vote]) -> list[Pair]:
-        both = [*others, *((item, name, label) for item, label in said.items())]
-        found = pairs(VoteMatrix.of(both)) if single and said else []
-        return [one for one in found if name in (one.first, one.second)]
+        both = [*others, *((item, name, label) for item, label in predicted.items())]
+        every_pair = pairs(VoteMatrix.of(both)) if single and predicted else []
+        return [pair for pair in every_pair if name in (pair.first, pair.second)]
 
-    decided = ((item, majority(given[item].values())) for item in said)
+    decided = ((item, majority(given[item].values())) for item in predicted)
     with_majority = pairs_with((item, "", label) for item, label in decided if label)
     return ModelAgreement(
-        items=len(said),
+        items=len(predicted),
         no_vote=failures_in(answers[item] for item in given),
         same=fmean(map(fmean, near.values())) if near else None,
         same_among_people=fmean(among) if among else None,
         cohen_kappa=with_majority[0].cohen_kappa if with_majority else None,
         against_all=[item for item, scores in near.items() if max(scores) < 1],
-        pairs=pairs_with((item, *vote) for item in said for vote in given[item].items()),
+        pairs=pairs_with((item, *vote) for item in predicted for vote in given[item].items()),
     )

@@ -14,7 +14,10 @@ MAX_ANNOTATORS = 2000
 
 @dataclass(frozen=True)
 class VoteMatrix:
-    """Vote v is `annotators[annotator[v]]` saying `labels[label[v]]` of `items[item[v]]`."""
+    """Votes as arrays.
+
+    Vote v is `annotators[annotator[v]]` saying `labels[label[v]]` of `items[item[v]]`.
+    """
 
     items: list[str]
     annotators: list[str]

@@ -36,11 +36,6 @@ def count_unlabelled(db: Database) -> int:
     return db.execute(f"SELECT count(*) {_UNLABELLED}").fetchone()[0]
 
 
-def kept_with_keywords(db: Database) -> dict[str, str]:
-    query = "SELECT posts.id, keywords FROM posts JOIN statuses USING (seq) WHERE status = 'kept'"
-    return dict(db.execute(query).fetchall())
-
-
 def labelled_with_keywords(db: Database) -> dict[str, str]:
     query = "SELECT id, keywords FROM posts WHERE id IN (SELECT post FROM labelled) ORDER BY seq"
     return dict(db.execute(query).fetchall())

@@ -1,4 +1,4 @@
-"""Tasks and their votes. annotate/votes.py alone reads and writes the rows of votes."""
+"""Tasks and their votes. annotate/votes.py says what the votes mean."""
 
 import re
 import secrets
@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from sqlite3 import Cursor
 from typing import Literal, NamedTuple
 
-from ...core.labels import SKIP
 from ...core.store import Database
 from .rounds import Round, among
 
@@ -110,6 +109,7 @@ def vote_given_after(db: Database, task: int, moment: float) -> int | None:
     query = """
         SELECT min(id) FROM (SELECT *, 0 + strftime('%s', at) AS arrived FROM votes WHERE task = ?)
         WHERE answer != '' AND precedes IS NULL AND NOT held
+            AND (submission IS NULL OR seconds NOT NULL)  -- A note alone repeats the answer.
             AND coalesce(min(answered_at, arrived + 1), arrived) > ?
     """
     return db.execute(query, (task, moment)).fetchone()[0]
@@ -156,19 +156,6 @@ def main_voters(db: Database) -> set[str]:
         WHERE answered AND kind = 'main' AND discarded_at IS NULL
     """
     return {name for (name,) in db.execute(query)}
-
-
-def excluded_votes(db: Database) -> list[tuple[str, str, int]]:
-    """On how many posts votes are set aside, by annotator and round."""
-    query = f"""
-        SELECT annotator, name, count(DISTINCT task)
-        FROM people_tasks JOIN votes ON task = people_tasks.number
-        JOIN rounds ON rounds.number = round
-        WHERE annotator IN (SELECT annotator FROM exclusions) AND discarded_at IS NULL
-            AND role != 'gold' AND answer NOT IN ('{SKIP}', '') AND NOT held AND excluded
-        GROUP BY annotator, round ORDER BY round
-    """
-    return db.execute(query).fetchall()
 
 
 def guidelines_voted_under(db: Database) -> list[tuple[str, int]]:

@@ -75,10 +75,12 @@ def agreement(
     described = bool(kind or order or when)
     voters = {"annotators": people, "models": names(models), "mapping": renamed}
     if read := read_file(name, file, file_options, asked, described, **voters):
-        found, compared = read.measure(), read.compare_models()
+        measured, compared = read.measure(), read.compare_models()
     else:
         project = current_project()
-        found = annotate.agreement_on(project, question, name, annotators=people, mapping=renamed)
+        measured = annotate.agreement_on(
+            project, question, name, annotators=people, mapping=renamed
+        )
         compared = annotate.model_agreement(
             project,
             name,
@@ -87,8 +89,10 @@ def agreement(
             annotators=people,
             mapping=renamed,
         )
-    lines = _on_a_choice(found) if isinstance(found, annotate.Agreement) else _on_any(found)
-    result = _with_reading(found, read) | ({"models": compared} if compared else {})
+    lines = (
+        _on_a_choice(measured) if isinstance(measured, annotate.Agreement) else _on_any(measured)
+    )
+    result = _with_reading(measured, read) | ({"models": compared} if compared else {})
     report(result, how_read(read), *lines, _on_models(compared))
 
 
@@ -98,14 +102,14 @@ def _on_models(compared: dict[str, "annotate.ModelAgreement"]) -> str | None:
     rows = [
         (
             name,
-            x.items,
-            sum(x.no_vote.values()),
-            x.same,
-            x.same_among_people,
-            x.cohen_kappa,
-            len(x.against_all),
+            model.items,
+            sum(model.no_vote.values()),
+            model.same,
+            model.same_among_people,
+            model.cohen_kappa,
+            len(model.against_all),
         )
-        for name, x in compared.items()
+        for name, model in compared.items()
     ]
     return f"\nModels, which count in no figure above:\n{table(header, rows)}" if rows else None
 
@@ -115,38 +119,44 @@ def _any_project() -> Project | None:
         return current_project()
 
 
-def _on_any(found: "Measured") -> list[str | None]:
+def _on_any(measured: "Measured") -> list[str | None]:
     return [
-        f"{counted(found.items, 'item')} with two answers or more. Brackets are 95% intervals.\n",
-        table(["", "items", "agreement"], found.figures()),
+        f"{counted(measured.items, 'item')} with two answers or more.",
+        "Brackets are 95% intervals.\n",
+        table(["", "items", "agreement"], measured.figures()),
     ]
 
 
-def _on_a_choice(found: "annotate.Agreement") -> list[str | None]:
-    rows: dict[str, annotate.Coefficients] = {"all": found}
-    if len(found.by_label) > 2:
-        rows |= {f"label {label}": one for label, one in found.by_label.items()}
-    if len(found.by_round) > 1:
-        rows |= {f"round {round_}": one for round_, one in found.by_round.items()}
+def _on_a_choice(measured: "annotate.Agreement") -> list[str | None]:
+    rows: dict[str, annotate.Coefficients] = {"all": measured}
+    if len(measured.by_label) > 2:
+        rows |= {f"label {label}": part for label, part in measured.by_label.items()}
+    if len(measured.by_round) > 1:
+        rows |= {f"round {round_}": part for round_, part in measured.by_round.items()}
     figures = [
-        (what, one.items, one.fleiss_kappa, one.krippendorff_alpha, one.gwet_ac1)
-        for what, one in rows.items()
+        (what, part.items, part.fleiss_kappa, part.krippendorff_alpha, part.gwet_ac1)
+        for what, part in rows.items()
     ]
-    furthest = sorted(found.pairs, key=lambda pair: pair.same)[:_MOST_PAIRS]
+    furthest = sorted(measured.pairs, key=lambda pair: pair.same)[:_MOST_PAIRS]
     cohen = [
-        (f"{one.first}, {one.second}", one.items, one.same, one.cohen_kappa) for one in furthest
+        (f"{pair.first}, {pair.second}", pair.items, pair.same, pair.cohen_kappa)
+        for pair in furthest
     ]
-    hidden = len(found.pairs) - len(cohen)
-    people = f", from {counted(len(found.annotators), 'annotator')}" if found.annotators else ""
+    hidden = len(measured.pairs) - len(cohen)
+    people = (
+        f", from {counted(len(measured.annotators), 'annotator')}" if measured.annotators else ""
+    )
     return [
-        f"{counted(found.items, 'item')} with two votes or more{people}: the first votes all "
-        f"agree on {found.unanimous:,}, and have no majority on {found.no_majority:,}.",
-        f"Left out: {counted(found.lone_votes, 'item')} with one vote."
-        if found.lone_votes
+        f"{counted(measured.items, 'item')} with two votes or more{people}: the first votes all "
+        f"agree on {measured.unanimous:,}, and have no majority on {measured.no_majority:,}.",
+        f"Left out: {counted(measured.lone_votes, 'item')} with one vote."
+        if measured.lone_votes
         else None,
-        f"Labels: {', '.join(found.by_label)}. Brackets are 95% intervals.\n",
+        f"Labels: {', '.join(measured.by_label)}. Brackets are 95% intervals.\n",
         table(["", "items", "Fleiss' kappa", "Krippendorff's alpha", "Gwet's AC1"], figures),
-        f"\nKrippendorff's alpha, ordinal: {found.ordinal_alpha}" if found.ordinal_alpha else None,
+        f"\nKrippendorff's alpha, ordinal: {measured.ordinal_alpha}"
+        if measured.ordinal_alpha
+        else None,
         "\n" + table(["pair", "items", "same vote", "Cohen's kappa"], cohen) if cohen else None,
         f"{hidden:,} pairs that agree more are in --json." if hidden else None,
     ]
@@ -177,21 +187,21 @@ def aggregate(
         votes = read.votes
     else:
         votes = annotate.current_votes(current_project(), name, annotators=people, mapping=renamed)
-    found = annotate.aggregate(votes, method)
+    measured = annotate.aggregate(votes, method)
     if output:
-        annotate.write_aggregated(found, output)
+        annotate.write_aggregated(measured, output)
     rows = [
         (person, true, *voted.values())
-        for person, matrix in found.confusion.items()
+        for person, matrix in measured.confusion.items()
         for true, voted in matrix.items()
     ]
     header = ["annotator", "true label", *dict.fromkeys(f"votes {row[1]}" for row in rows)]
-    counts = Counter(label or "no majority" for label in found.labels.values())
+    counts = Counter(label or "no majority" for label in measured.labels.values())
     report(
-        _with_reading(found, read),
+        _with_reading(measured, read),
         how_read(read),
         table(header, rows) + "\n" if rows else None,
-        f"{counted(len(found.labels), 'item')}: {listed(counts)}.",
+        f"{counted(len(measured.labels), 'item')}: {listed(counts)}.",
         f"Wrote {output}." if output else None,
     )
 

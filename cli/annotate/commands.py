@@ -213,7 +213,7 @@ def close(
     still_open = [(post.id, _why_open(post), listed(post.votes)) for post in closed.open]
     reasons = listed(Counter(map(_why_open, closed.open)))
     pulled = closed.pulled
-    has_news = pulled and (pulled.added or pulled.changed or pulled.problems or pulled.waiting)
+    has_news = pulled and pulled != annotate.Pulled(known=pulled.known)
     decided = f"Decided {counted(closed.decided, 'post')}"
     report(
         closed,

@@ -4,112 +4,23 @@ import csv
 import random
 import shutil
 import tempfile
-from collections import Counter
+import time
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-import krippendorff
-import numpy as np
-import openpyxl
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
+from recount import check_release, exported_votes, fill, first_votes
 
 from saring import annotate, collect, corpus, workflow
+from saring.annotate.platforms.web.server import create_app
 from saring.core import SaringError, init_project, open_project
 from saring.core.text import mask
 
 LABELS = ["non-hate", "hate"]
-
-
-def exported_votes(project):
-    path = project.root.with_name("votes.csv")
-    annotate.export_votes(project, path)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        return [row for row in csv.DictReader(file) if row["label"] and row["discarded"] == "False"]
-
-
-def recount(votes, round_name, post, wanted):
-    """A post's label, method and votes, without Saring's code."""
-    latest = {
-        (row["annotator"], row["role"]): row["label"]
-        for row in votes
-        if (row["round"], row["item"], row["excluded"]) == (round_name, post, "False")
-    }
-    cast = {pair: label for pair, label in latest.items() if label != "skip"}
-    counts = Counter(label for (_, role), label in cast.items() if role == "vote")
-    if ruled := [label for (_, role), label in cast.items() if role == "ruling"]:
-        return ruled[-1], "expert", counts
-    label, most = [*counts.most_common(1), (None, 0)][0]
-    if most <= max(counts.total(), wanted) / 2:
-        return None, None, counts
-    return label, "unanimous" if most == counts.total() >= wanted else "majority", counts
-
-
-def first_votes(votes):
-    """By item, how many first votes each label got."""
-    first = {}
-    for row in votes:
-        counted = (row["kind"], row["role"], row["excluded"]) == ("main", "vote", "False")
-        if counted and row["label"] != "skip":
-            first.setdefault(row["item"], {}).setdefault(row["annotator"], row["label"])
-    counts = [[[*given.values()].count(label) for label in LABELS] for given in first.values()]
-    return np.array([row for row in counts if sum(row) > 1])
-
-
-def check_release(project, version):
-    release, votes = corpus.open_release(project, version), exported_votes(project)
-    card = (release.folder / "README.md").read_text("utf-8")
-    imported = {state.name for state in annotate.overview(project).rounds if state.via == "import"}
-    rows = release.records()
-    for row in rows:
-        if row["round"] and row["decided_by"] != "gold":
-            released = Counter(LABELS[vote["label"]] for vote in row["votes"])
-            fresh = recount(votes, row["round"], row["id"], 2 if row["round"] in imported else 3)
-            assert (LABELS[row["label"]], row["decided_by"], released) == fresh
-    for method, posts in Counter(row["decided_by"] for row in rows).items():
-        assert f"{posts:,} {method}" in card
-    majorities = (row for row in rows if row["decided_by"] == "majority")
-    unopposed = sum(len({vote["label"] for vote in row["votes"]}) == 1 for row in majorities)
-    assert (f"In {unopposed:,} of the majorities" in card) == bool(unopposed)
-
-    aside = {
-        (row["round"], row["item"], row["annotator"], row["role"])
-        for row in votes
-        if row["excluded"] == "True" and row["role"] != "gold" and row["label"] != "skip"
-    }
-    for set_aside in Counter(annotator for _, _, annotator, _ in aside).values():
-        assert f"was excluded**, and {set_aside} of their votes" in card
-    assert ("was excluded" in card) == bool(aside)
-
-    counts = first_votes(votes)
-    assert (f"Agreement on {len(counts):,} posts" in card) == bool(len(counts))
-    if len(counts) and counts.sum(axis=0).all():
-        n = counts.sum(axis=1, keepdims=True)
-        observed = ((counts * (counts - 1) / (n * (n - 1))).sum(axis=1)).mean()
-        by_chance = ((counts / n).mean(axis=0) ** 2).sum()
-        figures = {
-            "fleiss_kappa": (observed - by_chance) / (1 - by_chance),
-            "gwet_ac1": (observed - (1 - by_chance)) / by_chance,
-            "krippendorff_alpha": krippendorff.alpha(
-                value_counts=counts, level_of_measurement="nominal"
-            ),
-        }
-        for name, value in figures.items():
-            stated = release.manifest["agreement"][name]["value"]
-            assert stated == pytest.approx(value, abs=1e-9)
-            assert f"| {stated:z.3f} [" in card
-    return card
-
-
-def fill(path, answer):
-    book = openpyxl.load_workbook(path)
-    for _key, text, *_, label, _note in book["posts"].iter_rows(min_row=2):
-        if text.value:
-            label.value = answer(text.value) or label.value
-    book.save(path)
 
 
 class Campaign(RuleBasedStateMachine):
@@ -124,6 +35,8 @@ class Campaign(RuleBasedStateMachine):
         self.scratch = tempfile.TemporaryDirectory()
         self.root = shutil.copytree(self.template, Path(self.scratch.name) / "project")
         self.rounds, self.numbers = [], count(1)
+        self.page = create_app(open_project(self.root)).test_client()
+        self.clock, self.unsent = time.time() - 10**6, []
 
     def attempt(self, step, *arguments, **options):
         with suppress(SaringError):
@@ -158,6 +71,63 @@ class Campaign(RuleBasedStateMachine):
             fill(path, lambda _: rng.choice(choices))
         for round_name in self.rounds:
             self.attempt(annotate.pull_round, round_name)
+
+    @rule(pick=picks, name=people, minutes=st.sampled_from([1, 11]), offline=st.booleans())
+    def tap(self, pick, name, minutes, offline):
+        """Two answers to each of three posts, on a laptop or on a phone that sends them later."""
+        if not (links := self.on_round(pick, annotate.round_links)) or name not in links.links:
+            return
+        rng = random.Random(next(self.numbers))
+        headers = {"Authorization": f"Bearer {links.links[name].partition('#')[2]}"}
+        for post in self.page.get("/work", headers=headers).json["posts"][:3] * 2:
+            self.clock += 20 * minutes
+            answer = rng.choice([*([label] for label in LABELS * 3), "skip"])
+            submission = {"id": f"{next(self.numbers):08}", "key": post["key"], "seconds": 3}
+            submission |= {"answers": {"label": answer}, "at": self.clock}
+            if offline:
+                self.unsent.append((headers, submission))
+            else:
+                self.send(headers, submission)
+
+    @rule()
+    def reconnect(self):
+        for headers, submission in self.unsent:
+            self.send(headers, submission)
+        self.unsent.clear()
+
+    def send(self, headers, submission):
+        """The receipt says truly whether the answer now stands."""
+
+        def standing():
+            posts = self.page.get("/work", headers=headers).json["posts"]
+            return [post["answers"] for post in posts if post["key"] == submission["key"]]
+
+        before, given = standing(), submission["answers"]["label"]
+        (receipt,) = self.page.post("/answers", json=[submission], headers=headers).json["receipts"]
+        labels = open_project(self.root).settings.labels
+        meant = {"label": given if given == "skip" else [labels[LABELS.index(given[0])]]}
+        assert receipt != "unreadable"
+        assert standing() == ([meant] if receipt == "saved" and before else before)
+
+    @rule(pick=picks)
+    def have_a_model_vote(self, pick):
+        project, rng = open_project(self.root), random.Random(pick)
+        before = exported_votes(project)
+        rows = [
+            f"{post},model,{rng.choice(LABELS)}\n"
+            for post in sorted({row["item"] for row in before})
+        ]
+        file = self.root.with_name("model.csv")
+        file.write_text("item,annotator,label\n" + "".join(rows), encoding="utf-8")
+        self.attempt(
+            annotate.import_votes, file, self.rounds[pick % len(self.rounds)], models=["model"]
+        )
+        assert exported_votes(project) == before
+
+    @rule()
+    def relabel(self):
+        project = open_project(self.root)
+        annotate.relabel(project, {project.settings.labels[1]: f"hate{next(self.numbers)}"})
 
     @rule(name=people, to=people)
     def leave(self, name, to):
@@ -207,6 +177,7 @@ class Campaign(RuleBasedStateMachine):
 
     def teardown(self):
         with self.scratch:
+            self.reconnect()
             self.release()
 
 
@@ -218,7 +189,7 @@ def test_every_release_equals_a_fresh_count(project, write_csv, invent):
     labelled = [(text, LABELS[number % 2]) for number, text in enumerate(texts[60:])]
     corpus.import_corpus(project, write_csv("labelled.csv", ["text", "label"], labelled))
     Campaign.template = project.root
-    run_state_machine_as_test(Campaign, settings=settings(max_examples=8, stateful_step_count=14))
+    run_state_machine_as_test(Campaign, settings=settings(max_examples=8, stateful_step_count=18))
 
 
 @pytest.mark.slow

@@ -109,7 +109,7 @@ class Endpoint:
             response, text = self._post(self._body | schema | {"messages": messages})
         status = response.status_code
         with suppress(ValueError, RecursionError):
-            if status == 200 and (answer := self._ballot(prompt, json.loads(text))):
+            if status == 200 and (answer := self._answer_in(prompt, json.loads(text))):
                 return answer
         if _FILTERED.search(text) and status in (200, 400, 403, 422, 451):
             return ModelAnswer(failure=REFUSED)
@@ -160,7 +160,7 @@ class Endpoint:
                 f"Nothing answers at {self.url}: start the server, or check --url."
             ) from None
 
-    def _ballot(self, prompt: Prompt, body: object) -> ModelAnswer | None:
+    def _answer_in(self, prompt: Prompt, body: object) -> ModelAnswer | None:
         match body:
             case {"choices": [{"finish_reason": "content_filter"}, *_]}:
                 answer = ModelAnswer(failure=REFUSED)

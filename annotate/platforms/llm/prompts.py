@@ -92,16 +92,22 @@ class Prompt:
         return ModelAnswer(failure=REFUSED if _REFUSAL.search(reply) else OUTSIDE)
 
     def _names(self, reply: str) -> list[str] | None:
-        said: object = fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply
+        answer: object = fenced[1].strip() if (fenced := _FENCED.fullmatch(reply)) else reply
         with suppress(ValueError, RecursionError):
-            said = json.loads(str(said), parse_int=str, parse_float=str)
-        if isinstance(said, dict):
-            said = said.get(self._kind.name, next(iter(said.values())) if len(said) == 1 else None)
-        if isinstance(said, str):
-            bare = re.sub(rf"(?i)^\W*({self._kind.name}|answer)\W*:", "", said).strip("*`'\" .\n")
-            whole = said if self._options.read(said) else bare
+            answer = json.loads(str(answer), parse_int=str, parse_float=str)
+        if isinstance(answer, dict):
+            answer = answer.get(
+                self._kind.name, next(iter(answer.values())) if len(answer) == 1 else None
+            )
+        if isinstance(answer, str):
+            bare = re.sub(rf"(?i)^\W*({self._kind.name}|answer)\W*:", "", answer).strip("*`'\" .\n")
+            whole = answer if self._options.read(answer) else bare
             return [whole] if self._kind.single else parts_of(whole, self._options) or None
-        return said if isinstance(said, list) and all(isinstance(x, str) for x in said) else None
+        return (
+            answer
+            if isinstance(answer, list) and all(isinstance(name, str) for name in answer)
+            else None
+        )
 
     def _is_choice(self, name: str) -> bool:
         return bool(self._options.read(name) or (self._kind.nothing and says_none(name)))

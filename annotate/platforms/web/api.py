@@ -53,8 +53,8 @@ def page_state(project: Project, db: Database, link: Link, round_: Round) -> dic
     settings, name = project.settings.annotation, link.annotator
     allowed = settings.daily_cap - store.answered_on_page_since(db, name, _midnight())
     ahead = max(0, min(AHEAD, allowed)) if settings.daily_cap else AHEAD
-    has_left = name in figures.absent_from(db, round_)
-    queue = store.queue_of(db, round_, name, *((0, 0) if has_left else (BEHIND, ahead)))
+    is_absent = name in figures.absent_from(db, round_)
+    queue = store.queue_of(db, round_, name, *((0, 0) if is_absent else (BEHIND, ahead)))
     work = Work(project, db, round_, {post for _, post in (*queue.done, *queue.coming)})
     tasks = [work.by_key[key] for key, _ in (*queue.done, *queue.coming)]
     guideline = store.guidelines(db).get(round_.guideline or 0, "")
@@ -70,9 +70,9 @@ def page_state(project: Project, db: Database, link: Link, round_: Round) -> dic
         "closed": bool(round_.closed_at)
         and all((task.post, task.questions[0]) in decided for task in rulings),
         "held": sum(bool(task.held_change()) for task in tasks),
-        "has_left": has_left,
+        "has_left": is_absent,
         "training": round_.kind == "training",
-        "marking": None if has_left else _marking(db, round_, work.kinds, name),
+        "marking": None if is_absent else _marking(db, round_, work.kinds, name),
         "total": queue.total,
         "left": queue.left,
         "capped": bool(settings.daily_cap) and allowed <= min(AHEAD, queue.left - 1),

@@ -70,7 +70,8 @@ class _Visits:
             project = self._opened[1]
             with project.write() if write else project.read() as db:
                 link, round_ = self._authenticator.admit(db, token, address)
-                if lead == bool(link.annotator):
+                is_leads_link = not link.annotator
+                if is_leads_link != lead:
                     raise WrongLink
                 yield project, db, link, round_
         finally:

@@ -3,10 +3,13 @@
 import csv
 import json
 import os
+import random
+import re
 import socket
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from contextlib import closing
 from itertools import count, islice
 
@@ -14,12 +17,15 @@ import openpyxl
 import psutil
 import pytest
 from doccano_client import DoccanoClient
+from playwright.sync_api import expect
+from recount import check_release, exported_votes, fill, first_votes
 
 from saring import annotate, collect, corpus
 from saring.annotate.platforms.doccano import install
 from saring.annotate.platforms.doccano.client import Client
 from saring.annotate.platforms.doccano.server import _environment
 from saring.core import InputError, ServerError, init_project, open_project
+from saring.core.text import mask
 
 pytestmark = pytest.mark.slow
 
@@ -507,3 +513,84 @@ def test_a_failed_step_quotes_the_error_in_its_log(tmp_path):
     command = [sys.executable, "-c", "import no_such_module"]
     with pytest.raises(ServerError, match=r"Trying failed \(ModuleNotFoundError: .*no_such_module"):
         install.run(command, "Trying", tmp_path / "step.log")
+
+
+def test_the_tutorials_campaign_on_the_page_in_a_workbook_and_in_doccano(
+    server, browser, data, tmp_path, saring, request
+):
+    """HateM's posts, with simulated annotators who follow its labels nine times in ten."""
+    with (data / "labelled" / "hatem.csv").open(encoding="utf-8-sig", newline="") as file:
+        hatem = list(csv.reader(file))[1:]
+    hate, rng = (
+        {" ".join(mask(text).split()) for text, label in hatem if label == "yes"},
+        random.Random(0),
+    )
+    project = init_project(tmp_path / "my-corpus").with_setting("annotation.pause_minutes", 0)
+    collect.import_posts(project, [data / "labelled" / "hatem.csv"])
+    collect.filter_posts(project)
+
+    def person(accuracy):
+        return lambda text: ["non-hate", "hate"][
+            (" ".join(text.split()) in hate) == (rng.random() < accuracy)
+        ]
+
+    def run(*arguments):
+        return saring("-C", project.root, "annotate", *arguments, "--json").json
+
+    def fill_in(made, **accuracy):
+        for name, (workbook,) in made["places"].items():
+            fill(workbook, person(accuracy[name]))
+        return run("close", made["round"])
+
+    gold = run("gold", "new", "gold", "--annotators", "aminah,boon", "--size", 50, "--push")
+    assert fill_in(gold, aminah=1, boon=0.9)["open"]
+    fill(run("adjudicate", "gold")["workbooks"][0], person(1))
+    assert run("close", "gold")["decided"] == 50
+    phase = run("qualify", "new", "--annotators", "ali,mei,siva,zul", "--size", 40, "--push")
+    fill_in(phase, ali=0.9, mei=0.9, siva=0.9, zul=0.5)
+    assert "zul" not in run("qualify", "choose")["annotators"]
+
+    made = run("new", "round-1", "--size", 60, "--via", "doccano", "--push")
+    enter(server, annotate.Sent(places=made["places"]), "siva", person(0.9))
+    fill(run("push", "round-1", "--workbook", "mei")["places"]["mei"][0], person(0.9))
+    command = [sys.executable, "-m", "saring.cli", "-C", project.root, "annotate", "serve"]
+    serving = subprocess.Popen([*command, "--port", "0", "--json"], stdout=subprocess.PIPE)
+    request.addfinalizer(lambda: (serving.kill(), serving.communicate()))
+    serving.stdout.readline()
+    links, page = run("links", "round-1"), browser.new_page()
+    page.goto(links["links"]["ali"])
+    page.get_by_role("button", name="Start").click()
+    for number in range(made["tasks"]["ali"]):
+        keys = "12" if person(0.9)(page.locator(".post").text_content()) == "non-hate" else "21"
+        for key in [keys[1], "Backspace", keys[0]] if number % 10 == 0 else keys[0]:
+            page.keyboard.press(key)
+    expect(page.get_by_role("heading", name="All done")).to_be_visible(timeout=30_000)
+    closed = run("close", "round-1")
+
+    project = open_project(project.root)
+    corpus.make_release(project, "1.0.0")
+    check_release(project, "1.0.0")
+    rows = [row for row in exported_votes(project) if row["round"] == "round-1"]
+    assert Counter(row["role"] for row in rows) == {"vote": 180, "gold": 9, "slip": 7}
+    assert len({row["source"] for row in rows}) == 3
+    unanimous = int((first_votes(rows).max(axis=1) == 3).sum())
+    assert closed["methods"] == {"unanimous": unanimous, "majority": 60 - unanimous}
+    kappa = corpus.open_release(project, "1.0.0").manifest["agreement"]["fleiss_kappa"]
+    assert run("agreement")["fleiss_kappa"] == kappa
+
+    page.goto(links["progress"])
+    expect(page.get_by_role("main")).to_contain_text("189 of 189 answers", timeout=30_000)
+    progress = page.get_by_role("main").inner_text()
+    page.goto(project.rounds.joinpath("round-1", "report.html").as_uri())
+    report = page.locator("body").inner_text()
+    assert f"{kappa['value']:.2f}" in progress and f"{kappa['value']:.3f}" in report
+    assert f"{unanimous} are unanimous" in report
+    truth = {post.id: post.label for post in annotate.list_gold(project)}
+    right = Counter(
+        row["annotator"]
+        for row in rows
+        if row["role"] == "gold" and row["label"] == truth[row["item"]]
+    )
+    expected = [str(right[name]) for name in ("ali", "mei", "siva")]
+    assert re.findall(r"gold \((\d) of 3\)", progress) == expected
+    assert re.findall(r"\] \((\d) of 3\)", report) == expected

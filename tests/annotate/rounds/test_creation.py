@@ -149,3 +149,32 @@ def test_a_list_of_new_and_labelled_posts_is_refused(stocked, write):
     with pytest.raises(InputError, match=r"new ones \(p2\)"):
         annotate.new_round(stocked, "r2", posts=write("two.csv", "id\np1\np2\n"))
     assert annotate.new_round(stocked, "r2", posts=write("one.csv", "id\np1\n")).kind == "review"
+
+
+def test_a_round_with_adjudication_takes_four_commands(stocked, saring, fill):
+    def run(*arguments):
+        return saring("-C", stocked.root, "annotate", *arguments, "--json").json
+
+    places = run("new", "r", "--size", 4, "--push")["places"]
+    for (workbook,), label in zip(places.values(), ("hate", "non-hate", "skip"), strict=True):
+        fill(workbook, lambda _, label=label: label)
+    assert len(run("close", "r")["open"]) == 4
+    fill(run("adjudicate", "r")["workbooks"][0], lambda _: "hate")
+    assert run("close", "r")["methods"] == {"expert": 4}
+
+
+def test_a_push_that_failed_is_finished_by_the_same_command(stocked, saring):
+    guideline = stocked.guideline.rename(stocked.root / "elsewhere.md")
+    command = ("-C", stocked.root, "annotate", "new", "r", "--size", 4, "--push", "--json")
+    assert "has lost its guideline.md" in saring(*command).error
+    guideline.rename(stocked.guideline)
+    assert len(saring(*command).json["places"]) == 3
+    assert "already a round" in saring(*command).error
+
+
+def test_a_round_closes_although_a_stray_file_cannot_be_read(stocked, pushed, fill, caplog):
+    for workbook in pushed.values():
+        fill(workbook, lambda _: "hate")
+    (stocked.rounds / "r1" / "shopping.csv").write_text("item,price\ntelur,5\n", encoding="utf-8")
+    assert annotate.close_round(stocked, "r1").decided == 12
+    assert "shopping.csv has no key column" in caplog.text

@@ -285,7 +285,9 @@ def test_the_page_says_what_became_of_a_change_and_promises_nothing(stocked, ser
     assert annotate.round_state(stocked, "r").held == 1
 
 
-def test_answers_are_timed_on_the_device_even_if_its_clock_is_wrong(stocked, server, visit, exported):
+def test_answers_are_timed_on_the_device_even_if_its_clock_is_wrong(
+    stocked, server, visit, exported
+):
     annotate.new_round(stocked, "r", size=3, via="web")
     link = annotate.round_links(stocked, "r").links["ali"]
     phone, laptop = visit(link), visit(link)

@@ -132,6 +132,52 @@ def test_a_held_change_that_is_changed_back_is_held_no_more(stocked, closed):
     assert annotate.round_state(stocked, "r").held == annotate.reopen_round(stocked, "r") == 0
 
 
+def test_of_two_held_changes_the_one_given_later_is_taken(stocked, closed):
+    ali = closed["ali"]
+    (post,) = ali.state["posts"]
+    assert (
+        ali.send(post, "non-hate", after=20)
+        == ali.send(post, {"label": "skip"}, after=15)
+        == "held"
+    )
+    annotate.reopen_round(stocked, "r")
+    assert ali.state["posts"][0]["answers"] == {"label": ["non-hate"]}
+
+
+def test_a_note_from_the_laptop_does_not_undo_a_correction_on_the_phone(team):
+    ali = team()["ali"]
+    post = ali.open[0]
+    ali.send(post, "hate", after=-60)
+    ali.send(post, None, note="ragu")
+    assert ali.send(post, "non-hate", after=-30) == "saved"
+
+
+def test_a_candidate_cannot_copy_skipped_posts_from_the_sheet_of_mistakes(golden, fill):
+    (workbook,) = annotate.new_phase(golden, annotators=["ali"], size=12, push=True).places["ali"]
+    fill(workbook, lambda text: "skip" if "bodoh" in text else "hate")
+    annotate.close_round(golden, "training-1")
+    fill(workbook, lambda _: "hate")
+    assert annotate.close_round(golden, "training-1").pulled.held_back == 4
+    assert annotate.rank_candidates(golden)[0].accuracy.value == 8 / 12
+
+
+def test_gold_that_a_merge_leads_to_a_question_keeps_its_later_answers(stocked, team, phone):
+    project = stocked.with_setting("labels", ["neither", "offensive", "hate"])
+    annotate.add_question(project, "target", "multi", options=["race"], when={"label": ["hate"]})
+    annotate.new_gold_round(
+        project := open_project(project.root), "gold", ["aminah"], size=3, via="web"
+    )
+    phone(annotate.round_links(project, "gold").links["aminah"]).label(lambda _: "offensive")
+    annotate.close_round(project, "gold")
+    annotate.relabel(project, {"offensive": "hate"})
+    for person in team("more", questions=["target"]).values():
+        person.label(lambda _: {"target": ["race"]})
+    annotate.close_round(project := open_project(project.root), "more")
+    with project.read() as db:
+        final = annotate.FinalAnswers(project, db).by_post.values()
+    assert [answers["target"].answer for answers in final] == ["race"] * 3
+
+
 def test_hidden_gold_is_held_like_any_other_post(golden, team):
     phones = team()
     for person in phones.values():
@@ -266,7 +312,7 @@ def test_accuracy_on_gold_is_the_same_everywhere(golden, phone):
     marking = ali.state["marking"]
     assert (marking["right"], marking["marked"]) == (6, 10)
     assert [mistake["given"] for mistake in marking["mistakes"]] == ["skip"] * 3 + [""]
-    assert len(read_table(sheet).all_rows()) == 4
+    assert len(read_table(sheet).all_rows()) == 3
     # The candidate has now seen the answers.
     assert ali.send(ali.open[0], "hate") == "held"
 
