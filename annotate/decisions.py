@@ -129,6 +129,14 @@ def count_votes(
         # Dawid-Skene weighs single choices. Other kinds are decided part by part.
         if name in weigh and kind.single:
             counted = _weighed(db, round_, kind, counted, standing)
+        if any(outcome.reason == "unasked" for outcome in counted):
+            followed_up = store.asked_later(db, round_, name)
+            counted = [
+                outcome._replace(reason=None)
+                if outcome.reason == "unasked" and outcome.post in followed_up
+                else outcome
+                for outcome in counted
+            ]
         for outcome in counted:
             answers[outcome.post][name] = outcome.answer
         outcomes += counted

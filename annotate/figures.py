@@ -156,13 +156,15 @@ class Pace:
 class PersonProgress:
     """One person's work in a round. `state` says why they get no more posts, if so.
 
-    `given` leaves out what they will then never answer. `labels` counts their first votes, and
-    `outvoted` those that went against a majority of three votes or more.
+    `given` then leaves out their unanswered posts, of which those are `stranded` that have not
+    been handed on. `labels` counts their first votes, and `outvoted` those that went against a
+    majority of three votes or more.
     """
 
     name: str
     state: str
     given: int
+    stranded: int
     answered: int
     skipped: int
     changed: int
@@ -203,12 +205,13 @@ def progress(
         # An expert's task may start at a later question.
         answers = [task.answers.get(task.questions[0]) for task in done]
         firsts = [task.first_vote(task.questions[0]) for task in done]
-        waiting = 0 if name in absent else sum(task.waiting for task in given)
+        awaited = sum(task.awaited for task in given)
         voted = zip(done, firsts, strict=True)
         return PersonProgress(
             name,
             absent.get(name, ""),
-            given=len(done) + waiting,
+            given=len(done) if name in absent else len(done) + awaited,
+            stranded=awaited if name in absent else 0,
             answered=len(done) - answers.count(SKIP),
             skipped=answers.count(SKIP),
             changed=sum(old not in (None, new) for old, new in zip(firsts, answers, strict=True)),

@@ -43,7 +43,7 @@ def test_every_command_has_a_function():
     assert leaves - served == {"saring annotate question list"}
 
 
-@pytest.mark.parametrize("package", sorted(REFERENCE["API"].keys() - {"annotate"}))
+@pytest.mark.parametrize("package", sorted(REFERENCE["API"].keys()))
 def test_every_result_shows_as_a_table(package):
     module = import_module(f"saring.{package}")
     for name in REFERENCE["API"][package]:

@@ -56,7 +56,8 @@ def platform_step(
         why = f"{revoked[0]} has posts left and a revoked link: hand those on, or `links --renew`"
         return f"leave {revoked[0]}", why
     if not is_served(project):
-        return "serve", f"waiting for {some(waiting)}, and the web page is not being served"
+        people = (f"{name} (revoked)" if name in revoked else name for name in waiting)
+        return "serve", f"waiting for {some(people)}, and the web page is not being served"
     if without := sorted(waiting.keys() - links.keys()):
         return f"links {round_.name}", f"there is no link yet for {some(without)}"
     return None

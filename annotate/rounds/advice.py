@@ -20,8 +20,8 @@ def advice(
 ) -> list[str]:
     kappa, ac1 = agreement.fleiss_kappa, agreement.gwet_ac1
     points = [
-        f"{person.name} is right on only {person.gold.count} of {person.gold.of} gold posts: go "
-        "through them together."
+        f"{person.name} is right on only {person.gold.count} of {person.gold.of} gold posts"
+        f"{_left_out(person)}: go through them together."
         for person in people
         if person.gold.of >= _FEWEST_CASES and (person.gold.share.high or 0) < _GOOD_ON_GOLD
     ]
@@ -46,6 +46,11 @@ def advice(
         "Discuss the disputed posts below as a team, write what you decide into guideline.md, and "
         "keep the next round small. Corrections do not change this round's kappa.",
     ]
+
+
+def _left_out(person: PersonProgress) -> str:
+    missing = person.gold.of - person.answered
+    return f", and skipped or left {missing}" if missing > 0 else ""
 
 
 def _outliers(people: Sequence[PersonProgress]) -> list[str]:

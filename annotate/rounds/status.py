@@ -1,6 +1,6 @@
 """Where annotation stands, and what each round needs next."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...core import Project, Tabular
@@ -9,7 +9,7 @@ from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from .. import store
 from ..decisions import FOR_THE_EXPERT, Count, FinalAnswers, gold_answers, recount
-from ..figures import count_held_changes
+from ..figures import absent_from, count_held_changes
 from ..platforms import platform_step
 from ..questions import kinds_of
 from ..store import Owed, Round
@@ -76,12 +76,12 @@ def round_state(project: Project, name: str) -> RoundState:
 
 def _state(project: Project, db: Database, round_: Round, count: Count | None) -> RoundState:
     owed, posts = store.owed_in(db, round_), store.count_posts(db, round_)
-    step, why = _next_step(round_, owed, count or Count({}, []))
+    step, why = _next_step(round_, owed, count or Count({}, []), absent_from(db, round_))
     command = step and f"{step} {round_.name}"
     if step == "pull":
         command, why = platform_step(project, db, round_, store.by_person(owed)) or (command, why)
     if held := count_held_changes(db, round_, kinds_of(project, db, round_)):
-        why += f"; {held:,} changes came after closing, and are held back"
+        why += f"; answers held back since it was closed: {held:,}"
     decided = 0
     if count and round_.kind != "training":
         in_doubt = count.on(round_.first_question)
@@ -102,9 +102,14 @@ def _state(project: Project, db: Database, round_: Round, count: Count | None) -
     )
 
 
-def _next_step(round_: Round, owed: Sequence[Owed], count: Count) -> tuple[str | None, str]:
+def _next_step(
+    round_: Round, owed: Sequence[Owed], count: Count, absent: Mapping[str, str]
+) -> tuple[str | None, str]:
     unsent = {debt.role for debt in owed if not debt.sent}
-    owing = f"waiting for {some(store.by_person(owed))}"
+    people = (
+        f"{name} ({absent[name]})" if name in absent else name for name in store.by_person(owed)
+    )
+    owing = f"waiting for {some(people)}"
     if unsent - {"ruling"}:
         return "push", "some posts have not been sent to their annotators"
     if stale := len(count.stale):

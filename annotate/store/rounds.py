@@ -158,6 +158,12 @@ def items_of(db: Database, round_: Round) -> list[str]:
     return [post for (post,) in db.execute(query, (round_.number,))]
 
 
+def asked_later(db: Database, round_: Round, question: str) -> set[str]:
+    """The posts that the rounds after this one ask `question` of."""
+    later = (other for other in rounds_asking(db, question) if other.number > round_.number)
+    return {post for other in later for post in items_of(db, other)}
+
+
 def count_posts(db: Database, round_: Round) -> int:
     """A training round has no items, only gold."""
     table = "people_tasks" if round_.kind == "training" else "items"

@@ -228,6 +228,12 @@ def close(
         f"Still open: {counted(len({post.id for post in closed.open}), 'post')} ({reasons})."
         if still_open
         else None,
+        *(
+            f"To ask {question} of those: saring annotate new NAME --questions {question}"
+            for question in {
+                post.question: None for post in closed.open if post.reason == "unasked"
+            }
+        ),
         *(f"Mistakes to go through: {path}" for path in closed.mistakes),
         f"Report: {closed.report}",
         next_line(project, name),

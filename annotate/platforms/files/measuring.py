@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from operator import eq
 
-from ....core import InputError, Project
+from ....core import InputError, Project, Tabular
 from ....core.errors import some, suggest
 from ....core.intervals import Estimate
 from ....core.labels import SKIP, fold, warn_of_unused
@@ -34,7 +34,7 @@ log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
-class ReadVotes:
+class ReadVotes(Tabular):
     """A file's (item, annotator, answer) `votes` by people, each person's first on an item.
 
     `columns` has those taken for each role, and `left_out` counts votes by cause. `question` has

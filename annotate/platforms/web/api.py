@@ -37,7 +37,8 @@ Receipt = Literal["saved", "held", "superseded", "gone", "unreadable"]
 class Submission(msgspec.Struct):
     """The answers about one post, or only a note, as given `at` a time by the server's clock.
 
-    The device makes up the `id`, and repeats it when it retries.
+    The device makes up the `id`, and repeats it when it retries. It says whether it `knew` of an
+    earlier answer.
     """
 
     id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-z]{8,40}\Z")]
@@ -45,6 +46,7 @@ class Submission(msgspec.Struct):
     answers: dict[str, Picked] | None
     seconds: Annotated[float, msgspec.Meta(ge=0, le=1e7)]
     note: Annotated[str, msgspec.Meta(max_length=LONGEST_NOTE)] = ""
+    knew: bool = True
     at: Annotated[float, msgspec.Meta(ge=0, le=1e11)] = msgspec.field(default_factory=time.time)
 
 
@@ -193,6 +195,9 @@ class _Inbox:
             answers = self._read(task, submission.answers)
         except Unreadable:
             return "unreadable"
+        if answers[first] == SKIP and not submission.knew and task.vote(first):
+            # Nobody was asked whether to drop the answer from the other device.
+            later = next(record.precedes or record.id for record in task.history(first))
         held = not later and self._is_held(task, answers, submission.at)
         details |= {"seconds": submission.seconds, "precedes": later, "held": held}
         writer.add_answers(task, answers, note, **details)
@@ -212,7 +217,7 @@ class _Inbox:
                 raise Unreadable(f"{name} is of another kind")
             cells = [json.dumps(given)] if kind.marks_text else [*map(str, given)]
             answers[name] = work.read(name, task, [NONE] if kind.several and not given else cells)
-        if not answers or "" in answers.values():
+        if task.questions[0] not in answers or "" in answers.values():
             raise Unreadable("a question has no answer")
         return answers
 

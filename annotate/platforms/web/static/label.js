@@ -171,7 +171,8 @@ function give(answer) {
 function send(answers) {
   draft.time(true);
   const seconds = Math.min(Math.round(draft.seconds * 100) / 100, 86_400);
-  session.submit({ key: draft.post.key, answers, note: draft.note, seconds });
+  const knew = Boolean(draft.post.answers);
+  session.submit({ key: draft.post.key, answers, note: draft.note, seconds, knew });
 }
 
 function needsBreak() {

@@ -125,9 +125,9 @@ export function post(draft, previous, act) {
         null,
         question.marks_text ? tappable(draft, act) : written(post.text),
       ),
-      post.votes && votes(post, question),
       draft.note && element("p.own-note", { dir: "auto" }, `${say("note")}: ${draft.note}`),
     ),
+    post.votes && votes(post, question),
     element("p.reminder", null, reminder),
     element(
       "div.answers",

@@ -62,7 +62,7 @@ const WORDING = {
   noWords: ["Tiada perkataan tertentu", "No particular words"],
   confirm: ["Teruskan ({0} dipilih)", "Continue ({0} chosen)"],
   back: ["Kembali", "Back"],
-  forward: ["Seterusnya", "Next"],
+  forward: ["Maju", "Next"],
   skip: ["Langkau", "Skip"],
   skipped: ["dilangkau", "skipped"],
   unanswered: ["tidak dijawab", "not answered"],
@@ -90,8 +90,8 @@ const WORDING = {
     "All your answers are saved. You can close this page.",
   ],
   doneButHeld: [
-    "Jawapan anda sebelum pusingan ditutup kekal. Anda boleh menutup halaman ini.",
-    "Your answers from before the round was closed stand. You can close this page.",
+    "Jawapan anda yang lain telah disimpan. Anda boleh menutup halaman ini.",
+    "Your other answers are saved. You can close this page.",
   ],
   sending: ["Hampir selesai", "Nearly done"],
   sendingText: [

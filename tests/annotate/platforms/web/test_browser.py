@@ -254,13 +254,14 @@ def test_a_second_tap_is_ignored_for_600_ms(stocked, server, visit):
 @pytest.mark.parametrize("words", [56, 600])
 def test_the_answers_stay_in_view_however_long_the_post(asking, server, visit, write_csv, words):
     asking = asking.with_setting("filters.language", "off")
-    row = ("x", " ".join(f"kata{number % 10}" for number in range(words)), "Tajuk video " * 9)
+    row = ("x", " ".join(f"kata{number % 10}" for number in range(words)), "Tajuk video " * 40)
     collect.import_posts(asking, [write_csv("more.csv", ["id", "text", "title"], [row])])
     collect.filter_posts(asking)
     annotate.new_round(asking, "r", via="web", posts=write_csv("ids.csv", ["id"], [["x"]]))
     page = visit(annotate.round_links(asking, "r").links["ali"])
     for step in ("hate", "None of these", "No particular words"):
         expect(page.get_by_role("button", name=step).last).to_be_visible()
+        expect(page.locator(".post")).to_be_in_viewport()
         for part in page.locator("#question, .answers button, .tools button").all():
             expect(part).to_be_in_viewport(ratio=0.99)
         tap(page, step)

@@ -82,7 +82,15 @@ def test_an_offline_phones_older_answer_does_not_override_the_laptops(stocked, t
     assert rows == [("non-hate", True), ("hate", False)]
 
 
-def test_nor_a_workbooks(stocked, pushed, phone, fill):
+def test_a_skip_on_a_device_that_had_not_seen_the_answer_drops_no_vote(stocked, team):
+    ali = team()["ali"]
+    post = ali.open[0]
+    ali.send(post, "hate")
+    assert ali.send(post, {"label": "skip"}, knew=False) == "superseded"
+    assert [label for *_, label in annotate.current_votes(stocked)] == ["hate"]
+
+
+def test_an_offline_phones_older_answer_does_not_override_a_workbooks(stocked, pushed, phone, fill):
     ali = phone(annotate.round_links(stocked, "r1").links["ali"])
     in_hand = ali.open[0]
     fill(pushed["ali"], lambda _: "hate")
@@ -115,8 +123,8 @@ def test_a_change_to_a_closed_round_is_held_and_everyone_is_told(stocked, closed
     assert (ali.state["held"], ali.state["posts"][0]["answers"]) == (1, {"label": ["hate"]})
     status = workflow.status(stocked)
     assert (status.rounds[0].held, status.also[0].command) == (1, "saring annotate reopen r")
-    assert "1 changes came after" in status.rounds[0].why
-    assert "1 changes came after" in progress_page(stocked, phone)
+    assert "held back since it was closed: 1" in status.rounds[0].why
+    assert "held back since it was closed: 1" in progress_page(stocked, phone)
     assert [row["role"] for row in exported(stocked)] == ["vote", "vote", "held"]
     assert [final.label for final in annotate.final_labels(stocked).values()] == ["hate"]
 
@@ -248,6 +256,7 @@ def test_a_merge_that_widens_a_condition_loses_nothing_and_can_be_followed_up(st
         person.label(lambda _: {"target": ["race"]})
     assert annotate.close_round(project, "more").labels == {"race": 4}
     assert annotate.overview(project).unasked == {"target": 0}
+    assert annotate.close_round(project, "r").open == []
 
 
 def test_a_review_gives_a_post_all_its_answers(asking, team, write_csv):
