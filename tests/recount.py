@@ -49,7 +49,7 @@ def first_votes(votes, labels=("non-hate", "hate")):
 def check_release(project, version):
     release, votes = corpus.open_release(project, version), exported_votes(project)
     card = (release.folder / "README.md").read_text("utf-8")
-    imported = {one.name for one in annotate.overview(project).rounds if one.via == "import"}
+    imported = {state.name for state in annotate.overview(project).rounds if state.via == "import"}
     rows = release.records()
     for row in rows:
         if row["round"] and row["decided_by"] != "gold":
