@@ -427,8 +427,8 @@ class FinalAnswers:
                     votes.setdefault((post, name), {})[names[annotator]] = vote
         return dict(sorted(self._votes[final.round].get((final.post, question), {}).items()))
 
-    def unasked(self, question: str) -> dict[str, str]:
-        """The labelled posts that lead to `question` and have not had it, with their keywords."""
+    def unasked(self, question: str) -> list[str]:
+        """The labelled posts that lead to `question` and have not had it."""
         taken = {post for post, *_ in store.imported_gold(self._db, question)}
         for round_, count in self.counts.items():
             if question in round_.questions:
@@ -436,11 +436,8 @@ class FinalAnswers:
                 unanswered = (outcome for outcome in outcomes if not outcome.answer)
                 free = {now.post for now in unanswered if now.reason in (None, "unasked")}
                 taken |= {*store.items_of(self._db, round_)} - free
-        return {
-            post: keywords
-            for post, keywords in store.labelled_with_keywords(self._db).items()
-            if post not in taken and question in self.asked_of(post)
-        }
+        posts = store.labelled(self._db)
+        return [post for post in posts if post not in taken and question in self.asked_of(post)]
 
 
 def _answered(answers: Mapping[str, FinalAnswer]) -> dict[str, FinalAnswer]:

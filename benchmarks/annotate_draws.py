@@ -4,7 +4,6 @@ Each repeat sets a fifth of the near-duplicate groups aside for testing, labels 
 the rest, and then four rounds of 500 in each way, with the n-gram detector retrained after each.
 """
 
-import json
 from random import Random
 
 import numpy as np
@@ -27,7 +26,7 @@ rows = [row.cells for row in read_table(data_file("labelled/hatem.csv")).rows]
 texts = [clean(row["messages"]) for row in rows]
 labels = np.array([int(row["hate"] == "yes") for row in rows])
 groups = near_duplicate_groups(texts)
-keywords = [json.dumps(found) for found in map(KeywordMatcher(KEYWORDS).find, texts)]
+keywords = [*map(KeywordMatcher(KEYWORDS).find, texts)]
 
 
 def hate_scores(labelled: list[int]) -> np.ndarray:
@@ -51,7 +50,9 @@ def replay(seed: int) -> dict[str, tuple[list[float], float]]:
         for _ in range(ROUNDS):
             left = {str(post): keywords[post] for post in sorted({*pool} - {*labelled})}
             scores = {str(n): {"non-hate": 1 - p, "hate": p} for n, p in enumerate(history[-1])}
-            labelled += map(int, draw_posts(left, ROUND, way, rng, scores, "non-hate"))
+            labelled += map(
+                int, draw_posts(left, ROUND, way, rng, scores, "non-hate", keywords=left)
+            )
             history.append(hate_scores(labelled))
         f1 = [f1_score(labels[test], scores[test] > 0.5, average="macro") for scores in history]
         found[way] = f1, labels[labelled[ROUND:]].mean()

@@ -106,12 +106,10 @@ def import_posts(
     reading = Reading.of(project.settings, text_column, id_column, platform, day_first)
     options = TableOptions(encoding, delimiter, sheet)
     result, narrowing = Imported(), Narrowing.of(subreddits, keywords)
-    usual = project.settings.keywords
-    extra = [word for word in narrowing.keywords if word.lower() not in map(str.lower, usual)]
     with project.write() as db, gc_paused():
         for given in sources_in(files):
             source = source_for(open_dump(given, options), reading, narrowing)
-            file = _import_file(db, source, [*usual, *extra])
+            file = _import_file(db, source)
             result.files.append(file)
             result.added += file.added
             result.known += file.known
@@ -142,7 +140,7 @@ def undo_import(project: Project, number: int, *, paid: bool = False) -> Undone:
         return Undone(number, source.source, *store.remove_import(db, number))
 
 
-def _import_file(db: Database, source: FileSource, keywords: Sequence[str]) -> ImportedFile:
+def _import_file(db: Database, source: FileSource) -> ImportedFile:
     path, problems = source.content.path, source.problems
     whole, narrowing = not source.content.stream, source.narrowing
     digest = hashlib.sha256(source.content.data).hexdigest() if whole else sha256_of(path)
@@ -152,7 +150,6 @@ def _import_file(db: Database, source: FileSource, keywords: Sequence[str]) -> I
         kind="collected",
         source=f"{path.name} ({narrowing})" if narrowing else path.name,
         digest=digest,
-        keywords=keywords,
         check=source.check,
     )
     # Of a year's dumps, a month may have none that are wanted.

@@ -12,6 +12,7 @@ from ..core.errors import some, suggest
 from ..core.progress import track
 from ..core.project import PathLike
 from ..core.tables import check_format, write_table
+from ..core.text import KeywordMatcher
 from . import store
 from .filters import DOUBTFUL, FILTERS
 from .memory import gc_paused
@@ -125,8 +126,10 @@ def kept_texts(project: Project) -> list[str]:
 
 def kept_keywords(project: Project) -> dict[str, str]:
     """The id of each kept post, with its keywords as JSON."""
+    find = KeywordMatcher(project.settings.keywords).find
     with project.read() as db:
-        return dict(store.judged_posts(db, ["id", "keywords"], "kept").fetchall())
+        kept = store.judged_posts(db, ["id", "text"], "kept")
+        return {post: json.dumps(find(text)) for post, text in kept}
 
 
 def export_posts(project: Project, out: PathLike, *, status: str | None = None) -> Exported:
@@ -135,13 +138,13 @@ def export_posts(project: Project, out: PathLike, *, status: str | None = None) 
     check_format(path)
     if status is not None:
         _check_status(status, ["new", "kept", *FILTERS])
-    columns = list(store.EXPORTED)
+    columns, find = list(store.EXPORTED), KeywordMatcher(project.settings.keywords).find
     with copying(project, "export", path), project.read() as db:
         rows = store.judged_posts(db, columns, status)
         # Parquet needs the same keys in every row, so there the metadata stays JSON text.
         parse = str if path.suffix.lower() == ".parquet" else json.loads
         records = (
-            dict(row, keywords=json.loads(row["keywords"]), metadata=parse(row["metadata"] or "{}"))
+            dict(row, keywords=find(row["text"]), metadata=parse(row["metadata"] or "{}"))
             for row in rows
         )
         # After a failure, a cursor that was not read to its end would keep writers out.

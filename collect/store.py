@@ -13,7 +13,7 @@ EXPORTED = {
     "status": "statuses.status",
     "malay_score": "round(malay_score, 4)",
     "repeat_of": "earlier.id",
-    "keywords": "posts.keywords",
+    "keywords": "NULL",  # They follow the settings, so the export finds them.
     "source": "source",
 } | {
     column: f"posts.{column}"

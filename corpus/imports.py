@@ -126,7 +126,6 @@ def import_table(
             kind="labelled",
             source=source,
             digest=sha256_of(table.path) if table.path.is_file() else None,
-            keywords=project.settings.keywords,
             check=reader.check_columns,
         )
         add_details(db, ((row.post.id or "", row.post) for row in joined))

@@ -1,10 +1,8 @@
 """The labelled posts that a release can be made of, and what to do with copies among them."""
 
-import json
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from sqlite3 import Row
 
 from ..annotate import BY_DETECTOR, SUSPECT, FinalAnswers, FinalLabel
@@ -32,7 +30,6 @@ class LabelledPost:
     decided_by: str = "imported"
     round: str | None = None
     votes: dict[str, str] = field(default_factory=dict)
-    keywords: tuple[str, ...] = ()
     author: str | None = None
     date: str | None = None
     from_x: bool = False
@@ -86,7 +83,6 @@ def post_of(row: Row) -> LabelledPost:
         position=row["seq"],
         # The name of a chat's file often says whose chat it is.
         source=title_of(row["platform"]) if is_chat(row["platform"]) else row["source"],
-        keywords=_keywords(row["keywords"]),
         author=row["author_id"] or (row["author"] or "").lower() or None,
         date=row["created_at"] and row["created_at"][:10],
         from_x=bool(row["from_x"]),
@@ -161,11 +157,6 @@ def _decide(db: Database, post: LabelledPost, final: FinalLabel, imported: list[
     post.votes, post.reviewed = final.votes, final.reviewed
     if SUSPECT in final.drawn:
         post.changed_as_suspect = len({*imported, *store.decided_labels(db, post.id)}) > 1
-
-
-@lru_cache(4096)
-def _keywords(listed: str) -> tuple[str, ...]:
-    return tuple(json.loads(listed))
 
 
 def _untestable(project: Project, final: FinalLabel) -> str | None:

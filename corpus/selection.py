@@ -12,7 +12,7 @@ from ..core import Project, ProjectError
 from ..core.errors import some
 from ..core.posts.store import field_values
 from ..core.store import Database
-from ..core.text import mask
+from ..core.text import KeywordMatcher, mask
 from ..core.text.duplicates import near_duplicate_pairs
 from . import store
 from .answers import AnswerColumns
@@ -109,10 +109,12 @@ def select_rows(
     }
     any_platform = any(post.platform for post in (*merged.kept, *kept))
     rows, splits, answers = [], [], AnswerColumns(db, final, posts + more.kept)
+    matcher = KeywordMatcher(project.settings.keywords)
     for index, post, split in chosen:
         verbatim = as_given and post.decided_by == "imported"
         group = units[placement.groups.get(index, index)].id
         rows.append(_row(post, post.text if verbatim else masked[index], split, group))
+        rows[-1]["keywords"] = matcher.find(post.text)
         rows[-1] |= answers.of(post, masked=not verbatim)
         if any_platform:
             rows[-1]["platform"] = post.platform
@@ -136,7 +138,6 @@ def _row(post: LabelledPost, text: str, split: str, group: str) -> Row:
         "round": post.round,
         "changed_as_suspect": post.changed_as_suspect,
         "testable": post.untestable is None,
-        "keywords": list(post.keywords),
         "source": post.source,
         "date": post.date,
         "from_x": post.from_x,

@@ -9,7 +9,7 @@ from ...core import InputError, Project, Tabular
 from ...core.errors import some, suggest
 from ...core.files import check_name
 from ...core.labels import harmless_label
-from ...core.posts.store import field_values
+from ...core.posts.store import field_values, keywords_of
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
 from ...core.tables import TableSource
@@ -89,9 +89,10 @@ def new_round(
         else:
             pool, harmless = _pool(project, db, first), harmless_label(project.settings.labels)
             strata = field_values(db, stratify, pool) if stratify and pool else None
+            keywords = keywords_of(db, pool, project.settings.keywords) if draw == "keyword" else {}
             wanted = size or _next_size(project, db)
             drawn = dict.fromkeys(
-                draw_posts(pool, wanted, draw, rng, scored, harmless, strata), draw
+                draw_posts(pool, wanted, draw, rng, scored, harmless, strata, keywords), draw
             )
         names = [question.name for question in asked]
         round_ = add_round(project, db, name, kind, via, settings.votes_per_post, names)
@@ -137,8 +138,8 @@ def _round_questions(project: Project, names: Sequence[str] | None) -> list[Ques
     return chosen
 
 
-def _pool(project: Project, db: Database, question: Question) -> dict[str, str]:
-    """The posts that wait for a round's first `question`, with their keywords."""
+def _pool(project: Project, db: Database, question: Question) -> list[str]:
+    """The posts that wait for a round's first `question`."""
     if question.name == LABEL_QUESTION:
         return store.unlabelled(db)
     if not (pool := FinalAnswers(project, db).unasked(question.name)):
@@ -242,7 +243,7 @@ def _unasked_among(
             f"{question.name} is asked only when {question.condition or 'a post is labelled'}, "
             f"which does not hold for {some(others)}: take those off the list."
         )
-    unasked = final.unasked(question.name)
+    unasked = set(final.unasked(question.name))
     return [post for post in posts if post in unasked]
 
 

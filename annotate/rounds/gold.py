@@ -108,7 +108,7 @@ def import_gold(
         for number, cells in rows
     }
     with project.write() as db:
-        posts = match_posts(project, db, mentions, path, "gold")
+        posts = match_posts(db, mentions, path, "gold")
         kept = [(posts[f"row {row.number}"], row) for row in rows if f"row {row.number}" in posts]
         typed = {LABEL_QUESTION: [reader.read(row.cells[label]) or "" for _, row in kept]}
         for name, headers in columns_by_question([*kinds.values()][1:], table.columns).items():

@@ -298,14 +298,14 @@ def _check_map(
         )
 
 
-def _posts(project: Project, db: Database, votes: list[FileVote], path: Path) -> dict[str, str]:
+def _posts(db: Database, votes: list[FileVote], path: Path) -> dict[str, str]:
     mentions: dict[str, Mention] = {}
     for vote in votes:
         if vote.item not in mentions or not mentions[vote.item].text.strip():
             # What was made from one of our own workbooks names each post by its task's key.
             post = store.post_of_key(db, vote.post) or vote.post
             mentions[vote.item] = Mention(vote.row, post, vote.text)
-    return match_posts(project, db, mentions, path, "votes")
+    return match_posts(db, mentions, path, "votes")
 
 
 def _add_tasks(db: Database, round_: Round, cast: list[tuple[str, str]]) -> None:

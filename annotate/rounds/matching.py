@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core import InputError, Project
+from ...core import InputError
 from ...core.errors import some
 from ...core.files import sha256_of
 from ...core.posts import MAX_POST_CHARACTERS, ImportKind, Post, store_posts
@@ -25,7 +25,7 @@ class Mention(NamedTuple):
 
 
 def match_posts(
-    project: Project, db: Database, mentions: Mapping[str, Mention], path: Path, kind: ImportKind
+    db: Database, mentions: Mapping[str, Mention], path: Path, kind: ImportKind
 ) -> dict[str, str]:
     """The project's id for each item. Items that were erased from the project are left out."""
     if long := [
@@ -65,7 +65,6 @@ def match_posts(
             kind=kind,
             source=path.name,
             digest=sha256_of(path) if path.is_file() else None,
-            keywords=project.settings.keywords,
         )
         matched |= {item: post for item, post in zip(new, stored.ids, strict=True) if post}
         if stored.forgotten:

@@ -148,7 +148,7 @@ def round_to_label(project: Project, db: Database, name: str, new: int | None) -
     if new < 1:
         raise InputError(f"A round cannot have {new} posts: give --new 1 or more.")
     taken = store.drawn_for_models(db)
-    pool = {post: keywords for post, keywords in store.unlabelled(db).items() if post not in taken}
+    pool = [post for post in store.unlabelled(db) if post not in taken]
     if round_ := store.find_round(db, name):
         # The same command goes on after a kill.
         size = len(store.posts_for_models(db, round_))

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from ...core import Project
 from ...core.files import remove, write_text
+from ...core.posts.store import keywords_of
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.reports import data_url, literal, new_plot, render
 from ...core.store import Database
@@ -86,7 +87,9 @@ def write_report(project: Project, name: str) -> Path:
         marks = figures.marks_on_gold(db, round_, kinds, tasks)
         people = figures.progress(db, round_, tasks, marks)
         label = kinds.get(LABEL_QUESTION)
-        on_label = _on_label(db, round_, label, tasks, count, people) if label else {"labels": ()}
+        on_label: dict[str, Any] = {"labels": ()}
+        if label:
+            on_label = _on_label(project, db, round_, label, tasks, count, people)
         questions = [
             _on_question(db, round_, kind, tasks, count, marks)
             for kind in kinds.values()
@@ -107,6 +110,7 @@ def write_report(project: Project, name: str) -> Path:
 
 
 def _on_label(
+    project: Project,
     db: Database,
     round_: Round,
     kind: QuestionKind,
@@ -123,7 +127,8 @@ def _on_label(
             )
     agreement = trend[round_.name] = cast(Agreement, figures.measure(kind, [round_], votes, {}))
     labels, split = [*agreement.by_label], _split_posts(votes)
-    keywords = _by_keyword(store.keywords_in(db, round_), votes, labels)
+    held = keywords_of(db, {post for post, _, _ in votes}, project.settings.keywords)
+    keywords = _by_keyword(held, votes, labels)
     if round_.kind == "training":
         finals = {post: gold.answer for post, gold in gold_answers(db, kind).items()}
     else:

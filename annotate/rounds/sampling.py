@@ -3,7 +3,7 @@
 import json
 import logging
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from random import Random
 from typing import Literal
@@ -28,17 +28,18 @@ PROBABILITIES = Role("probabilities", "probabilities")
 
 
 def draw_posts(
-    pool: Mapping[str, str],
+    pool: Collection[str],
     size: int,
     draw: Draw,
     rng: Random,
     scores: Scores | None = None,
     harmless: str = "",
     strata: Mapping[str, str] | None = None,
+    keywords: Mapping[str, Sequence[str]] | None = None,
 ) -> list[str]:
     """Up to `size` posts of `pool`. `likeliest` wants those least likely to be `harmless`.
 
-    With `strata`, each gets a share in proportion to its size.
+    With `strata`, each gets a share in proportion to its size. `keywords` has those of each post.
     """
     if not pool:
         raise ProjectError(
@@ -48,8 +49,9 @@ def draw_posts(
     posts = list(pool)
     rng.shuffle(posts)
     if draw == "keyword":
-        posts = _round_robin(posts, pool)
-        if lacking := sum(not json.loads(pool[post]) for post in posts[:size]):
+        keywords = keywords or {}
+        posts = _round_robin(posts, keywords)
+        if lacking := sum(not keywords.get(post) for post in posts[:size]):
             log.warning(
                 "Too few waiting posts hold a keyword, so %s of those drawn have none.",
                 f"{lacking:,}",
@@ -73,11 +75,11 @@ def _stratified(posts: list[str], strata: Mapping[str, str], size: int, rng: Ran
     return drawn
 
 
-def _round_robin(posts: list[str], pool: Mapping[str, str]) -> list[str]:
+def _round_robin(posts: list[str], keywords: Mapping[str, Sequence[str]]) -> list[str]:
     """One post for each keyword in turn; posts with no keyword come last."""
     queues: dict[str, list[str]] = {}
     for post in posts:
-        for keyword in json.loads(pool[post]):
+        for keyword in keywords.get(post, ()):
             queues.setdefault(keyword, []).append(post)
     cycled = chain.from_iterable(zip_longest(*queues.values()))
     return list(dict.fromkeys(chain(filter(None, cycled), posts)))

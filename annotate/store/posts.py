@@ -1,6 +1,5 @@
 """Posts, as annotation reads them, and the pools from which random rounds drew them."""
 
-import json
 import zlib
 from collections.abc import Collection, Iterable
 
@@ -27,18 +26,18 @@ def _in_round(db: Database, round_: Round, posts: Collection[str] | None = None)
     return f"FROM posts WHERE id IN (SELECT post FROM people_tasks WHERE round = {round_.number:d})"
 
 
-def unlabelled(db: Database) -> dict[str, str]:
-    """The kept posts that nobody has been asked about, each with its keywords as JSON."""
-    return dict(db.execute(f"SELECT posts.id, keywords {_UNLABELLED} ORDER BY seq").fetchall())
+def unlabelled(db: Database) -> list[str]:
+    """The kept posts that nobody has been asked about."""
+    return [post for (post,) in db.execute(f"SELECT posts.id {_UNLABELLED} ORDER BY seq")]
 
 
 def count_unlabelled(db: Database) -> int:
     return db.execute(f"SELECT count(*) {_UNLABELLED}").fetchone()[0]
 
 
-def labelled_with_keywords(db: Database) -> dict[str, str]:
-    query = "SELECT id, keywords FROM posts WHERE id IN (SELECT post FROM labelled) ORDER BY seq"
-    return dict(db.execute(query).fetchall())
+def labelled(db: Database) -> list[str]:
+    query = "SELECT id FROM posts WHERE id IN (SELECT post FROM labelled) ORDER BY seq"
+    return [post for (post,) in db.execute(query)]
 
 
 def is_taken(db: Database, post: str) -> bool:
@@ -67,11 +66,6 @@ def contexts_in(
     query = f"SELECT id, {CONTEXT} {_in_round(db, round_, posts)}"
     rows = db.execute(f"{query} AND coalesce(parent, title) NOT NULL")
     return {post: text for post, text in rows if text}
-
-
-def keywords_in(db: Database, round_: Round) -> dict[str, list[str]]:
-    rows = db.execute(f"SELECT id, keywords {_in_round(db, round_)} AND keywords != '[]'")
-    return {post: json.loads(keywords) for post, keywords in rows}
 
 
 def shown_with_context(db: Database) -> set[str]:

@@ -49,8 +49,8 @@ _details_of = attrgetter(*_DETAILS)
 _NO_DETAILS = ("",) * (len(_DETAILS) + 1)
 # sqlite3 binds None and bool several times slower than a string or an int.
 _INSERT = (
-    f"INSERT INTO posts (id, text, import, collected, from_x, keywords, {', '.join(_DETAILS)},"
-    " metadata) VALUES (?, ?, ?, ?, ?, ?" + ", nullif(?, '')" * len(_NO_DETAILS) + ")"
+    f"INSERT INTO posts (id, text, import, collected, from_x, {', '.join(_DETAILS)},"
+    " metadata) VALUES (?, ?, ?, ?, ?" + ", nullif(?, '')" * len(_NO_DETAILS) + ")"
 )
 _FILL_IN = (
     "UPDATE posts SET "
@@ -130,7 +130,6 @@ def store_posts(
     kind: ImportKind,
     source: str,
     digest: str | None,
-    keywords: Sequence[str],
     check: Callable[[Stored], None] | None = None,
 ) -> Stored:
     """Record an import, and add those of its posts that the project lacks.
@@ -139,7 +138,7 @@ def store_posts(
     file. So every row is a post of its own, and the same file gives the same ids again.
     `check` may refuse the outcome before anything is said of it.
     """
-    writer = _Writer(db, record_import(db, kind, source, digest), kind, keywords)
+    writer = _Writer(db, record_import(db, kind, source, digest), kind)
     remaining = iter(posts)
     while batch := list(islice(remaining, _BATCH)):
         writer.add(batch, rounded_ids([post.id for post in batch if post.id]))
@@ -158,11 +157,9 @@ def record_import(db: Database, kind: ImportKind, source: str, digest: str | Non
     ).fetchone()[0]
 
 
-def extend_import(
-    db: Database, import_id: int, posts: list[Post], *, keywords: Sequence[str]
-) -> Stored:
+def extend_import(db: Database, import_id: int, posts: list[Post]) -> Stored:
     """Add posts that came straight from a service, with its true ids, to a collected import."""
-    writer = _Writer(db, import_id, "collected", keywords)
+    writer = _Writer(db, import_id, "collected")
     writer.add(posts, set())
     return writer.stored
 
@@ -221,6 +218,16 @@ def field_values(
     return values
 
 
+def keywords_of(
+    db: Database, posts: Iterable[str], keywords: Sequence[str]
+) -> dict[str, list[str]]:
+    """By post, which of `keywords` it holds. Posts without one are left out."""
+    matcher = KeywordMatcher(keywords)
+    query = "SELECT id, text FROM posts WHERE id IN (SELECT value FROM json_each(?))"
+    rows = db.execute(query, [json.dumps([*posts])])
+    return {post: held for post, text in rows if (held := matcher.find(text))}
+
+
 def held_as(db: Database, post_id: str, platform: str | None) -> str | None:
     """The project's id for the post that has this id on that platform."""
     row = db.execute(
@@ -243,14 +250,11 @@ class _Held(NamedTuple):
 class _Writer:
     """The writer of one import, which gives each post its id and leaves out those it has."""
 
-    def __init__(
-        self, db: Database, import_id: int, kind: ImportKind, keywords: Sequence[str]
-    ) -> None:
+    def __init__(self, db: Database, import_id: int, kind: ImportKind) -> None:
         self.stored = Stored(import_id)
         self._db = db
         self._collected = int(kind == "collected")
         self._can_name_platform = kind in ("collected", "labelled")
-        self._matcher = KeywordMatcher(keywords)
         self._copies: dict[str, int] = {}
         self._stored_as: dict[str, str] = {}
         self._prefixes: dict[str | None, str] = {}
@@ -321,11 +325,8 @@ class _Writer:
                     seen_again.append((earlier.seq,))
                 continue
             held[post_id] = _Held(post.text, None, post.platform)
-            keywords = self._matcher.find(post.text)
-            rows.append((
-                post_id, post.text, stored.import_id, self._collected, int(from_x),
-                json.dumps(keywords) if keywords else "[]", *_detail_row(post),
-            ))  # fmt: skip
+            row = (post_id, post.text, stored.import_id, self._collected, int(from_x))
+            rows.append(row + _detail_row(post))
         stored.added += len(rows)
         self._db.executemany(_INSERT, rows)
         add_details(self._db, known)

@@ -18,7 +18,7 @@ def texts(project):
 
 def label(project, text):
     with project.write() as db:
-        store_posts(db, [Post(text)], kind="labelled", source="l", digest=None, keywords=[])
+        store_posts(db, [Post(text)], kind="labelled", source="l", digest=None)
 
 
 def test_undo_keeps_what_another_import_also_brought(project, add, saring):

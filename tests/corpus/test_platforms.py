@@ -87,7 +87,7 @@ def test_an_id_like_xs_is_withheld_until_the_platform_is_named(
 def test_posts_that_were_stored_without_ids_or_erased_stay_so(project, write):
     texts = ["satu<br>dua", "tiga<br>empat"]
     with project.write() as db:
-        store_posts(db, [Post(texts[0])], kind="collected", source="a.csv", digest="", keywords=[])
+        store_posts(db, [Post(texts[0])], kind="collected", source="a.csv", digest="")
         db.executemany("INSERT INTO forgotten VALUES (?)", zip(tombstones("s-1", texts[1])))
     before = held(project, "id", "text")
     path = write("a.csv", f"comment_id,text,date\nc1,{texts[0]},2026-03-01\nc2,{texts[1]},\n")
@@ -161,7 +161,7 @@ def test_a_draw_is_stratified(project, mixed):
 @given(st.lists(st.sampled_from("abcd"), min_size=1), st.integers(1, 30), st.integers(0, 99))
 def test_each_stratum_is_within_one_of_its_share(values, size, seed):
     strata = {str(number): value for number, value in enumerate(values)}
-    drawn = draw_posts(dict.fromkeys(strata, "[]"), size, "random", Random(seed), strata=strata)
+    drawn = draw_posts(strata, size, "random", Random(seed), strata=strata)
     size = min(size, len(values))
     assert len({*drawn}) == size
     counts = Counter(map(strata.get, drawn))

@@ -110,7 +110,9 @@ def _cases_in_release(
     by: Sequence[str],
     mapping: Mapping[str, str] | None,
 ) -> list[Case]:
-    rows = release.records(split)
+    rows, matcher = release.records(split), KeywordMatcher(project.settings.keywords)
+    for row in rows:
+        row[KEYWORDS] = matcher.find(row["text"])
     for column in [name for name in by if name not in rows[0]]:
         for row, value in zip(rows, _known_values(project, rows, column), strict=True):
             row[column] = value

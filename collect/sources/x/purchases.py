@@ -64,10 +64,8 @@ class Purchase:
         source = TweetPage(page)
         posts = list(source.posts())
         sent = len(posts) + len(source.problems)
-        usual = self.project.settings.keywords
-        extra = [word for word in self.order.keywords if word not in map(str.lower, usual)]
         free = sum(store.bought_today(db, post.id) for post in posts)  # X charges once a day
-        stored = extend_import(db, self.number, posts, keywords=[*usual, *extra])
+        stored = extend_import(db, self.number, posts)
         store.add_reads(db, self.number, sent, free)
         self.read += sent
         self.tally.update(read=sent, free=free, added=stored.added, known=stored.known)

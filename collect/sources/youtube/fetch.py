@@ -171,7 +171,7 @@ class YouTubeRun:
     def keep(self, db: Database, page: CommentPage) -> None:
         posts, number = [*page.posts()], self.number
         number = number or record_import(db, "collected", self._source, None)
-        stored = extend_import(db, number, posts, keywords=self.project.settings.keywords)
+        stored = extend_import(db, number, posts)
         skipped = len(page.problems) + stored.forgotten
         self.tally.update(added=stored.added, known=stored.known, skipped=skipped)
         if self.tally["added"]:

@@ -57,16 +57,16 @@ def test_a_refused_round_leaves_nothing(stocked, query, name, options, message):
 
 
 def test_drawing_by_keyword_lifts_the_rare_one():
-    pool = {f"p{n}": json.dumps(["bangsat" if n < 5 else "gila"]) for n in range(100)}
-    drawn = draw_posts(pool, 10, "keyword", Random(0))
+    pool = {f"p{n}": ["bangsat" if n < 5 else "gila"] for n in range(100)}
+    drawn = draw_posts(pool, 10, "keyword", Random(0), keywords=pool)
     assert sum("bangsat" in pool[post] for post in drawn) == 5
 
 
 def test_running_out_of_keywords_is_said(caplog):
-    pool = {f"p{n}": json.dumps(["gila"] * (n < 4)) for n in range(100)}
-    assert set(draw_posts(pool, 4, "keyword", Random(0))) == {"p0", "p1", "p2", "p3"}
+    pool = {f"p{n}": ["gila"] * (n < 4) for n in range(100)}
+    assert set(draw_posts(pool, 4, "keyword", Random(0), keywords=pool)) == {"p0", "p1", "p2", "p3"}
     assert not caplog.text
-    assert len(draw_posts(pool, 10, "keyword", Random(0))) == 10
+    assert len(draw_posts(pool, 10, "keyword", Random(0), keywords=pool)) == 10
     assert "6 of those drawn have none" in caplog.text
 
 

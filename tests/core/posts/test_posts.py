@@ -11,7 +11,7 @@ X_ID = "1294030472427835393"
 
 
 def into(db, posts):
-    return store_posts(db, posts, kind="labelled", source="a", digest=None, keywords=[])
+    return store_posts(db, posts, kind="labelled", source="a", digest=None)
 
 
 @pytest.fixture

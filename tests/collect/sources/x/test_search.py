@@ -62,7 +62,7 @@ def test_a_long_list_is_split(x, project, exported):
     x.publish("kata0", 5), x.publish("kata199", 5)
     bought = search_x(project, keywords=[f"kata{n}" for n in range(200)], together=True)
     assert (bought.added, len(x.requests)) == (10, 5)
-    assert exported(project)[-1]["keywords"] == ["kata199"]
+    assert "kata199" in exported(project)[-1]["text"]
 
 
 def test_an_interrupted_search_resumes_and_buys_no_page_twice(x, project):
