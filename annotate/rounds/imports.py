@@ -99,7 +99,7 @@ def import_votes(
     result = ImportedVotes(columns=found.columns | more, left_out=found.left_out)
     with project.alone(), project.write() as db:
         round_ = (_round_for if votes else _round_for_models)(project, db, round_name, asked)
-        result.round, posts = round_.name, _posts(project, db, every, path)
+        result.round, posts = round_.name, _posts(db, every, path)
         kinds = kinds_of(project, db, round_)
         importer = _Importer(
             project, db, round_, {name: kinds[name] for name in asked}, reader, path
