@@ -47,8 +47,10 @@ def table_of_posts(content: Content, reading: Reading) -> tuple[Table, str]:
     def rows_with_texts() -> Iterator[Row]:
         for row, post in reader.posts(table.rows):
             row.cells.pop(DEPTH, None)
-            if not post.text and reader.holds_record(row.cells):
-                table.problems.append(Problem(row.number, RECORD))
+            # A cell that gives no text has a record, or a word such as "[deleted]".
+            if not post.text and any(map(row.cells.get, reader.text_columns)):
+                reason = RECORD if reader.holds_record(row.cells) else "no text"
+                table.problems.append(Problem(row.number, reason))
             else:
                 row.cells.setdefault(column, post.text)
                 yield row

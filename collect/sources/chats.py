@@ -11,12 +11,13 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
+from ...core import InputError
 from ...core.posts import Post
 from ...core.posts.dates import DateReader, iso_date
-from ...core.posts.platforms import MESSENGER, TELEGRAM, WHATSAPP
-from ...core.tables import Content, Problem, cell_text, json_records
+from ...core.posts.platforms import MESSENGER, TELEGRAM, WHATSAPP, title_of
+from ...core.tables import Content, Problem, cell_text, is_named_table, json_records, plain
 from ...core.tables.limits import check_size, room_for
 from .base import Entries, FileSource
 
@@ -24,7 +25,7 @@ Record = dict[str, Any]
 
 _SYSTEM = "a system message"
 _DATE = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?"
-_CLOCK = r"(?:[^\W\d]{2,3} ?)?\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[^\W\d][\w.\s]{0,12}?)?"
+_CLOCK = r"(?:[^\d\s\[\],.:-]{2,12} ?)?\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[^\W\d][\w.\s]{0,12}?)?"
 _STAMP = rf"(?P<date>{_DATE}),?\s(?P<clock>{_CLOCK})"
 # A phone's language sets the form of the date, but not what stands around it.
 _STYLES = [
@@ -35,21 +36,25 @@ _STYLES = [
         rf"\[(?P<clock>{_CLOCK}),\s(?P<date>{_DATE})\]\s",  # copied from WhatsApp Web
     )
 ]
-_CHINESE_HALVES = {"上午": "AM", "凌晨": "AM", "清晨": "AM", "早上": "AM", "中午": "PM"}
-_CHINESE_HALVES |= {"下午": "PM", "傍晚": "PM", "晚上": "PM"}
+# In any language and order: a date and a time, and then a sender.
+_ANY_STAMP = re.compile(
+    r"\W{0,3}(?=.{0,30}\d\d?[:.]\d\d)(?=.{0,30}\d+\W{1,2}\d+\W{1,2}\d)\d.{10,90}?\D:\s"
+)
+_HALVES = dict.fromkeys(["上午", "凌晨", "清晨", "早上", "오전", "முற்பகல்"], "AM")
+_HALVES |= dict.fromkeys(["中午", "下午", "傍晚", "晚上", "오후", "பிற்பகல்"], "PM")
+_READ_IN_DATES = {"", "am", "pm", "pg", "ptg", "pagi", "petang", "tengahhari", "malam"}
 _DIRECTION_MARKS = re.compile(r"[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
-# Android has no mark for a notice, and one may quote a group's name that has a colon.
-_NOTICE = re.compile(r'["“]| (?:changed|created|added|removed|menukar|mencipta|menambah) ')
+_NOTICE = re.compile(r"\n| (?:changed|created|added|removed|menukar|mencipta|menambah) ")
 # What stands in for a file, at the start of a message on Android and at its end on an iPhone.
 _ATTACHMENT = re.compile(
-    r"\A\u200e?<[^<>\n]+>(?:\n|\Z)"
+    r"\A\u200e?<[^\W\d][^<>\n]*>(?:\n|\Z)"
     r"|\A[^\n]+\.(?:jpe?g|png|webp|gif|mp[34]|m4a|opus|aac|vcf|pdf|(?:doc|xls|ppt)x?|zip|apk)"
     r"(?: \([^()\n]+\)(?:\n|\Z)| (?:• [^\n]*)?\u200e[^\n]*\Z)"
     r"|\s?\u200e(?:<[^<>\n]+>|[^\W\d][\w ]{3,30})\Z"
     r"|\s<[^<>\n]*(?:edit|sunting)[^<>\n]*>\Z"
 )
 _PLACEHOLDER = re.compile(
-    r"(?is)\u200e.*|null|(?:image|video|audio|sticker|gif|document|contact card) omitted"
+    r"(?is)\u200e(?!\W?@).*|null|(?:image|video|audio|sticker|gif|document|contact card) omitted"
     r"|(?:this message was deleted|you deleted this message|waiting for this message)(?:\..*)?"
     r"|(?:mesej|pesan) ini (?:telah )?di(?:padam(?:kan)?|hapus)\.?"
     r"|anda (?:telah )?m\w+ mesej ini\.?"
@@ -61,6 +66,22 @@ _PLACEHOLDER = re.compile(
 class ChatFile(FileSource):
     """An exported chat. Its posts are private: see `platforms.shares_text`."""
 
+    platform: ClassVar[str]
+
+    def honours_columns(self) -> bool:
+        """Read as a mere table, or as another platform's, a chat would be shared."""
+        for flag, given, usual in (
+            ("--text-column", self.text_column, ("text", "content")),
+            ("--id-column", self.id_column, ("id",)),
+            ("--platform", self.reading.platform, (self.platform,)),
+        ):
+            if given is not None and plain(given) not in usual:
+                raise InputError(
+                    f"{self.content.path.name} is a chat from {title_of(self.platform)}, which "
+                    f"needs no {flag}: leave that out."
+                )
+        return True
+
     @cached_property
     def _opening(self) -> list[Record]:
         records = json_records(self.content, []) if self.content.kind == "json" else []
@@ -69,6 +90,8 @@ class ChatFile(FileSource):
 
 class TelegramFile(ChatFile):
     """Telegram Desktop's JSON: one chat, all of an account's chats, or a chat's bare messages."""
+
+    platform = TELEGRAM
 
     def recognises(self) -> bool:
         chats = [chat for record in self._opening for chat in _chats_in(record)]
@@ -142,6 +165,8 @@ def _telegram_post(chat: Record, message: Record) -> Post:
 class MessengerFile(ChatFile):
     """A conversation in the JSON that Facebook and Instagram let their users download."""
 
+    platform = MESSENGER
+
     def recognises(self) -> bool:
         messages = (_records(record.get("messages"))[:20] for record in self._opening)
         return any(
@@ -175,6 +200,8 @@ def _mended(value: object) -> str:
 class WhatsAppFile(ChatFile):
     """WhatsApp's exported text, or the archive that has it. It does not show replies."""
 
+    platform = WHATSAPP
+
     def recognises(self) -> bool:
         return self._style is not None
 
@@ -185,7 +212,7 @@ class WhatsAppFile(ChatFile):
         thread, numbers, posts = _digest(*messages[0][1:])[:8], [], []
         for number, stamp, rest in messages:
             author, *after = re.split(r":\s", rest, maxsplit=1)
-            if not after or "\n" in author or _NOTICE.search(author):
+            if not after or _is_notice(author):
                 self.problems.append(Problem(number, _SYSTEM))
                 continue
             text = _ATTACHMENT.sub("", after[0].strip())
@@ -201,7 +228,7 @@ class WhatsAppFile(ChatFile):
     def _text(self) -> Content | None:
         content = self.content
         if content.kind != "workbook":
-            return content if content.kind == "text" else None
+            return content if content.kind == "text" and not is_named_table(content.path) else None
         try:
             with zipfile.ZipFile(io.BytesIO(content.data)) as archive:
                 for member in archive.infolist():
@@ -216,8 +243,11 @@ class WhatsAppFile(ChatFile):
     @cached_property
     def _style(self) -> re.Pattern[str] | None:
         """The first lines decide, so that a chat pasted in another style stays in its message."""
-        lines = [*islice(filter(str.strip, self._text.lines()), 3)] if self._text else []
-        return next((style for line in lines for style in _STYLES if style.match(line)), None)
+        lines = [*islice(filter(str.strip, self._text.lines()), 50)] if self._text else []
+        style = next((style for line in lines[:3] for style in _STYLES if style.match(line)), None)
+        # Below a title, one dated line may be a post that quotes a chat.
+        is_chat = style and (style.match(lines[0]) or len([*filter(style.match, lines)]) > 1)
+        return style if is_chat else None
 
     def _messages(self) -> Iterator[tuple[int, str, str]]:
         """Each message's first line, its date and time, and all that follows those."""
@@ -235,11 +265,25 @@ class WhatsAppFile(ChatFile):
         yield start, stamp, "".join(lines)
 
 
+def is_chat_line(text: str) -> bool:
+    """Whether a text begins as a message does in a chat's export, in whichever style."""
+    return bool(_ANY_STAMP.match(text))
+
+
+def _is_notice(before_colon: str) -> bool:
+    """Android has no mark for a notice, and one may quote a group's name that has a colon."""
+    return sum(map(before_colon.count, '"“”')) % 2 == 1 or bool(_NOTICE.search(before_colon))
+
+
 def _stamp(opening: re.Match[str]) -> str:
-    word, clock = re.split(r"(?=\d)", opening["clock"], maxsplit=1)
+    """The date and time for `DateReader`, which leaves out those with an unknown half of day."""
+    before, clock = re.split(r"(?=\d)", opening["clock"], maxsplit=1)
     clock = re.sub(r"(?<=\d)\.(?=\d)", ":", " ".join(clock.split()))
     date = opening["date"].replace(" ", "").rstrip(".")
-    return f"{date} {clock} {_CHINESE_HALVES.get(word.strip(), '')}".strip()
+    half = _HALVES.get(before.strip(), before.strip())
+    if plain(re.sub(r"\d", "", clock) + half) not in _READ_IN_DATES:
+        return f"{date} ({opening['clock']})"
+    return f"{date} {clock} {half}".strip()
 
 
 def _with_ids(posts: Iterable[tuple[str, Post]]) -> Iterator[Post]:

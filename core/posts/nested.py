@@ -17,6 +17,9 @@ _REPLIES = rf"{_COMMENTS}|replies(?:_?list)?|reply_?(?:comment|list)|children|ba
 # The key of a list of posts, such as `replies`, `_replies` or `latestComments`.
 _LIST = re.compile(rf"(?i)(?!.*parent)[\w ]*(?:{_REPLIES})")
 _LIST_IN_FILE = re.compile(rf'(?i)(?:{_REPLIES})"\s*:\s*[\[{{]'.encode())
+# Names that suggest replies, though too weakly to read them as posts.
+_ANSWERS = re.compile(r"(?i)reply|responses?|answers|jawapan")
+_MARKUP = ("indices", "offset", "start")
 _ABOUT_THREAD = re.compile(r"(video)?id|title|caption|\w*url|extractorkey|channel")
 _AUTHORS = ("user.", "author.", "from.")
 _FEW = 30  # With no more keys than this, a thread's are all kept. A platform's own has hundreds.
@@ -29,6 +32,23 @@ Record = dict[str, Any]
 def names_posts(key: str) -> bool:
     """Whether a list under this name holds comments or replies."""
     return bool(_LIST.fullmatch(key))
+
+
+def suggests_replies(column: str) -> bool:
+    return any(names_posts(key) or _ANSWERS.fullmatch(key) for key in column.split("."))
+
+
+def holds_posts(value: object, text: Role, *, listed: bool = False) -> bool:
+    """Whether a record with a text stands in a list, at any depth. `value` may be `listed`."""
+    waiting = [(value, listed)]
+    for inner, in_list in waiting:
+        if isinstance(inner, list):
+            waiting += [(member, True) for member in inner]
+        elif isinstance(inner, dict) and inner.keys().isdisjoint(_MARKUP):
+            if in_list and text.candidates([str(key) for key in inner if type(inner[key]) is str]):
+                return True
+            waiting += [(member, in_list) for member in inner.values()]
+    return False
 
 
 class NestedJson:
@@ -108,7 +128,8 @@ class NestedJson:
         waiting = [(inner, depth) for inner in reversed(below)]
         while waiting:
             inner, depth = waiting.pop()
-            fields, below = self._flattened(inner)
+            is_wrapped = inner.keys() == {"kind", "data"} and type(inner["data"]) is dict  # Reddit
+            fields, below = self._flattened(inner["data"] if is_wrapped else inner)
             if len(self._path) > 1:
                 text = self._text.chosen
                 ends = (".".join(self._path[start:]) for start in range(len(self._path)))

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 from ..errors import InputError, some
 from ..settings import Format
-from ..tables import Role, Row, Table, cell_text, plain
+from ..tables import TEXT, Role, Row, Table, cell_text, plain
 from ..tables.table import objects_in, parsed, whole_characters
 from ..text.markup import html_as_text, is_x_id
 from .dates import DateReader, clock_time
 from .ids import rounded_ids, typed_id
-from .nested import DEPTH, names_posts
+from .nested import DEPTH, holds_posts, suggests_replies
 from .platforms import SITES, YOUTUBE, X, in_link, is_id_of, link_to, platform_named, platform_of
 from .reading import COMMENT_ID, PLATFORM_TEXTS, USUAL, Reading
 from .store import Post, Stored, id_from_text
@@ -107,6 +107,9 @@ class RowReader:
         self._is_plain |= plain(self._first.get("text", "")) == "textoriginal"
         self._ancestors: list[str] = []
         self._had_html = 0
+        text = plain(self._first.get("text", "").rpartition(".")[2])
+        self._any_text = Role("text", f"{TEXT.names} {TEXT.weaker_names} {PLATFORM_TEXTS} {text}")
+        self._suggestive = {*filter(suggests_replies, self.metadata)}
         self._unread_replies: dict[str, None] = {}
 
     @property
@@ -239,11 +242,8 @@ class RowReader:
         detail = {role: self._cell(cells, role) for role in self._sources if role != "text"}.get
         post.metadata = {column: cells[column] for column in self.metadata if cells[column].strip()}
         for column, cell in post.metadata.items():
-            if (
-                cell[0] == "["
-                and column not in self._unread_replies
-                and self._are_replies(column, cell)
-            ):
+            may_be = column in self._suggestive or (cell[0] in "[{" and "[{" in cell)
+            if may_be and column not in self._unread_replies and self._are_replies(column, cell):
                 self._unread_replies[column] = None
         post.url, post.title = detail("url"), detail("title")
         post.author, post.author_id = detail("author"), _reference(detail("author_id"))
@@ -282,12 +282,14 @@ class RowReader:
         ]
 
     def _are_replies(self, column: str, cell: str) -> bool:
-        """Whether a cell lists records, under a name for replies or with a text like a post's."""
-        if not cell.startswith("[{") or not (records := objects_in(cell)):
-            return False
-        text = self._first.get("text", "").rpartition(".")[2]
-        is_markup = not records[0].keys().isdisjoint(("indices", "offset", "type", "start"))
-        return names_posts(column.rpartition(".")[2]) or (text in records[0] and not is_markup)
+        """Whether a cell lists records with texts, or has any texts under a name for replies."""
+        value, is_named = parsed(cell), column in self._suggestive
+        if isinstance(value, str):
+            path, _, key = column.rpartition(".")
+            return is_named and bool(path and self._any_text.candidates([key]))
+        if is_named and isinstance(value, list):
+            return any(type(member) is dict or " " in str(member) for member in value)
+        return holds_posts(value, self._any_text, listed=is_named)
 
     def _may_only_share(self, cells: Cells, link: str) -> bool:
         """Whether this may be a post from X, with a link that it shares and not its own."""

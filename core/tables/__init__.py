@@ -2,7 +2,14 @@
 
 from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role, plain
 from .content import Content, TableOptions, TableSource, decode, open_content, path_of, sources_in
-from .reader import open_dump, open_stream, read_pipe, read_table, without_broken_rows
+from .reader import (
+    is_named_table,
+    open_dump,
+    open_stream,
+    read_pipe,
+    read_table,
+    without_broken_rows,
+)
 from .records import json_records
 from .table import Problem, Row, Table, cell_text
 from .writer import check_format, check_output, fits_excel, json_line, write_table

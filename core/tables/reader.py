@@ -135,10 +135,13 @@ def _table_under(columns: list[str], grid: Iterator[NumberedCells], path: Path) 
     return Table(path, columns, rows(), problems)
 
 
+def is_named_table(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in _TABLE_ENDINGS
+
+
 def _is_plain_text(content: Content, key: Role) -> bool:
     """Whether this is a post a line. Only the ending tells that from a table with odd names."""
-    ending = Path(content.path.name.lower().removesuffix(".gz")).suffix
-    if key.word != TEXT.word or ending in _TABLE_ENDINGS or content.options.delimiter:
+    if key.word != TEXT.word or is_named_table(content.path) or content.options.delimiter:
         return False
     head: list[NumberedCells] = []
     with suppress(InputError):

@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 
 from saring.collect import import_posts
 from saring.collect.sources import table_of_posts
+from saring.core import InputError
 from saring.core.posts.reading import Reading
 from saring.core.tables import open_content
 
@@ -55,6 +57,11 @@ def test_a_reply_finds_its_parent_in_its_own_chat_whenever_that_comes(read, writ
     }  # fmt: skip
 
 
+def test_telegrams_messages_stay_private_in_a_table(read, write):
+    file = write("a.csv", "id,date_unixtime,from_id,text\n1,1760317200,user1,rahsia")
+    assert read(file, "text", "platform") == [("rahsia", "telegram")]
+
+
 def test_messenger(read):
     assert read(SHAPES / "messenger.json", "text", "author", "created_at") == [
         ("Marah betul 😠", "Ahli Satu", "2025-10-13T01:00:00+00:00")
@@ -77,6 +84,8 @@ def test_whatsapp(read):
         "13/10/25 21.05 - ",
         "13/10/2025, 9:05 p. m. - ",
         "2025/10/13 晚上9:05 - ",
+        "2025. 10. 13. 오후 9:05 - ",
+        "13/10/25, பிற்பகல் 9:05 - ",
         "[13/10/2025, 9:05:00\u202fPM] ",
         "\u200e[2025-10-13, 21:05:00] ",
         "[13/10/25 21.05.00] ",
@@ -95,6 +104,8 @@ def test_whatsapp_in_the_phones_own_style(read, write, stamp):
         "Ali: nota.pdf • \u200e3 pages \u200edocument omitted",
         "Ali: This message was deleted",
         'Ali: IMG-20251013-WA0001.jpg (file attached)\r\nkata dia: "tak", ya',
+        'Ahmad "Mat" Ali: <3 kau>',
+        "Ali: \u200e@60120000000 jom",
         "~\u202fMei Ling: tengok ni \u200e<attached: 00000012-PHOTO.jpg>",
         "\u202a+60 12‑000 0000\u202c: ok <This message was edited>",
         "\u202a+60 12‑000 0000\u202c: ok",
@@ -105,10 +116,51 @@ def test_whatsapp_in_the_phones_own_style(read, write, stamp):
         (text, author, "2025-10-13T21:05:00")
         for text, author in [
             ('kata dia: "tak", ya', "Ali"),
+            ("<3 kau>", 'Ahmad "Mat" Ali'),
+            ("@60120000000 jom", "Ali"),
             ("tengok ni", "Mei Ling"),
             *[("ok", "+60 12‑000 0000")] * 2,
         ]
     ]
+
+
+@pytest.mark.parametrize("clock", ["9:05 nachm.", "午後9:05", "शाम 9:05"])
+def test_an_unknown_half_of_the_day_gives_no_date(read, write, caplog, clock):
+    file = write("a.txt", f"13/10/25, {clock} - Ali: satu\n")
+    assert read(file, "text", "created_at") == [("satu", None)]
+    assert "kept only as metadata" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["telegram-chat.json", "messenger.json", "whatsapp.txt"])
+def test_no_option_makes_a_chat_public(read, name):
+    for options in ({"text_column": "from"}, {"id_column": "date"}, {"platform": "tiktok"}):
+        with pytest.raises(InputError, match=r"is a chat from .*: leave that out"):
+            read(SHAPES / name, **options)
+    posts = read(SHAPES / name, "platform", text_column="text", id_column="id")
+    assert {*posts} == {(re.split(r"\W", name)[0],)}
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "stamp"),
+    [
+        ("a.txt", "", "13/10/2016, 21:01:02: "),
+        ("a.txt", "", "١٣\u200f/١٠\u200f/٢٠٢٥، ٩:٠١ م - "),
+        ("a.txt", "Tajuk\nOleh Ali\nMac\n", "[13/10/2025, 9:05:00 PM] "),
+        ("a.csv", "text\n", "13/10/2025, 21:05 - "),
+    ],
+)
+def test_a_chat_in_an_unknown_form_stops(read, write, name, heading, stamp):
+    file = write(name, f"{heading}{stamp}Ali: satu\ndua\n{stamp}Abu: tiga\n")
+    for platform in (None, "whatsapp"):
+        with pytest.raises(InputError, match="has dates and senders"):
+            read(file, platform=platform)
+    assert ("dua",) in read(file, "text", platform="other")
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.txt"])
+def test_a_post_that_quotes_a_message_is_no_chat(read, write, name):
+    texts = ["12/03/2024, 10:00 - Ali: helo", "apa khabar", "satu lagi"]
+    assert read(write(name, "\n".join(["text", *texts])), "text") == [(text,) for text in texts]
 
 
 def test_whatsapps_archive_and_a_date_that_needs_its_order(read, tmp_path, caplog):

@@ -7,7 +7,10 @@ import pytest
 from pandas import DataFrame
 
 from saring.collect import export_posts, import_posts, list_imports
+from saring.collect.sources import table_of_posts
 from saring.core import InputError, init_project, open_project
+from saring.core.posts.reading import Reading
+from saring.core.tables import open_content
 from saring.core.tables.content import zstd
 from saring.corpus import import_corpus
 
@@ -344,12 +347,37 @@ def test_a_flag_takes_a_dotted_path(project, read, write):
     ("name", "saved"),
     [
         ("a.json", json.dumps([{"text": "a", "responses": [REPLY]}])),
+        *(
+            ("a.json", json.dumps([{"text": "a", **author, **replies}]))
+            for author in ({}, {"user": {"name": "Ali"}})
+            for replies in (
+                {"responses": {"data": [{"text": "b"}]}},
+                {"responses": {"2": {"text": "b"}}},
+                {"reply": {"text": "b"}},
+                {"jawapan": ["ya betul"]},
+                {"topic": {"posts": [{"type": "answer", "body": "b"}]}},
+                {"edges": [{"node": {"text": "b"}}, {"node": {"text": "c"}}]},
+            )
+        ),
         ("a.csv", "text,replies\na,\"[{'body': 'b'}]\""),
     ],
 )
 def test_replies_that_are_not_read_are_named(read, write, caplog, name, saved):
     assert read(write(name, saved), "text") == ["a"]
     assert "may be replies" in caplog.text
+
+
+def test_reddits_wrapped_replies_are_read(read, write):
+    listing = {"kind": "Listing", "data": {"children": [{"kind": "t1", "data": {"body": "b"}}]}}
+    assert read(write("a.json", json.dumps([{"body": "a", "replies": listing}])), "text") == [*"ab"]
+
+
+def test_a_deleted_comment_is_no_row_to_label(write):
+    comment = {"id": "a", "subreddit": "contoh", "link_id": "t3_b", "parent_id": "t3_b"}
+    lines = (json.dumps(comment | {"body": body}) for body in ("satu", "[deleted]"))
+    table, column = table_of_posts(open_content(write("a.jsonl", "\n".join(lines))), Reading())
+    assert [row.cells[column] for row in table.rows] == ["satu"]
+    assert [*map(str, table.problems)] == ["row 2 (no text)"]
 
 
 def test_only_columns_that_gave_something_are_said_to_be_taken(project, write):
