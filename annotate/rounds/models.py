@@ -4,11 +4,13 @@ import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Any
 
 from ...core import InputError, Project, Tabular
 from ...core.errors import some, suggest
 from ...core.store import Database
 from .. import store
+from ..platforms.llm import LIMITS
 from ..questions import Kinds, QuestionKind, kinds_of, questions_asked
 from ..stats import ModelAnswer, ModelAnswers, failures_in
 from ..store import FOR_MODELS, IMPORTED, ModelAnnotator, ModelRun, Round
@@ -126,6 +128,9 @@ def enrol_model(project: Project, db: Database, model: ModelAnnotator) -> ModelA
     if known and (known.origin, known.settings) == (model.origin, model.settings):
         return known
     if known and store.has_voted(db, known.name):
+        if known.origin == model.origin and _unlimited(known) == _unlimited(model):
+            store.set_model_settings(db, known := known._replace(settings=model.settings))
+            return known
         changed = [
             f"{key} {old}" for key, old in known.settings.items() if model.settings.get(key) != old
         ]
@@ -139,6 +144,14 @@ def enrol_model(project: Project, db: Database, model: ModelAnnotator) -> ModelA
             "model another name."
         )
     return store.replace_model(db, model)
+
+
+def _unlimited(model: ModelAnnotator) -> dict[str, Any]:
+    """Its settings without the limit on a reply, which can cut an answer off but not change it."""
+    parameters = model.settings.get("parameters", {})
+    return model.settings | {
+        "parameters": {key: parameters[key] for key in parameters.keys() - LIMITS}
+    }
 
 
 def round_to_label(project: Project, db: Database, name: str, new: int | None) -> Round:

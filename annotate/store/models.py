@@ -50,6 +50,11 @@ def replace_model(db: Database, model: ModelAnnotator) -> ModelAnnotator:
     return model._replace(name=name)
 
 
+def set_model_settings(db: Database, model: ModelAnnotator) -> None:
+    query = "UPDATE annotators SET settings = ? WHERE name = ?"
+    db.execute(query, (json.dumps(model.settings), model.name))
+
+
 def has_voted(db: Database, model: str) -> bool:
     query = "SELECT 1 FROM tasks WHERE role = 'model' AND annotator = ? AND answered"
     return db.execute(query, (model,)).fetchone() is not None

@@ -133,8 +133,8 @@ def model(
                 ),
             )
             return
-    if "cut off" in done.no_vote:
-        log.warning("A model that reasons aloud needs room, as in --set max_tokens=2000.")
+        if done.advice:
+            log.warning("%s", done.advice)
     report(done, run_line(done), _next_step(done, alone=new is not None))
     raise typer.Exit(bool(done.waiting))
 
@@ -214,11 +214,17 @@ def _verdict(test: "annotate.AltTest") -> list[str | None]:
 def _announcement(requests: "Requests", dry_run: bool) -> str:
     if not requests.posts:
         return "Nothing is left to ask."
-    examples = f" and {counted(requests.examples, 'gold example')}" * bool(requests.examples)
+    sent = counted(requests.posts, "post")
+    if requests.contexts:
+        sent += f" ({requests.contexts:,} with a title or parent post)"
+    checks = ""
+    if requests.examples:
+        sent += f" and {counted(requests.examples, 'gold example')}"
+        checks = " Two more may check that it reads all the examples."
     return (
-        f"{'Would send' if dry_run else 'Sending'} {counted(requests.posts, 'post')}{examples}, "
-        f"masked, to {requests.model} at {requests.url}: "
-        f"{'up to ' * (requests.most > requests.posts)}{counted(requests.most, 'request')}."
+        f"{'Would send' if dry_run else 'Sending'} {sent}, masked, to {requests.model} at "
+        f"{requests.url}: {'up to ' if requests.most > requests.posts else ''}"
+        f"{counted(requests.most, 'request')}. Each holds the {requests.guideline}.{checks}"
     )
 
 

@@ -15,14 +15,16 @@ class Handler(BaseHTTPRequestHandler):
         with server.lock:
             server.requests.append(body)
             server.keys.append(self.headers["Authorization"])
+            server.headers = self.headers
         post = json.loads(body["messages"][-1]["content"])["post"]
-        reply = server.answer(post, body) if self.path == "/v1/chat/completions" else (404, "")
+        reply = server.answer(post, body) if self.path == server.route else (404, "")
         if reply is None:
             return
         if isinstance(reply, str):
             reply = {"message": {"content": reply}, "finish_reason": "stop"}
         if isinstance(reply, dict):
-            reply = 200, json.dumps({"model": "tiny-v2", "choices": [reply]})
+            usage = {"usage": {"prompt_tokens": server.count(body)}} if server.count else {}
+            reply = 200, json.dumps({"model": "tiny-v2", "choices": [reply]} | usage)
         status, text, *headers = reply
         self.send_response(status)
         for header in headers:
@@ -35,7 +37,12 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class ChatServer(ThreadingHTTPServer):
-    """answer(post, body) gives a reply's text, a choice, (status, text, headers...), or None."""
+    """answer(post, body) gives a reply's text, a choice, (status, text, headers...), or None.
+
+    count(body), if set, gives the tokens that were read.
+    """
+
+    route, count = "/v1/chat/completions", None
 
     def __init__(self, answer):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -63,7 +70,8 @@ def server(truth, monkeypatch):
 @pytest.fixture
 def ask(saring, server, project):
     def run(round_name, *options, name="tiny"):
-        model = "--name", name, "--url", server.url, "--model", "tiny-1"
+        usual = {"--name": name, "--url": server.url, "--model": "tiny-1"}
+        model = [word for pair in usual.items() if pair[0] not in options for word in pair]
         return saring("-C", project.root, "annotate", "model", round_name, *model, *options)
 
     return run

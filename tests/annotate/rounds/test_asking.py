@@ -49,7 +49,7 @@ def test_only_masked_text_leaves(project, write_csv, ask, server, invent):
     collect.import_posts(project, [write_csv("posts.csv", ["id", "text", "parent"], rows)])
     collect.filter_posts(project)
     project.guideline.write_text("Ask @aminah.", encoding="utf-8")
-    assert ask("extra", "--new", 2).status == 0
+    assert "Sending 2 posts (1 with a title or parent post), masked" in ask("extra", "--new", 2).err
     assert "aminah" not in json.dumps(server.requests) and "6789" not in json.dumps(server.requests)
     said = json.loads(server.requests[1]["messages"][-1]["content"])
     assert said == {"context": f"{one} @USER [PHONE]", "post": f"{other} [EMAIL]"}
@@ -103,6 +103,127 @@ def test_passing_faults_are_outwaited(round_, ask, server, monkeypatch):
     assert again - limited >= 0.3
 
 
+def test_a_wait_in_the_body_and_an_error_inside_a_200_are_honoured(
+    round_, ask, server, monkeypatch
+):
+    pauses = []
+    monkeypatch.setattr(endpoint.Endpoint, "_pause", lambda _, seconds: pauses.append(seconds))
+    faults = [
+        (429, '[{"error": {"code": 429, "details": [{"retryDelay": "37s"}]}}]'),
+        {"message": {"content": "hate"}, "finish_reason": "error"},
+        "non-hate",
+        {"message": {"content": ""}, "error": {"code": 502}},
+    ]
+    server.answer = lambda *_: faults.pop(0) if faults else "non-hate"
+    assert ask("r1", "--concurrency", 1, "--json").json["votes"] == 12
+    assert pauses == [37, 0, 0]
+
+
+def test_half_a_surrogate_pair_in_a_reply_harms_nothing(round_, ask, server):
+    contents = ["\ud83d", '{"label": "\ud83d"}', '{"label": "hate"} \ud83d', "hate\ud83d"]
+
+    def answer(*_):
+        choice = {"message": {"content": contents.pop(0) if contents else "hate"}}
+        return 200, json.dumps({"model": "tiny\ud83d", "choices": [choice]})
+
+    server.answer = answer
+    done = ask("r1", "--json").json
+    assert done["votes"] >= 9 and done["waiting"] == 0
+
+
+def test_an_azure_address_keeps_its_version_and_gets_its_header(round_, ask, server, monkeypatch):
+    monkeypatch.setenv(endpoint.KEY, "secret")
+    server.route = "/openai/deployments/d/chat/completions?api-version=2025-01-01-preview"
+    url = server.url.removesuffix("/v1") + server.route
+    done = ask("r1", "--url", url, "--json").json
+    assert (done["votes"], server.headers["api-key"]) == (12, "secret")
+    assert endpoint.base_url(done["source"]) == done["source"]
+    assert "--url must be" in ask("r1", "--url", f"{url}&api-key=secret").error
+
+
+def reasoning(needed):
+    """A model that refuses what OpenAI's reasoning models do, and thinks for `needed` tokens."""
+
+    def answer(post, body):
+        if "max_tokens" in body:
+            return 400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."
+        if "temperature" in body:
+            return 400, "Unsupported value: 'temperature' does not support 0 with this model."
+        if body["max_completion_tokens"] < needed(post):
+            return {"message": {"content": ""}, "finish_reason": "length"}
+        return "hate"
+
+    return answer
+
+
+def test_a_reasoning_model_votes_and_the_record_has_what_it_accepted(round_, ask, server):
+    server.answer = reasoning(lambda _: 900)
+    done = ask("r1", "--json").json
+    assert (done["votes"], done["settings"]["parameters"]) == (12, {"max_completion_tokens": 2000})
+    assert ask("extra", "--new", 2).status == 0 and len(server.requests) == 2 + 12 + 2
+    assert "response_format" in server.requests[-1]
+    assert "'temperature'" in ask("r1", "--set", "temperature=0", name="cold").error
+
+
+@pytest.mark.parametrize("easy", [0, 3])
+def test_the_advice_on_replies_that_were_cut_off_works(round_, ask, server, easy):
+    server.answer = reasoning(lambda post: 10 if post in server.posts[2 : 2 + easy] else 5000)
+    advice = ask("r1").err.partition("run this again with ")[2].splitlines()[0]
+    assert len(server.requests) == 2 + (12 if easy else 10)
+    done = ask("r1", *advice.split(), "--json").json
+    assert (done["answered"], done["votes"], done["no_vote"]) == (12 - easy, 12, {})
+
+
+def test_a_run_stops_when_the_first_replies_all_fail(stocked, ask, server):
+    server.answer = lambda *_: "Sorry, I cannot."
+    assert "(10 refused)" in ask("extra", "--new", 50).error and len(server.requests) == 10
+
+
+def test_one_language_is_sent_but_a_name_that_began_with_both_keeps_them(
+    stocked, round_, ask, server, monkeypatch
+):
+    def languages():
+        system = server.requests[-1]["messages"][0]["content"]
+        return "Amaran kandungan" in system, "Content warning" in system
+
+    server.answer = lambda *_: "hate" if len(server.requests) < 3 else (401, "")
+    with monkeypatch.context() as released:
+        released.setattr("saring.annotate.rounds.asking.part_to_send", lambda *_: "guideline")
+        assert ask("r1").status == 1
+    with stocked.read() as db:
+        assert "<guideline>\n{guideline}\n</" in annotate.store.model_runs(db)[0].prompts["label"]
+    server.answer = lambda *_: "hate"
+    assert ask("r1", "--json").json["votes"] == 12 and languages() == (True, True)
+    assert ask("extra", "--new", 2).status == 0 and languages() == (True, True)
+    assert "the guideline in English" in ask("r1", name="new").err and languages() == (False, True)
+
+
+def test_a_server_that_reads_less_than_was_sent_gives_no_vote(
+    stocked, ask, server, invent, write_csv, truth
+):
+    gold = [(f"p{number}", truth(text)) for number, text in enumerate(invent(30))]
+    annotate.import_gold(stocked, write_csv("gold.csv", ["id", "label"], gold))
+    context, sizes = 10**6, []
+
+    def count(body):
+        """As Ollama does, it drops the oldest messages after the first."""
+        system, *rest = (len(message["content"]) // 3 for message in body["messages"])
+        while rest[1:] and system + sum(rest) > context:
+            del rest[0]
+        sizes.append(min(system + sum(rest), context))
+        return sizes[-1]
+
+    server.count = count
+    assert ask("extra", "--new", 9, "--examples", 8, name="roomy").status == 0
+    assert len(server.requests) == 9 + 2
+    needed = max(sizes[:2] + sizes[3:])
+    for context, examples in ((needed - 1, 8), (512, 0)):  # noqa: B007
+        assert "a longer context" in ask("extra", "--examples", examples).error
+        assert annotate.list_model_runs(stocked)[-1].votes == 0
+    context = needed
+    assert ask("extra", "--examples", 8, "--json").json["votes"] == 9
+
+
 def test_a_server_that_refuses_a_schema_is_asked_without(round_, ask, server):
     server.answer = lambda _, body: (422, "unsupported") if "response_format" in body else "hate"
     assert ask("r1", "--json").json["votes"] == 12
@@ -143,6 +264,9 @@ def test_a_post_that_the_server_chokes_on_holds_up_no_other(stocked, round_, ask
         ((404, "no such model"), "check --model", 1),
         ((429, "insufficient_quota"), "add credit", 1),
         ((429, "", ("Retry-After", "3600")), "pause of 60 minutes", 1),
+        ((429, '[{"error": {"details": [{"retryDelay": "600s"}]}}]'), "pause of 10 minutes", 1),
+        ((429, '{"quotaId": "RequestsPerDayPerProject", "retryDelay": "9s"}'), "tomorrow", 1),
+        ((200, '{"error": {"code": 402, "message": "no credits"}}'), "add credit", 1),
         ((307, "", ("Location", "/elsewhere")), "redirects", 1),
         ((400, "sk-very-secret: temperature is unsupported"), "temperature is unsupported", 6),
         ((500, "sk-very-secret"), "keeps failing", 9),

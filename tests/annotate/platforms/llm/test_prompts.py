@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saring.annotate.platforms.llm.prompts import Prompt
+from saring.annotate.platforms.llm.prompts import ENGLISH, MALAY, WHOLE, Prompt, part_to_send
 from saring.annotate.questions import kind_of
 from saring.core.questions import Question
 from saring.core.text import mask
+from saring.guidelines import guideline_for
 
 LABEL = Prompt(kind_of(Question("label", options=("non-hate", "hate"))), "Be fair.")
 TARGET = Prompt(kind_of(Question("target", "multi", ("race", "faith"))), "Be fair.")
@@ -29,6 +30,14 @@ def test_a_post_cannot_change_the_shape_of_the_messages(text):
         (LABEL, "**Label:** hate", "hate"),
         (LABEL, '"hate"', "hate"),
         (LABEL, '{"answer": "hate"}', "hate"),
+        (LABEL, '{"label": "non-hate"}\n\nI cannot see any hate in it.', "non-hate"),
+        (LABEL, '```json\n{"label": "hate"}\n```\nIt attacks a group.', "hate"),
+        (LABEL, '{"label": "hate"} or rather {"label": "non-hate"}', ""),
+        (LABEL, 'The post says {"label": "non-hate"}', ""),
+        (LABEL, '"hate" is not what this is', ""),
+        (LABEL, '{"label": "hate", "label": "non-hate"}', ""),
+        (LABEL, '{"label": "hate", "Label": "non-hate"}', ""),
+        (TARGET, '{"target": ["race"], "target": ["faith"]}', ""),
         (LABEL, "No.", ""),
         (LABEL, "hate or non-hate", ""),
         (LABEL, '["hate", "non-hate"]', ""),
@@ -46,9 +55,27 @@ def test_a_post_cannot_change_the_shape_of_the_messages(text):
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
 )
-def test_a_reply_is_a_vote_only_if_all_of_it_is_an_answer(prompt, reply, label):
+def test_a_reply_is_a_vote_only_if_it_is_one_answer(prompt, reply, label):
     answer = prompt.read(reply)
     assert (answer.label, answer.failure is None) == (label, bool(label))
+
+
+@pytest.mark.parametrize(
+    ("malay", "english", "part"),
+    [
+        ("", "", ENGLISH),
+        ("", "- A new rule.\n", ENGLISH),
+        ("- Peraturan baharu.\n", "", MALAY),
+        ("- Peraturan baharu.\n", "- A new rule.\n", ENGLISH),
+        ("- Satu.\n- Dua.\n", "- Another.\n", WHOLE),
+    ],
+)
+@pytest.mark.parametrize("labels", [("non-hate", "hate"), ("baik", "buruk")])
+def test_one_language_is_sent_unless_that_loses_a_rule(labels, malay, english, part):
+    title = "# Annotation guideline"
+    guideline = guideline_for(labels).replace(title, malay + title) + english
+    assert part_to_send(guideline, labels) == part
+    assert part_to_send("My own rules.", labels) == WHOLE
 
 
 _ATOMS = st.none() | st.booleans() | st.integers() | st.sampled_from(["hate", "race"]) | st.text()
