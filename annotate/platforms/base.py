@@ -51,7 +51,10 @@ class Work:
 
     def is_text_of(self, task: Task, text: str) -> bool:
         """Most posts have nothing to mask, so those are known without the cost of masking."""
-        return text == self._unmasked[task.post] or text == self.text(task)
+        if text == self._unmasked[task.post] or text == self.text(task):
+            return True
+        # An earlier Saring may have sent it with less masked.
+        return mask(text) == self.text(task)
 
     def context(self, task: Task) -> str:
         """The masked post that its post answers, or its title, if that is to be shown."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from .markup import LINK, MENTION, may_hold_link
+from .slang import reads_as_word
 
 _BIRTH_DATE = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 _GAP = r"[ .\-–]{0,3}"
@@ -14,9 +15,15 @@ _SITES = (
 # Outside X a handle may have dots, hyphens and any script. Reddit writes u/name.
 _HANDLE = (
     r"(?=[@＠/u])"  # lets the search pass over most characters at once
-    rf"(?:[@＠]?(?:{MENTION.pattern}|[@＠](?<!\w.)[^\W_])\w*(?:[.·-]\w+|[@＠][A-Za-z0-9_]+)*"
+    rf"(?:(?:[@＠]?(?:{MENTION.pattern}|[@＠](?<!\w.)[^\W_])|(?P<joined>[@＠][A-Za-z_]\w{{3}}))"
+    r"\w*(?:[.·-]\w+|[@＠][A-Za-z0-9_]+)*"
     r"|(?<![\w/])/?u/[\w-]{3,20})"
 )
+_WORD_BEFORE = re.compile(r"[^\W_]+(?:[@＠][^\W_]+)*$")
+_NAME = re.compile(r"[\w@＠]+")
+_UNLIKE_A_WORD = re.compile(r"[@＠]\w*?(?:_|\d\d)")
+_PRICE = re.compile(r"RM\d+", re.IGNORECASE)
+_LONGEST_WORD = 30
 _EIGHT_DIGITS = re.compile(r"\d(?:\D*+\d){7}")
 
 # In this order: an address holds a mention, and a link may hold any of the others.
@@ -62,10 +69,31 @@ def personal_data_in(text: str) -> list[str]:
     return _masked(text)[1]
 
 
+def hide(pattern: re.Pattern[str], placeholder: str, text: str) -> str:
+    """One step of `mask`."""
+    return pattern.sub(lambda match: placeholder if is_personal(match) else match[0], text)
+
+
+def is_personal(match: re.Match[str]) -> bool:
+    """Whether to hide a match. An @ against a word may be an "a" (b@ngsat) or "or" (cina@india)."""
+    if match.lastgroup != "joined":
+        return True
+    at = match.start()
+    before = _WORD_BEFORE.search(match.string, max(0, at - _LONGEST_WORD), at)
+    name = _NAME.findall(match[0])[0][1:].replace("＠", "@")
+    if _PRICE.fullmatch(name):
+        return False
+    if not before or _UNLIKE_A_WORD.search(match[0]):
+        return True
+    if len(before[0]) == 1 or reads_as_word(f"{before[0]}@{name}"):
+        return False
+    return not all(map(reads_as_word, name.split("@")))
+
+
 def _masked(text: str) -> tuple[str, list[str]]:
     kinds = []
     for kind, (pattern, placeholder) in PERSONAL.items():
-        if _MAY_HOLD[kind](text) and (masked := pattern.sub(placeholder, text)) != text:
+        if _MAY_HOLD[kind](text) and (masked := hide(pattern, placeholder, text)) != text:
             kinds.append(kind)
             text = masked
     return text, kinds

@@ -11,6 +11,7 @@ _RUN = re.compile(r"([a-z])\1+")
 _STRETCH = re.compile(r"([a-z])\1{2,}")
 _LATIN_WORD = re.compile(r"\b[a-z]+\b", re.I)
 _DOUBLED = re.compile(r"\b([a-z]{2,})2(nya)?\b", re.I)
+_PARTICLE = re.compile(r"(?:ny[ae]|lah?|kah)$")
 # A star could hide any letter, so it is read only in the words that people star out.
 _STARRED = (
     *("babi", "bodoh", "sial", "gila", "anjing", "bangsat", "celaka", "setan", "bangang"),
@@ -22,6 +23,14 @@ def undo_disguises(text: str) -> str:
     """b@bi, b0d0h, b*bi and b.a.b.i, wherever the reading is a Malay word."""
     text = _SPELT_OUT.sub(lambda match: _if_malay(match[0][::2].lower()) or match[0], text)
     return _DISGUISED.sub(lambda match: _undisguised(match[0].lower()) or match[0], text)
+
+
+def reads_as_word(typed: str) -> bool:
+    """Whether it is a Malay or English word, however disguised or stretched."""
+    letters = typed.lower().translate(_LOOKALIKES)
+    readings = {letters, _STRETCH.sub(r"\1", letters)}
+    readings |= {_PARTICLE.sub("", reading) for reading in readings}
+    return any(_if_malay(word) or word in _frequencies("en") for word in readings)
 
 
 def shorten_stretches(text: str) -> str:
@@ -59,10 +68,10 @@ def _if_malay(word: str) -> str | None:
 
 
 @cache
-def _frequencies() -> dict[str, float]:
+def _frequencies(language: str = "ms") -> dict[str, float]:
     from wordfreq import get_frequency_dict
 
-    return get_frequency_dict("ms")
+    return get_frequency_dict(language, "small")
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 
-from .masking import PERSONAL, mask
+from .masking import PERSONAL, hide, is_personal, mask
 
 Span = tuple[int, int]
 # A stretch of one text, and the stretch that stands for it in another.
@@ -53,13 +53,13 @@ def _masking_edits(text: str) -> list[list[Edit]]:
     steps = []
     for pattern, placeholder in PERSONAL.values():
         edits, shift = [], 0
-        for match in pattern.finditer(text):
+        for match in filter(is_personal, pattern.finditer(text)):
             start = match.start() + shift
             shift += len(placeholder) - len(match[0])
             if match[0] != placeholder:
                 edits.append((match.span(), (start, start + len(placeholder))))
         steps.append(edits)
-        text = pattern.sub(placeholder, text)
+        text = hide(pattern, placeholder, text)
     return steps
 
 

@@ -13,7 +13,7 @@ import regex
 from numpy.typing import NDArray
 
 from .markup import RETWEET, decode_entities, may_hold_link
-from .masking import PERSONAL, PLACEHOLDER
+from .masking import PERSONAL, PLACEHOLDER, hide
 
 # In a post of fewer words, an emoji can be the whole point.
 FEW_WORDS = 5
@@ -42,7 +42,7 @@ def bare(text: str) -> str:
     if "@" in text or "＠" in text:
         if _MAY_HOLD_ADDRESS.search(text):
             text = _ADDRESS.sub(" ", text)
-        text = _HANDLE.sub(" ", text)
+        text = hide(_HANDLE, " ", text)
     if _MAY_HOLD_NUMBER.search(text):
         text = _PHONE.sub(" ", _CARD.sub(" ", text))
     if "[" in text:
