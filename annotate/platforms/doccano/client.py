@@ -11,6 +11,8 @@ from typing import Any
 
 from ....core import ServerError
 from ....core.extras import require_extra
+from ....core.files import remove
+from .home import media
 
 _TIMEOUT = (5, 60)
 _PROBE_TIMEOUT = (5, 10)
@@ -143,10 +145,15 @@ class Client:
         return exports.schedule_download(project, exports.find_option_by_name(project, "JSONL"))
 
     def fetch_export(self, project: int, task: str) -> bytes:
-        self.wait(task)
-        return self._rest.get(f"projects/{project}/download", params={"taskId": task}).content
+        written = self.wait(task)
+        export = self._rest.get(f"projects/{project}/download", params={"taskId": task}).content
+        if self._local:
+            # Doccano would keep it for good, even after its project is deleted.
+            remove(media() / Path(written).name)
+        return export
 
-    def wait(self, task: str) -> None:
+    def wait(self, task: str) -> Any:
+        """Wait for a task of the worker, and give its result."""
         deadline = time.monotonic() + _TASK_SECONDS
         while not (status := self.api._task_status_repository.get(task)).ready:
             if time.monotonic() > deadline:
@@ -160,3 +167,4 @@ class Client:
                 f"The worker of Doccano at {self.url} failed ({status.error}): "
                 "look at its log, and run this again."
             )
+        return status.result

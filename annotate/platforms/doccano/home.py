@@ -13,6 +13,11 @@ def home() -> Path:
     return user_home() / "doccano"
 
 
+def media() -> Path:
+    """Where the server leaves each upload and export."""
+    return home() / "media"
+
+
 def accounts_file(address: str) -> Path:
     """The passwords made for one server. The empty address is the server that Saring starts."""
     name = "".join(letter if letter.isalnum() else "-" for letter in address.split("://")[-1])

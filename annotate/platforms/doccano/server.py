@@ -18,7 +18,7 @@ from ....core.files import write_text
 from ....core.progress import task
 from . import install
 from .client import answers, has_worker
-from .home import ADMIN, accounts_file, home, password_of, secret_key
+from .home import ADMIN, accounts_file, home, media, password_of, secret_key
 
 if TYPE_CHECKING:
     from psutil import Process
@@ -40,6 +40,14 @@ management.call_command(
 from config.celery import app
 with app.connection_for_write() as broker:
     app.amqp.queues[app.conf.task_default_queue](broker.default_channel).declare()
+"""
+# Doccano lets anyone use its upload routes, of which one reads earlier uploads back.
+_SETTINGS = """
+from config.settings.production import *
+DJANGO_DRF_FILEPOND_PERMISSION_CLASSES = dict.fromkeys(
+    ["POST_PROCESS", "PATCH_PATCH", "DELETE_REVERT", "GET_LOAD", "GET_RESTORE", "GET_FETCH"],
+    ["rest_framework.permissions.IsAdminUser"],
+)
 """
 
 
@@ -127,6 +135,7 @@ def stop_server() -> ServerStatus:
 def _set_up() -> None:
     log = home() / "setup.log"
     install.install(log)
+    write_text(home() / "saring_settings.py", _SETTINGS)
     ready = home() / "set-up"
     if not ready.exists():
         command = [install.interpreter(), "-c", _SET_UP, ADMIN]
@@ -140,12 +149,12 @@ def _environment() -> dict[str, str]:
     return inherited | {
         "DOCCANO_HOME": str(home()),
         "DATABASE_URL": f"sqlite:///{(home() / 'db.sqlite3').as_posix()}",
-        "MEDIA_ROOT": str(home() / "media"),
-        "DJANGO_SETTINGS_MODULE": "config.settings.production",
-        "PYTHONPATH": str(install.packages() / "backend"),
+        "MEDIA_ROOT": str(media()),
+        "DJANGO_SETTINGS_MODULE": "saring_settings",
+        "PYTHONPATH": os.pathsep.join(map(str, [install.packages() / "backend", home()])),
         "PYTHONUTF8": "1",
         "SECRET_KEY": secret_key(),
-        "STANDALONE": "True",
+        "STANDALONE": "",  # Any other value serves every export under /media/, with no login.
         "DEBUG": "False",
     }
 
