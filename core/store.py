@@ -109,6 +109,18 @@ def transaction(path: Path, *, write: bool, patient: bool = False) -> Generator[
         db.execute("COMMIT" if write else "ROLLBACK")
 
 
+def identity_of(db: Database) -> str:
+    """What a project shares with its backups, and with no other project."""
+    return db.execute("SELECT id FROM identity").fetchone()[0]
+
+
+def erased_and_revoked(db: Database) -> Iterator[tuple[str, str]]:
+    return db.execute(
+        "SELECT 'post', digest FROM forgotten"
+        " UNION SELECT 'link', salt FROM web_links WHERE revoked_at NOT NULL"
+    )
+
+
 def migrate(path: Path, migrations: Path = MIGRATIONS, labels: Sequence[str] = ()) -> None:
     """Bring the database to the newest format, wholly or not at all.
 

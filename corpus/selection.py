@@ -174,11 +174,13 @@ def _alike(values: Sequence[str | None]) -> Iterator[tuple[int, int]]:
 
 def _with_unique_ids(rows: list[Row]) -> list[Row]:
     """A corpus as given may list one id twice."""
-    seen = Counter[str]()
+    seen, taken = Counter[str](), {row["id"] for row in rows}
     for row in rows:
-        seen[row["id"]] += 1
-        if seen[row["id"]] > 1:
-            row["id"] = f"{row['id']}#{seen[row['id']]}"
+        seen[post := row["id"]] += 1
+        if seen[post] > 1:
+            while f"{post}#{seen[post]}" in taken:  # That is another post's own id.
+                seen[post] += 1
+            row["id"] = f"{post}#{seen[post]}"
     return rows
 
 

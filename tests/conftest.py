@@ -65,6 +65,15 @@ def write_csv(tmp_path):
     return write_file
 
 
+@pytest.fixture
+def query():
+    def rows(project, statement):
+        with project.read() as db:
+            return [tuple(row) for row in db.execute(statement)]
+
+    return rows
+
+
 WORDS = """
     aku kau dia nak tak dah je lah makan minum tidur kerja balik rumah kedai pasar sekolah
     kawan semalam esok petang malam hujan panas kereta duit nasi ayam kucing sangat betul
@@ -148,6 +157,12 @@ def private_homes(tmp_path_factory):
         for name in ("SARING_CORPORA", "DOCCANO_URL", "DOCCANO_USERNAME", "DOCCANO_PASSWORD"):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_earlier_erasures(private_homes):
+    """Tests share projects and backups, and what one erases would outlive another's restore."""
+    shutil.rmtree(Path(os.environ["SARING_HOME"]) / "denylists", ignore_errors=True)
 
 
 @dataclass

@@ -8,14 +8,17 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core import InputError, Project, Tabular, open_project
+from ..annotate import pull_from_servers, revoke_again
+from ..core import InputError, Project, ServerError, Tabular, open_project
 from ..core.copies import clear_unfinished_copies, copying, record_copy
+from ..core.denylist import update_denylist
 from ..core.errors import some
 from ..core.files import UNFINISHED, aside, remove
 from ..core.progress import track
 from ..core.project import DATABASE, SETTINGS, PathLike
 from ..core.store import connect
 from .contents import project_files, unfollowed_links
+from .erasure.forget import forget_again
 from .store import hold_still
 
 log = logging.getLogger("saring")
@@ -36,13 +39,18 @@ class BackedUp(Tabular):
 def backup(project: Project, file: PathLike) -> BackedUp:
     """Write one ZIP archive of the project's folder, less its cache and any earlier backups.
 
-    What a symbolic link leads to is stored in the link's place.
+    Answers in Doccano are pulled first. If they cannot be, the rest is written before that is
+    raised. What a symbolic link leads to is stored in the link's place.
     """
     path = Path(file).resolve()
     if path.exists() and not _is_backup(path):
         raise InputError(f"{path} exists and is not a Saring backup: name another file.")
     if path.is_relative_to(project.releases.resolve()):
         raise InputError(f"A release is never changed: write {path.name} outside releases/.")
+    unpulled = pull_from_servers(project)
+    # For what an earlier Saring, or another computer, erased and revoked.
+    with suppress(OSError), project.read() as db:
+        update_denylist(db)
     with project.in_use(), ExitStack() as held:
         # A read-only project cannot be locked, and needs no lock.
         with suppress(OSError):
@@ -62,11 +70,19 @@ def backup(project: Project, file: PathLike) -> BackedUp:
                 archive.write(member, member.relative_to(project.root), how)
     if links := unfollowed_links(project):
         log.warning("The backup lacks these links, which lead nowhere or back up: %s.", some(links))
+    if unpulled:
+        raise ServerError(
+            f"{path} is written, but lacks the answers to {some([*unpulled])} that are still in "
+            f"Doccano. {' '.join(dict.fromkeys(unpulled.values()))} Then back up again."
+        )
     return BackedUp(path, len(files) + 1, path.stat().st_size)
 
 
 def restore(file: PathLike, folder: PathLike) -> Project:
-    """Unpack a backup into `folder`, which must be new or empty, or finish a killed restore."""
+    """Unpack a backup into `folder`, which must be new or empty, or finish a killed restore.
+
+    Posts and links that were since erased or revoked on this computer stay so.
+    """
     path, root = Path(file), Path(folder).resolve()
     if not _is_backup(path):
         raise InputError(f"{path} is not a whole Saring backup: name one from `saring backup`.")
@@ -74,7 +90,7 @@ def restore(file: PathLike, folder: PathLike) -> Project:
         parts = repr([(part.filename, part.CRC) for part in archive.infolist()])
         # Until the end, this folder tells that what lies beside it came from this very backup.
         unpacked = root / f"{UNFINISHED}{hashlib.sha256(parts.encode()).hexdigest()[:16]}"
-        if not unpacked.is_dir():
+        if not (resumed := unpacked.is_dir()):
             _unpack(archive, path.name, unpacked)
     # The settings go last, because they are what marks a project.
     for entry in sorted(unpacked.iterdir(), key=lambda entry: entry.name == SETTINGS):
@@ -83,6 +99,9 @@ def restore(file: PathLike, folder: PathLike) -> Project:
         entry.rename(root / entry.name)
     project = open_project(root)
     record_copy(project, "backup", path)
+    if links := revoke_again(project):
+        log.warning("Links that were revoked or renewed since stay revoked: %s.", some(links))
+    forget_again(project, resumed=resumed)
     remove(unpacked)
     return project
 

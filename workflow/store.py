@@ -7,6 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ..core.store import Database, now
 
 _MARKED = "IN (SELECT id FROM erased)"
+_POSTS = (
+    "SELECT id, text, ltrim(lower(author), '@') AS author, lower(author_id) AS author_id,"
+    " retweet_of, edit_of, thread, platform, url FROM posts"
+)
 _ABOUT_POSTS = (
     *("tasks", "items", "decisions", "imported_gold", "imported_labels", "splits"),
     *("model_items", "model_examples"),
@@ -22,10 +26,7 @@ Places = dict[str, list[str]]
 
 
 def posts_with_authors(db: Database) -> Iterable[sqlite3.Row]:
-    return db.execute(
-        "SELECT id, text, ltrim(lower(author), '@'), lower(author_id), retweet_of, edit_of,"
-        " platform, url FROM posts ORDER BY seq"
-    )
+    return db.execute(f"{_POSTS} ORDER BY seq")
 
 
 def mark(db: Database, posts: Sequence[str]) -> None:
@@ -34,8 +35,41 @@ def mark(db: Database, posts: Sequence[str]) -> None:
     db.executemany("INSERT INTO erased VALUES (?)", zip(posts))
 
 
-def marked_posts(db: Database) -> Iterable[tuple[str, str, str | None]]:
-    return db.execute(f"SELECT id, text, platform FROM posts WHERE id {_MARKED}")
+def marked_posts(db: Database) -> list[sqlite3.Row]:
+    return db.execute(f"{_POSTS} WHERE id {_MARKED}").fetchall()
+
+
+def unmarked_posts(db: Database) -> Iterable[tuple[str, str]]:
+    return db.execute(f"SELECT id, text FROM posts WHERE NOT id {_MARKED}")
+
+
+def details_of_unmarked(db: Database) -> Iterable[sqlite3.Row]:
+    """Each post that has a title, a parent or metadata, and whether its parent `stays`."""
+    return db.execute(f"""
+        SELECT id, thread, title, parent, metadata, EXISTS (
+            SELECT 1 FROM posts AS other WHERE NOT other.id {_MARKED}
+                AND other.id IN (posts.parent, posts.platform || ':' || posts.parent)
+        ) AS stays
+        FROM posts WHERE coalesce(title, parent, metadata) NOT NULL AND NOT id {_MARKED}
+    """)
+
+
+def blank_details(db: Database, details: Iterable[tuple[str, str]], blank: str) -> None:
+    """Put `blank` in each (post, name), where the name is title, parent or one in its metadata."""
+    for post, name in details:
+        if name in ("title", "parent"):
+            db.execute(
+                f"UPDATE posts SET {name} = ? WHERE id = ? AND {name} NOT NULL", (blank, post)
+            )
+        db.execute(
+            "UPDATE posts SET metadata = (SELECT json_group_object(key, iif(key = ?, ?, atom))"
+            " FROM json_each(metadata)) WHERE id = ? AND metadata NOT NULL",
+            (name, blank, post),
+        )
+
+
+def add_tombstones(db: Database, tombstones: Iterable[str]) -> None:
+    db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", zip(tombstones))
 
 
 def marked_keys(db: Database) -> list[str]:
@@ -47,11 +81,10 @@ def count_marked_votes(db: Database) -> int:
     return db.execute(query).fetchone()[0]
 
 
-def erase_marked(db: Database, tombstones: Iterable[str], unquoted: Callable[[str], str]) -> None:
+def erase_marked(db: Database, unquoted: Callable[[str], str]) -> None:
     """Delete the posts with all that is about them, and put other writing through `unquoted`."""
     db.execute("PRAGMA secure_delete = ON")
     db.create_function("unquoted", 1, unquoted)
-    db.executemany("INSERT OR IGNORE INTO forgotten VALUES (?)", zip(tombstones))
     db.execute(f"DELETE FROM votes WHERE task IN (SELECT number FROM tasks WHERE post {_MARKED})")
     for table in _ABOUT_POSTS:
         db.execute(f"DELETE FROM {table} WHERE post {_MARKED}")

@@ -39,6 +39,11 @@ def is_on_page(round_: Round) -> bool:
     return platform_of(round_) is WebPage
 
 
+def is_on_server(round_: Round) -> bool:
+    """Whether its answers are outside the project's folder until they are pulled."""
+    return platform_of(round_) is Doccano
+
+
 def places_to_pull(round_: Round) -> list[type[Platform]]:
     """Any round may have workbooks in its folder, such as an expert's."""
     return list(dict.fromkeys([Workbooks, platform_of(round_)]))

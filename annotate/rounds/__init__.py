@@ -7,11 +7,11 @@ from .closing import Closed, OpenPost, close_round, discard_round, reopen_round
 from .creation import NewRound, new_round
 from .detectors import seat_detector
 from .draws import RoundDraw, known_labels, round_draws
-from .exchange import Pulled, pull_round, push_round
+from .exchange import Pulled, pull_from_servers, pull_round, push_round
 from .export import export_model_votes, export_votes
 from .gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
 from .imports import ImportedVotes, import_votes
-from .links import Links, round_links
+from .links import Links, revoke_again, round_links
 from .models import RunState, list_model_runs
 from .qualification import Candidate, choose_team, new_phase, rank_candidates
 from .relabelling import Relabelled, add_question, relabel

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core import InputError, Project, ProjectError
+from ...core import InputError, Project, ProjectError, SaringError
 from ...core.project import PathLike
 from ...core.store import Database, now
 from ...core.tables import decode
@@ -20,6 +20,7 @@ from ..platforms import (
     Tally,
     Work,
     Workbooks,
+    is_on_server,
     places_to_pull,
     platform_of,
 )
@@ -163,6 +164,33 @@ def pull_round(
             for platform in places_to_pull(round_)
         ]
     return pull_from(project, name, platforms, annotator, named=bool(files))
+
+
+def pull_from_servers(project: Project) -> dict[str, str]:
+    """Fetch the open rounds' answers that are only in Doccano.
+
+    Gives, by round, the reason why answers that it waits for could not be had.
+    """
+    with project.read() as db:
+        rounds = [
+            (round_, store.owed_in(db, round_))
+            for round_ in store.all_rounds(db)
+            if is_on_server(round_) and not round_.closed_at and store.people_sent_to(db, round_)
+        ]
+    failures = {}
+    for round_, owed in rounds:
+        try:
+            server = platform_of(round_)(project, round_, None)
+            failure = " ".join(pull_from(project, round_.name, [server]).refused)
+        except (SaringError, OSError) as error:
+            failure = str(error)
+        if failure and owed:
+            failures[round_.name] = failure
+        elif failure:
+            log.warning(
+                "Every post of %s has its answers, as last pulled. %s", round_.name, failure
+            )
+    return failures
 
 
 def pull_from(

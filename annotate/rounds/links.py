@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from ...core import InputError, Project, ProjectError, Tabular
+from ...core.denylist import denied, update_denylist
 from ...core.serving import LOOPBACK
 from .. import store
 from ..figures import absent_from
@@ -61,8 +62,10 @@ def round_links(
         renewed = {person_named(person, people) for person in renew}
         if revoked & renewed:
             raise InputError("--renew revokes the old link too: give it alone for that person.")
-        renewed |= {_LEAD} if renew_progress else set()
         known = store.links_of(db, round_)
+        # After a restore, the lead's link may be one that has been renewed since.
+        if renew_progress or (_LEAD in known and known[_LEAD].revoked_at):
+            renewed.add(_LEAD)
         for person in (_LEAD, *people):
             if person in renewed:
                 store.revoke_link(db, round_, person)
@@ -70,6 +73,7 @@ def round_links(
                 store.add_link(db, round_, person)
             if person in revoked:
                 store.revoke_link(db, round_, person)
+        update_denylist(db)
         known, working = (
             store.links_of(db, round_),
             sorted({*people} - absent_from(db, round_).keys()),
@@ -84,6 +88,19 @@ def round_links(
         [person for person in people if person not in tokens],
         is_served(project),
     )
+
+
+def revoke_again(project: Project) -> list[str]:
+    """In a restored project, revoke the links that were revoked since, and say whose they are."""
+    revoked = []
+    with project.write() as db:
+        salts = denied(db, "link")
+        for round_ in store.every_round(db):
+            for person, link in store.links_of(db, round_).items():
+                if link.salt in salts and not link.revoked_at:
+                    store.revoke_link(db, round_, person)
+                    revoked.append(f"{person or 'progress'} in {round_.name}")
+    return revoked
 
 
 def _address(project: Project, base: str | None) -> str:

@@ -1,6 +1,7 @@
 """Posts: reading them from files, and keeping them in the project."""
 
 from ..tables.limits import MAX_POST_CHARACTERS
+from .erased import tombstones
 from .store import (
     ImportKind,
     Post,
@@ -10,7 +11,6 @@ from .store import (
     is_forgotten,
     record_import,
     store_posts,
-    tombstones,
 )
 
 __all__ = [

@@ -1,9 +1,7 @@
 """Adding posts to the store, which every stage does through here, and reading their details."""
 
-import hashlib
 import json
 import logging
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -20,6 +18,7 @@ from ..tables import plain
 from ..text import LINK, MENTION, KeywordMatcher, is_x_id
 from ..text.markup import RETWEET, decode_entities
 from .dates import are_swapped
+from .erased import marks_of, marks_of_retweet, plain_text, text_digest, tombstones
 from .ids import may_be_rounded, rounded_ids
 from .platforms import YOUTUBE, X, is_id_of, qualified
 
@@ -171,21 +170,7 @@ def add_details(db: Database, known: Iterable[tuple[str, Post]]) -> None:
 
 
 def id_from_text(text: str, copy: int = 1) -> str:
-    return f"s-{_digest(_plain(text))[:16]}-{copy}"
-
-
-def tombstones(post_id: str, text: str | None, platform: str | None = None) -> list[str]:
-    """The digests by which an erased post is known again: its text's, and a telling id's."""
-    bare = post_id.removeprefix(f"{platform}:")
-    if (platform in (None, X) and is_x_id(bare)) or is_id_of(YOUTUBE, bare):
-        marks = [_digest(f"id {bare}")]
-    else:
-        # A short number may be a row's, which the next file has too.
-        telling = platform and (len(bare) > 14 or not bare.isdigit())
-        marks = [_digest(f"id {qualified(platform, bare)}")] if telling else []
-    if text is None:
-        return marks
-    return [*marks, _digest(f"text {_plain(RETWEET.sub('', text) or text)}")]
+    return f"s-{text_digest(plain_text(text))[:16]}-{copy}"
 
 
 def is_forgotten(db: Database, post_id: str, platform: str | None) -> bool:
@@ -280,7 +265,7 @@ class _Writer:
             if post.startswith("s-"):
                 earlier[post] = post
             elif unchanged[number]:
-                copies[key := _plain(text)] += 1
+                copies[key := plain_text(text)] += 1
                 earlier[id_from_text(text, copies[key])] = post
         return earlier
 
@@ -375,7 +360,7 @@ class _Writer:
             rounding = is_x_id(given) and may_be_rounded(given)
             self.stored.rounded += rounding
             self.stored.shared_ids += is_x_id(given) and not rounding
-            post_id = f"{given}~{_digest(_plain(post.forms[-1]))[:8]}"
+            post_id = f"{given}~{text_digest(plain_text(post.forms[-1]))[:8]}"
             held |= self._held([post_id])
         if not rounding and self._stored_as.setdefault(given, post_id) != post_id:
             self.stored.reused_ids.append(given)
@@ -401,7 +386,9 @@ class _Writer:
     def _is_forgotten(self, post: Post, post_id: str) -> bool:
         # A table of YouTube's comments may have given the erased one with HTML.
         forms = {*post.forms, post.text.replace("\n", "<br>")}
-        marks = [mark for text in forms for mark in tombstones(post_id, text, post.platform)]
+        authors = post.author, post.author_id
+        marks = [mark for text in forms for mark in marks_of(post_id, text, post.platform, authors)]
+        marks += marks_of_retweet(post.text)
         for original in filter(None, (post.retweet_of, post.edit_of)):
             marks += tombstones(original, None)
         return _any_buried(self._db, marks)
@@ -420,7 +407,7 @@ def _detail_row(post: Post) -> tuple[str, ...]:
 
 
 def _has_text(post: Post, held: str) -> bool:
-    return post.text == held or _plain(held) in map(_plain, post.forms)
+    return post.text == held or plain_text(held) in map(plain_text, post.forms)
 
 
 def _same_post(post_id: str, text: str, held: str) -> bool:
@@ -438,12 +425,3 @@ def _same_post(post_id: str, text: str, held: str) -> bool:
 def _letters(text: str) -> str:
     words = MENTION.sub("", LINK.sub("", RETWEET.sub("", decode_entities(text))))
     return "".join(filter(str.isalnum, words.casefold()))
-
-
-def _plain(text: str) -> str:
-    """`text` without the differences that passing through a file makes."""
-    return " ".join(unicodedata.normalize("NFC", decode_entities(text)).split())
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

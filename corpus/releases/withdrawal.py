@@ -1,12 +1,11 @@
 """Taking erased posts out of releases. A release never changes, so another takes its place."""
 
-from collections.abc import Callable, Set
 from dataclasses import dataclass
+from typing import Protocol
 
 from ...annotate import rewind
 from ...core import Project, ProjectError
 from ...core.files import remove
-from ...core.posts.ids import post_of_row
 from ..selection import Row
 from ..splits import SPLITS
 from .builder import annotation_facts, write_release
@@ -22,7 +21,15 @@ from .release import (
     write_notice,
 )
 
-Unquote = Callable[[str], str]
+
+class Erased(Protocol):
+    """The posts to take out, and how to find them in rows, metadata and other writing."""
+
+    @property
+    def ids(self) -> frozenset[str]: ...
+    def has_row(self, row_id: str) -> bool: ...
+    def detail(self, row_id: str, name: str, value: str) -> str: ...
+    def unquoted(self, writing: str) -> str: ...
 
 
 @dataclass(frozen=True)
@@ -33,19 +40,18 @@ class Withdrawn:
     replaced_by: str | None
 
 
-def releases_holding(
-    project: Project, posts: Set[str], unquoted: Unquote
-) -> tuple[list[str], list[str]]:
-    """The versions that have any of `posts` or quote one, and those too damaged to tell."""
+def releases_holding(project: Project, erased: Erased) -> tuple[list[str], list[str]]:
+    """The versions that have any of the posts or quote one, and those too damaged to tell."""
     holding, damaged = [], []
     for version in versions(project):
         if is_withdrawn(project, version):
             continue
         try:
             release = open_release(project, version)
-            quoting = any(unquoted(text) != text for text in _guidelines(release).values())
+            quoting = any(erased.unquoted(text) != text for text in _guidelines(release).values())
             if quoting or any(
-                _is_of(row, posts) or _cleaned(row, unquoted) != row for row in release.records()
+                erased.has_row(row["id"]) or _cleaned(row, erased) != row
+                for row in release.records()
             ):
                 holding.append(version)
         except ProjectError:
@@ -53,12 +59,12 @@ def releases_holding(
     return holding, damaged
 
 
-def withdraw(project: Project, version: str, posts: Set[str], unquoted: Unquote) -> Withdrawn:
-    """Put a patch version without `posts` in the place of `version`, and leave a notice."""
+def withdraw(project: Project, version: str, erased: Erased) -> Withdrawn:
+    """Put a patch version without the posts in the place of `version`, and leave a notice."""
     release = open_release(project, version)
     # A run that was killed may have made the patch already.
     made = [facts["version"] for facts in manifests(project) if facts["replaces"] == version]
-    patch = made[0] if made else _patch(project, release, posts, unquoted)
+    patch = made[0] if made else _patch(project, release, erased)
     write_notice(release, patch)
     clear_withdrawn(project)
     return Withdrawn(version, patch)
@@ -81,8 +87,9 @@ def clear_withdrawn(project: Project) -> None:
                 remove(path)
 
 
-def _patch(project: Project, release: Release, posts: Set[str], unquoted: Unquote) -> str | None:
-    rows = [_cleaned(row, unquoted) for row in release.records() if not _is_of(row, posts)]
+def _patch(project: Project, release: Release, erased: Erased) -> str | None:
+    posts, unquoted = erased.ids, erased.unquoted
+    rows = [_cleaned(row, erased) for row in release.records() if not erased.has_row(row["id"])]
     if {row["split"] for row in rows} != set(SPLITS):
         return None
     patch = patch_version(project, release.version)
@@ -102,16 +109,15 @@ def _patch(project: Project, release: Release, posts: Set[str], unquoted: Unquot
     return patch
 
 
-def _cleaned(row: Row, unquoted: Unquote) -> Row:
+def _cleaned(row: Row, erased: Erased) -> Row:
     if "metadata" not in row:
         return row
-    metadata = {name: value and unquoted(value) for name, value in row["metadata"].items()}
+    metadata = {
+        name: value and erased.detail(row["id"], name, value)
+        for name, value in row["metadata"].items()
+    }
     return row | {"metadata": metadata}
 
 
 def _guidelines(release: Release) -> dict[str, str]:
     return release.manifest.get("guideline_texts", {})
-
-
-def _is_of(row: Row, posts: Set[str]) -> bool:
-    return row["id"] in posts or post_of_row(row["id"]) in posts

@@ -40,12 +40,3 @@ def pushed(stocked):
     """The workbook of each person in round r1, of twelve posts."""
     annotate.new_round(stocked, "r1", size=12)
     return {name: path for name, (path,) in annotate.push_round(stocked, "r1").places.items()}
-
-
-@pytest.fixture
-def query():
-    def rows(project, statement):
-        with project.read() as db:
-            return [tuple(row) for row in db.execute(statement)]
-
-    return rows

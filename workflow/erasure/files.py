@@ -1,12 +1,14 @@
 """Finding erased posts in files, and taking them out of Saring's own. Unpulled answers stay."""
 
 import html
+import json
 import re
+import sqlite3
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY
@@ -16,11 +18,17 @@ from ...core.files import aside, remove
 from ...core.posts.ids import post_of_row
 from ...core.progress import track
 from ...core.store import Database
-from ...core.tables import read_table, write_table
+from ...core.tables import plain, read_table, write_table
 from ...core.text import mask
 from .. import store
 from ..contents import drafts_in, project_files
 
+ERASED = "[erased]"
+# The names of the columns in which a post may be quoted, as against one of states or moods.
+_QUOTING = re.compile(
+    r"(?:parent|quote|quoted|replyto|replyingto|title|caption|context|text|body|content|message"
+    r"|comment|post|tweet|tajuk|induk|konteks|teks|komen|petikan|balas)$"
+)
 _CACHED = ("runs", "states", "fasttext")
 # A shorter text may stand inside other writing by chance.
 _DISTINCTIVE_LENGTH = 20
@@ -35,34 +43,59 @@ _METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 class Traces:
     """What erased posts leave in files: their ids, their tasks' keys, and their texts.
 
-    The texts are there both as written and as masked.
+    The texts are there both as written and as masked. `shared` are those that a post which stays
+    has too. `quotations` are the (post, detail) that hold nothing but an erased post. `namesakes`
+    are posts that stay, whose ids look like further rows of an erased one.
     """
 
     ids: frozenset[str]
     keys: frozenset[str]
     texts: frozenset[str]
+    shared: frozenset[str] = frozenset()
+    quotations: frozenset[tuple[str, str]] = frozenset()
+    namesakes: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, db: Database, posts: Sequence[str]) -> "Traces":
         """The traces of `posts`, which this also marks in `db`."""
         store.mark(db, posts)
-        keys, texts = store.marked_keys(db), [text for _, text, _ in store.marked_posts(db)]
-        forms = (_squeezed(form) for text in texts for form in (text, mask(text)))
-        return cls(frozenset(posts), frozenset(keys), frozenset(forms))
+        ids, erased = frozenset(posts), store.marked_posts(db)
+        texts = frozenset(form for post in erased for form in _forms(post["text"]))
+        shared, namesakes = set[str](), set[str]()
+        for post, text in store.unmarked_posts(db):
+            if _squeezed(text) in texts:
+                shared |= _forms(text)
+            if "#" in post and post_of_row(post) in ids:
+                namesakes.add(post)
+        quotations = frozenset(_quotations(db, erased, texts, shared))
+        keys = frozenset(store.marked_keys(db))
+        return cls(ids, keys, texts, frozenset(shared), quotations, frozenset(namesakes))
+
+    def has_row(self, row_id: str) -> bool:
+        """Whether a row of a release, or of a model's predictions, is an erased post's."""
+        return row_id in self.ids or self._post_of(row_id) in self.ids
+
+    def detail(self, row_id: str, name: str, value: str) -> str:
+        """A value of a released row's metadata, without the posts that it quotes."""
+        posts = row_id, self._post_of(row_id)
+        whole = any((post, plain(name)) in self._quoting_columns for post in posts)
+        return ERASED if whole else self.unquoted(value)
 
     def in_row(self, row: Iterable[object]) -> bool:
         """Whether the row is an erased post's. Where it has a task's key, that decides."""
         cells = {_squeezed(str(cell)) for cell in row if cell is not None}
         if keys := set(filter(TASK_KEY.fullmatch, cells)):
             return not self.keys.isdisjoint(keys)
-        return not self.texts.isdisjoint(cells)
+        # An earlier Saring may have masked less.
+        cells |= {mask(cell) for cell in cells if "@" in cell}
+        return bool((cells & self.texts) - self.shared)
 
     def unquoted(self, writing: str) -> str:
         """A note or a guideline, without the posts that it quotes."""
         squeezed = _squeezed(writing)
         for text in self._distinctive:
-            if text in squeezed:
-                writing = re.sub(r"\s+".join(map(re.escape, text.split())), "[erased]", writing)
+            if text in squeezed and text not in self.shared:
+                writing = re.sub(r"\s+".join(map(re.escape, text.split())), ERASED, writing)
         return writing
 
     def in_file(self, path: Path) -> bool:
@@ -92,11 +125,43 @@ class Traces:
         letters = "".join(html.unescape(re.sub(r"<[^<>]*>", "", markup)).split())
         return any(text.replace(" ", "") in letters for text in self._distinctive)
 
+    def _post_of(self, row_id: str) -> str:
+        return row_id if row_id in self.namesakes else post_of_row(row_id)
+
+    @cached_property
+    def _quoting_columns(self) -> set[tuple[str, str]]:
+        return {(post, plain(name)) for post, name in self.quotations}
+
     @cached_property
     def _distinctive(self) -> list[str]:
         """The texts that cannot be quoted by chance, longest first."""
         long_enough = (text for text in self.texts if len(text) >= _DISTINCTIVE_LENGTH)
         return sorted(long_enough, key=len, reverse=True)
+
+
+def _quotations(
+    db: Database, erased: Sequence[sqlite3.Row], texts: Set[str], shared: Set[str]
+) -> Iterator[tuple[str, str]]:
+    """Each (post, detail) whose whole value is an erased post, however short."""
+    ids = {post["id"].removeprefix(f"{post['platform']}:") for post in erased}
+    threads, may_quote = {post["thread"] for post in erased}, cache(_may_quote)
+    for post in store.details_of_unmarked(db):
+        details = [*json.loads(post["metadata"] or "{}").items()]
+        answers_one = post["parent"] in ids or post["thread"] in ids
+        # Another video may have the same few words for its title.
+        if answers_one or not post["thread"] or {post["thread"], None} & threads:
+            details.append(("title", post["title"]))
+        # Some files give a parent's text where others give its id.
+        if not (post["stays"] or (post["parent"] or "").isdigit()):
+            details.append(("parent", post["parent"]))
+        for name, value in details:
+            quoted = value and may_quote(name) and _squeezed(value)
+            if quoted in texts and (answers_one or quoted not in shared):
+                yield post["id"], name
+
+
+def _may_quote(column: str) -> bool:
+    return bool(_QUOTING.search(plain(column)))
 
 
 def clear_drafts(project: Project) -> None:
@@ -198,7 +263,7 @@ def _scrub_predictions(path: Path, traces: Traces) -> None:
     table = pyarrow.parquet.read_table(path)
     if "id" in table.column_names:
         ids = table["id"].to_pylist()
-        kept = [not (row_id in traces.ids or post_of_row(row_id) in traces.ids) for row_id in ids]
+        kept = [not traces.has_row(row_id) for row_id in ids]
         if not all(kept):
             with aside(path) as draft:
                 pyarrow.parquet.write_table(table.filter(kept), draft)
@@ -217,6 +282,10 @@ def _markup_of(path: Path) -> str | None:
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         return None
     return markup.decode(errors="replace")
+
+
+def _forms(text: str) -> set[str]:
+    return {_squeezed(text), _squeezed(mask(text))}
 
 
 def _squeezed(text: str) -> str:

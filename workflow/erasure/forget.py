@@ -6,6 +6,8 @@ was killed by then be finished too.
 """
 
 import hashlib
+import logging
+import sqlite3
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,20 +15,25 @@ from urllib.parse import unquote
 
 from ...annotate import REPORT, copies_sent, overview, write_report
 from ...core import InputError, Project, Tabular
+from ...core.denylist import denied, update_denylist
 from ...core.errors import some
 from ...core.files import remove
-from ...core.posts import tombstones
+from ...core.posts.erased import marks_of, retweeted, retweeted_words, tombstones
 from ...core.posts.ids import refuse_rounded, typed_id
 from ...core.posts.platforms import in_link
 from ...core.progress import track
 from ...core.store import Database, connect
 from ...core.tables import ID, Role, TableSource, read_table
+from ...core.text.duplicates import SHARED_WORDS_TO_DROP
+from ...core.text.words import bare, words_of
 from ...corpus import list_releases
 from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_holding, withdraw
 from ...train import list_models, release_of
 from .. import store
 from ..contents import project_files, unfollowed_links
-from .files import Traces, clear_drafts, scrub_files, workbooks_of
+from .files import ERASED, Traces, clear_drafts, scrub_files, workbooks_of
+
+log = logging.getLogger("saring")
 
 _URL = Role("url", "url link permalink tweeturl posturl")
 
@@ -76,6 +83,34 @@ def forget(project: Project, erasure: Erasure) -> Forgotten:
             f"No post of this project matches {asked}, so nothing was erased: give a post's id "
             "or URL, or a handle with --author (see `saring collect export`)."
         )
+    return _carry_out(project, erasure)
+
+
+def forget_again(project: Project, *, resumed: bool) -> None:
+    """In a restored project, erase what has been erased since its backup was made.
+
+    A restore that is `resumed` may have been killed after the posts went, and before the reports.
+    """
+    with project.write() as db:
+        if not (marks := denied(db, "post")):
+            return
+        store.add_tombstones(db, marks)
+        everyone = track(store.posts_with_authors(db), "Looking for erased posts")
+        posts = [post["id"] for post in everyone if not marks.isdisjoint(_marks(post))]
+    if not (posts or resumed):
+        return
+    # The tombstones have found the copies already, where those were to go.
+    done = _carry_out(project, Erasure(posts, [], 0, [], {}, [], [], [], keep_copies=True))
+    if posts:
+        log.warning("Posts that were erased since stay erased: %s.", some(posts))
+    for release in done.withdrawn:
+        successor = release.replaced_by or "nothing"
+        log.warning("Release %s is withdrawn; %s takes its place.", release.version, successor)
+    for kind, places in done.elsewhere.items():
+        log.warning("These %s may still hold them: %s.", kind.replace("_", " "), some(places))
+
+
+def _carry_out(project: Project, erasure: Erasure) -> Forgotten:
     with project.out_of_use(), project.alone():
         with project.read() as db:
             traces = Traces.of(db, erasure.posts)
@@ -85,9 +120,7 @@ def forget(project: Project, erasure: Erasure) -> Forgotten:
         clear_drafts(project)
         if erasure.posts:
             scrub_files(project, traces)
-        withdrawn = [
-            withdraw(project, version, traces.ids, traces.unquoted) for version in releases
-        ]
+        withdrawn = [withdraw(project, version, traces) for version in releases]
         clear_withdrawn(project)
         _erase(project, erasure)
         _renew_reports(project)
@@ -108,13 +141,15 @@ def _renew_reports(project: Project) -> None:
 def _erase(project: Project, erasure: Erasure) -> None:
     with project.write() as db:
         traces = Traces.of(db, erasure.posts)
-        gone = [*store.marked_posts(db), *((post, None, None) for post in erasure.unknown)]
-        marks = [
-            mark
-            for post, text, platform in gone
-            for mark in tombstones(post, None if erasure.keep_copies else text, platform)
-        ]
-        store.erase_marked(db, marks, traces.unquoted)
+        found = {*erasure.found}
+        for post in store.marked_posts(db):
+            copies = not erasure.keep_copies and _takes_copies(post, found)
+            store.add_tombstones(db, _tombstones(post, copies=copies))
+        for post in erasure.unknown:
+            store.add_tombstones(db, tombstones(post, None))
+        update_denylist(db)
+        store.erase_marked(db, traces.unquoted)
+        store.blank_details(db, traces.quotations, ERASED)
         if erasure.posts:
             digests = map(_digest_of, {*erasure.found, *erasure.posts})
             store.add_erasure(db, digests, erasure.elsewhere)
@@ -162,7 +197,7 @@ def _reach_of(
     """The releases that hold the posts and, by kind, the places that they cannot be erased from."""
     if not traces.ids:
         return [], {}
-    releases, damaged = releases_holding(project, traces.ids, traces.unquoted)
+    releases, damaged = releases_holding(project, traces)
     return releases, _elsewhere(project, db, traces, releases, damaged)
 
 
@@ -190,21 +225,75 @@ def _find(
 ) -> tuple[list[str], set[str]]:
     """The posts to erase, and which of the names asked for were found."""
     related, marks, matched = {*ids}, set[str](), set[str]()
-    for post, text, author, author_id, _, edit_of, platform, url in store.posts_with_authors(db):
-        # A post whose id Saring made may have its true one in its link.
-        names = {post, post_id(post), url, url and post.startswith("s-") and post_id(url)}
-        if named := (ids & names) | ({author, author_id} & authors):
+    originals = _Originals()
+    for post in store.posts_with_authors(db):
+        if named := (ids & _names_of(post)) | ({post["author"], post["author_id"]} & authors):
             matched |= named
-            related |= {post, edit_of or post}
-            marks.update(tombstones(post, None if keep_copies else text, platform))
-    everyone = track(store.posts_with_authors(db), "Looking for copies")
+            related |= {post["id"], post["edit_of"] or post["id"]}
+            copies = _takes_copies(post, named)
+            marks.update(_tombstones(post, copies=copies and not keep_copies))
+            if copies:
+                originals.add(post["text"], post["author"])
     posts = [
-        post
-        for post, text, _, _, retweet_of, edit_of, platform, _ in everyone
-        if related & {post, retweet_of, edit_of}
-        or (marks and marks & {*tombstones(post, text, platform)})
+        post["id"]
+        for post in track(store.posts_with_authors(db), "Looking for copies")
+        if related & {post["id"], post["retweet_of"], post["edit_of"]}
+        or (marks and not marks.isdisjoint(_marks(post)))
+        or (not post["retweet_of"] and originals.retweeted_by(post["text"]))
     ]
     return posts, matched
+
+
+class _Originals:
+    """Posts by their first word, to know those retweets of them that give no id."""
+
+    def __init__(self) -> None:
+        self._posts: dict[str, list[tuple[list[str], str | None]]] = {}
+
+    def add(self, text: str, author: str | None) -> None:
+        if words := words_of(bare(text)):
+            self._posts.setdefault(words[0], []).append((words, retweeted(text) or author))
+
+    def retweeted_by(self, text: str) -> bool:
+        kept, cut = retweeted_words(text)
+        return any(
+            (words[: len(kept)] if cut else words) == kept
+            # A few words may be anyone's.
+            and (len(kept) >= SHARED_WORDS_TO_DROP or author == retweeted(text))
+            for words, author in (self._posts.get(kept[0], ()) if kept else ())
+        )
+
+
+def _names_of(post: sqlite3.Row) -> set[str]:
+    """What a request may call it. A post whose id Saring made may have its true one in its link."""
+    key, url = post["id"], post["url"]
+    return {*filter(None, (key, post_id(key), url, url and key.startswith("s-") and post_id(url)))}
+
+
+def _takes_copies(post: sqlite3.Row, found: Set[str]) -> bool:
+    """Whether an erased post takes others with its text along. `found` are the names asked for."""
+    authors = {post["author"], post["author_id"]} - {None}
+    if _names_of(post) & found:
+        return True
+    if post["retweet_of"] or retweeted(post["text"]):
+        # Erasing whoever retweeted a post is no reason to erase the post.
+        return not authors & found
+    # A copy by nobody known would take strangers' posts along.
+    return bool(authors or post["edit_of"])
+
+
+def _tombstones(post: sqlite3.Row, *, copies: bool) -> list[str]:
+    authors = post["author"], post["author_id"]
+    return tombstones(post["id"], post["text"], post["platform"], authors, copies=copies)
+
+
+def _marks(post: sqlite3.Row) -> list[str]:
+    marks = marks_of(
+        post["id"], post["text"], post["platform"], (post["author"], post["author_id"])
+    )
+    for original in filter(None, (post["retweet_of"], post["edit_of"])):
+        marks += tombstones(original, None)
+    return marks
 
 
 def _elsewhere(
@@ -230,7 +319,7 @@ def _elsewhere(
         "backups": [copy["place"] for copy in copies if copy["kind"] == "backup"],
         "exports": [copy["place"] for copy in copies if copy["kind"] == "export"],
         "hub_repositories": [copy["place"] for copy in copies if copy["kind"] == "hub"],
-        **copies_sent(project, db, traces.ids),
+        **copies_sent(project, db, traces.ids | {post for post, _ in traces.quotations}),
         "outside_caches": loaded_by_others if releases or withdrawn else [],
         "damaged_releases": damaged,
         "other_files": [str(path) for path in _other_files(project) if traces.in_file(path)],

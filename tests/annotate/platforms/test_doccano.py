@@ -16,11 +16,12 @@ from itertools import count, islice
 import openpyxl
 import psutil
 import pytest
+import requests
 from doccano_client import DoccanoClient
 from playwright.sync_api import expect
 from recount import check_release, exported_votes, fill, first_votes
 
-from saring import annotate, collect, corpus
+from saring import annotate, collect, corpus, workflow
 from saring.annotate.platforms.doccano import install
 from saring.annotate.platforms.doccano.client import Client
 from saring.annotate.platforms.doccano.server import _environment
@@ -384,6 +385,38 @@ def test_push_and_pull_killed_at_each_write(server, stocked, killed_at, query, t
         if not killed:
             break
     assert write > 10
+
+
+def test_no_upload_or_export_is_left_to_read_without_a_login(server, stocked):
+    annotate.new_round(stocked, "r", size=3, via="doccano")
+    media, sent = server.folder / "media", annotate.push_round(stocked, "r")
+    exports = {*media.glob("*.zip")}
+    annotate.pull_round(stocked, "r")
+    assert {*media.glob("*.zip")} == exports
+    # As from Doccano's own page, which leaves the file there.
+    admin = Client(server.url, "admin", password(server, "admin"), local=False)
+    project = project_id(sent, "ali")
+    assert admin.fetch_export(project, admin.order_export(project)).startswith(b"PK")
+    (export,), upload = {*media.glob("*.zip")} - exports, next(media.glob("*/*"))
+    for path in (export, upload):
+        address = f"{server.url}/media/{path.relative_to(media).as_posix()}"
+        assert requests.get(address, timeout=10).content != path.read_bytes()
+    address = f"{server.url}/v1/fp/load/?id={upload.parent.name}"
+    assert requests.get(address, timeout=10).status_code in (401, 403)
+
+
+def test_a_backup_holds_the_answers_in_doccano(
+    server, stocked, tmp_path, truth, query, monkeypatch
+):
+    annotate.new_round(stocked, "r", size=3, via="doccano")
+    enter(server, annotate.push_round(stocked, "r"), "ali", truth)
+    file = workflow.backup(stocked, tmp_path / "backup.zip").file
+    assert len(cast(workflow.restore(file, tmp_path / "restored"), query)) == 3
+
+    monkeypatch.setenv("SARING_HOME", str(tmp_path / "where no server runs"))
+    with pytest.raises(ServerError, match=r"lacks the answers to r .* server start"):
+        workflow.backup(stocked, tmp_path / "later.zip")
+    assert len(cast(workflow.restore(tmp_path / "later.zip", tmp_path / "later"), query)) == 3
 
 
 def test_twins_from_a_late_upload_are_removed(server, stocked):

@@ -15,6 +15,7 @@ from openpyxl.comments import Comment
 
 from saring import annotate, collect, corpus, train, workflow
 from saring.core import InputError, ProjectError, init_project, open_project, store
+from saring.core.files import user_home
 from saring.train.model import storage
 
 SECRET = "kau ni rahsiaunik sangat tak nak cakap dengan aku dah"
@@ -290,3 +291,35 @@ def test_no_command_starts_while_posts_are_erased(project, saring, monkeypatch):
     monkeypatch.setattr(store, "WAIT_SECONDS", 0.1)
     with project.out_of_use():
         assert "being erased" in saring("-C", project.root, "corpus", "release", "2.0.0").error
+
+
+def erase(project, *ids, **options):
+    return workflow.forget(project, workflow.plan_forgetting(project, ids, **options))
+
+
+def test_a_restore_erases_again_even_when_the_project_is_lost(project, original, tmp_path, caplog):
+    erase(project, SECRET_ID)
+    splits = [*corpus.open_release(project, "1.0.2").records()]
+    shutil.rmtree(project.root)
+    restored = workflow.restore(original.root.parent / "backup.zip", tmp_path / "restored")
+    assert holders(restored, "rahsiaunik") == holders(restored, SECRET_ID) == []
+    assert [*corpus.open_release(restored, "1.0.2").records()] == splits
+    assert "stay erased" in caplog.text and "ngram" in caplog.text
+    assert collect.import_posts(restored, [original.root.parent / "posts.json"]).added == 0
+    assert holders(replace(restored, root=user_home()), "rahsiaunik") == []
+
+
+def test_an_erasure_reaches_no_other_projects_backup(project, original, tmp_path):
+    other = init_project(tmp_path / "other")
+    collect.import_posts(other, [original.root.parent / "posts.json"])
+    file = workflow.backup(other, tmp_path / "other.zip").file
+    erase(project, SECRET_ID)
+    assert holders(workflow.restore(file, tmp_path / "restored"), "rahsiaunik") == ["corpus.db"]
+
+
+def test_an_erasure_outlives_a_backup_of_an_older_format(request, tmp_path, query):
+    file = request.config.rootpath / "tests" / "formats" / "3.zip"
+    project = workflow.restore(file, tmp_path / "first")
+    erase(project, query(project, "SELECT post FROM splits")[0][0])
+    restored = workflow.restore(file, tmp_path / "second")
+    assert query(restored, "SELECT id FROM posts") == query(project, "SELECT id FROM posts")

@@ -8,7 +8,11 @@ import pytest
 import requests
 
 from saring import annotate, corpus, workflow
-from saring.annotate.platforms.web.authentication import WRONG_LINKS_A_MINUTE
+from saring.annotate.platforms.web.authentication import (
+    WRONG_LINKS_A_MINUTE,
+    Authenticator,
+    WrongLink,
+)
 from saring.annotate.platforms.web.server import MAX_BYTES
 from saring.core import InputError
 from saring.core.serving import HEADERS
@@ -106,6 +110,20 @@ def test_no_link_is_in_the_project_a_backup_or_a_release(
     monkeypatch.setenv("SARING_HOME", str(tmp_path / "another computer"))
     elsewhere = annotate.round_links(workflow.restore(backup, tmp_path / "restored"), "r")
     assert {*elsewhere.links.values()}.isdisjoint(made.links.values())
+
+
+def test_revoked_links_stay_revoked_after_a_restore(stocked, team, tmp_path):
+    team()
+    before = annotate.round_links(stocked, "r")
+    file = workflow.backup(stocked, tmp_path / "backup.zip").file
+    annotate.round_links(stocked, "r", revoke=["ali"], renew=["mei"], renew_progress=True)
+    restored = workflow.restore(file, tmp_path / "restored")
+    with restored.read() as db:
+        for link in (before.links["ali"], before.links["mei"], before.progress):
+            with pytest.raises(WrongLink):
+                Authenticator().admit(db, link.partition("#")[2], "phone")
+    after = annotate.round_links(restored, "r")
+    assert (after.revoked, after.links) == (["ali", "mei"], {"siva": before.links["siva"]})
 
 
 def test_forget_reaches_saved_answers_and_notes(stocked, team, query):

@@ -1,0 +1,123 @@
+"""Which posts, rows and details an erasure takes, and which it leaves."""
+
+import json
+
+import openpyxl
+import pyarrow.parquet
+import pytest
+
+from saring import annotate, collect, corpus, train, workflow
+
+LONG = "kau ni rahsiaunik sangat tak nak cakap dengan aku dah sebab semalam kita gaduh pasal duit"
+AMIN = "Amin ya rabbal alamin"
+
+
+def erase(project, *ids, **options):
+    return workflow.forget(project, workflow.plan_forgetting(project, ids, **options))
+
+
+@pytest.fixture
+def bring(project, write_csv):
+    """bring(rows) imports posts of (id, text, author), and says how many were added."""
+    return lambda rows: (
+        collect.import_posts(
+            project, [write_csv("posts.csv", ["id", "text", "username"], rows)]
+        ).added
+    )
+
+
+@pytest.fixture
+def labelled(invent):
+    return [
+        (f"p{n}", text, "hate" if "bodoh" in text else "non-hate")
+        for n, text in enumerate(invent(40))
+    ]
+
+
+@pytest.mark.parametrize("ending", [" ki…", " kita...", " https://t.co/a…"])
+def test_a_retweet_that_was_cut_short_goes_and_stays_out(project, bring, ending):
+    cut = f"RT @ali: {LONG.partition(' kita')[0]}{ending}"
+    other = f"RT @mei: {LONG[:57]} kerana hujan lebat sang…"
+    bring(
+        [("a", LONG, "ali"), ("b", cut, "abu"), ("c", other, "abu"), ("d", "RT @ali: kau ni…", "")]
+    )
+    collect.filter_posts(project)
+    assert erase(project, "a").posts == ["a", "b", "d"]
+    assert bring([("e", cut, "siva")]) == 0
+
+
+def test_erasing_whoever_retweeted_leaves_the_original(project, bring):
+    rows = [("a", LONG, "ali"), ("b", f"RT @ali: {LONG}", "abu"), ("c", f"RT @ali: {LONG}", "mei")]
+    bring(rows)
+    assert erase(project, authors=["abu"]).posts == ["b"]
+    assert bring([*rows, ("d", LONG, "ali")]) == 1
+
+
+def test_a_strangers_few_words_are_no_copy(project, bring, tmp_path, write, query):
+    rows = [("a", AMIN, "ali"), ("b", AMIN, "mei"), ("c", AMIN, "Ali"), ("d", AMIN, "")]
+    bring([*rows, ("e", f"RT @ali: {AMIN}", "abu"), ("f", f"RT @mei: {AMIN}", "abu")])
+    annotate.new_round(project, "r", annotators=["x", "y", "z"], posts=write("i.csv", "id\nb"))
+    (workbook,) = annotate.push_round(project, "r").places["x"]
+    file = workflow.backup(project, tmp_path / "backup.zip").file
+    assert erase(project, "a").posts == ["a", "c", "d", "e"]
+    assert openpyxl.load_workbook(workbook)["posts"]["B2"].value == AMIN
+    restored = workflow.restore(file, tmp_path / "restored")
+    assert query(restored, "SELECT id FROM posts ORDER BY 1") == [("b",), ("f",)]
+    assert bring([*rows, ("g", AMIN, "ali")]) == 0
+    assert bring([("h", AMIN, "siva")]) == 1
+
+
+def test_a_strangers_copy_of_a_longer_post_goes_unless_copies_are_kept(project, bring):
+    rows = [("a", LONG, "ali"), ("b", LONG, "mei")]
+    bring(rows)
+    assert workflow.plan_forgetting(project, ["a"]).posts == ["a", "b"]
+    assert erase(project, "a", keep_copies=True).posts == ["a"]
+    assert bring(rows) == 0
+
+
+def test_a_short_post_leaves_titles_and_quotations_but_no_other_column(
+    project, labelled, write_csv, query
+):
+    details = [("v1", "Selangor", "Selangor"), ("v2", "Selangor", "lain")]
+    rows = [(*row, *details[n % 2], "Selangor") for n, row in enumerate(labelled)]
+    rows = [(*row[:3], row[3] if n < 2 else f"w{n}", *row[4:]) for n, row in enumerate(rows)]
+    rows.append(("v1", "Selangor", "non-hate", "v1", "", "", "Johor"))
+    header = ["id", "text", "label", "video_id", "title", "parent_text", "state"]
+    corpus.import_corpus(project, write_csv("posts.csv", header, rows))
+    corpus.make_release(project, "1.0.0", metadata=["title", "parent_text", "state"])
+    erase(project, "v1")
+    expected = {
+        "p0": {"title": "[erased]", "parent_text": "[erased]", "state": "Selangor"},
+        "p1": {"title": "Selangor", "parent_text": "lain", "state": "Selangor"},
+    }
+    columns = "id, title, json_remove(metadata, '$.video_id')"
+    stored = query(project, f"SELECT {columns} FROM posts WHERE id IN ('p0', 'p1')")
+    assert {post: {"title": title, **json.loads(rest)} for post, title, rest in stored} == expected
+    patch = {row["id"]: row["metadata"] for row in corpus.open_release(project, "1.0.1").records()}
+    assert {post: patch[post] for post in expected} == expected
+
+
+def test_a_parent_given_as_text_goes(project, write_csv, query):
+    rows = [("a", "Siti gila", ""), ("b", "betul tu", "Siti gila"), ("c", "tak betul", "b")]
+    collect.import_posts(project, [write_csv("posts.csv", ["id", "text", "parent"], rows)])
+    erase(project, "a")
+    assert query(project, "SELECT parent FROM posts ORDER BY id") == [("[erased]",), ("b",)]
+
+
+def test_an_id_with_a_number_sign_is_a_post_of_its_own(project, labelled, write_csv):
+    ids = [f"t{n // 4}#{n % 4}".removesuffix("#0") for n in range(40)]
+    rows = [(post, *row[1:]) for post, row in zip(ids, labelled, strict=True)]
+    # As given, the second row of t7 gets a number too.
+    file = write_csv("posts.csv", ["id", "text", "label"], [*rows, rows[ids.index("t7")]])
+    corpus.import_corpus(project, file)
+    corpus.make_release(project, "1.0.0", as_given=True)
+    released = {row["id"] for row in corpus.open_release(project, "1.0.0").records()}
+    assert released == {*ids, "t7#4"}
+    train.fit(project, "ngram", release="1.0.0")
+    saved = project.models / "ngram" / "predictions.parquet"
+    predicted = {*pyarrow.parquet.read_table(saved)["id"].to_pylist()}
+    numbered = min(post for post in predicted if "#" in post and not post.startswith("t7"))
+    erase(project, "t7", numbered)
+    gone = {"t7", "t7#4", numbered}
+    assert {row["id"] for row in corpus.open_release(project, "1.0.1").records()} == released - gone
+    assert {*pyarrow.parquet.read_table(saved)["id"].to_pylist()} == predicted - gone
