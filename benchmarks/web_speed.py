@@ -21,7 +21,7 @@ from saring import annotate, collect
 from saring.core import Project, init_project
 
 PEOPLE, EACH = 50, 100
-SIZES, ANSWERS, ANSWERS_A_FETCH = (1_000, 100_000), 600, 200
+SIZES, ANSWERS, ANSWERS_A_FETCH = (1_000, 100_000), 600, 40
 
 
 class Server:

@@ -231,7 +231,7 @@ ALTER TABLE new_examples RENAME TO model_examples;
 CREATE INDEX tasks_by_round ON tasks (round);
 CREATE INDEX tasks_by_post ON tasks (post);
 CREATE INDEX unanswered_tasks ON tasks (round, answered) WHERE NOT answered;
-CREATE INDEX queues ON tasks (annotator, round, answered)
+CREATE INDEX queues ON tasks (annotator, round, answered, number, batch, withdrawn_at)
 WHERE batch NOT NULL AND withdrawn_at IS NULL;
 CREATE INDEX votes_by_task ON votes (task, id);
 CREATE INDEX page_votes_by_time ON votes (at) WHERE submission NOT NULL;
