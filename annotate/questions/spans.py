@@ -134,11 +134,16 @@ def _spans_in(cell: str, text: str) -> list[Span]:
     # The post itself may have a ";" in it.
     if whole := _places(cell, text):
         return whole
-    phrases = [part.strip() for part in re.split(r"[;\n]", cell) if part.strip()]
-    located = {phrase: _loosely(phrase, text) for phrase in phrases}
-    if absent := [phrase for phrase, places in located.items() if not places]:
-        raise Unreadable(f"{absent[0][:40]!r} is not in the post (separate phrases with ;)")
-    return [span for places in located.values() for span in places]
+    spans = []
+    for phrase in _phrases(cell, r"[;\n]"):
+        if not (places := _loosely(phrase, text)):
+            raise Unreadable(f"{phrase[:40]!r} is not in the post (separate phrases with ;)")
+        spans += places
+    return spans
+
+
+def _phrases(cell: str, separator: str) -> list[str]:
+    return [*dict.fromkeys(filter(None, map(str.strip, re.split(separator, cell))))]
 
 
 def _is_offsets(cell: str, text: str) -> bool:
@@ -161,14 +166,15 @@ def _loosely(phrase: str, text: str) -> list[Span]:
     """Allows for punctuation of the annotator's own, and for commas in place of ";"."""
     if spans := _places(phrase, text) or _places(phrase.strip(_PUNCTUATION), text):
         return spans
-    parts = [_places(part.strip(_PUNCTUATION), text) for part in phrase.split(",") if part.strip()]
+    parts = [_places(part.strip(_PUNCTUATION), text) for part in _phrases(phrase, ",")]
     return [span for places in parts for span in places] if all(parts) else []
 
 
 def _places(phrase: str, text: str) -> list[Span]:
     """Where it stands as whole words or, failing that, within words."""
-    if not (words := r"\s+".join(map(re.escape, phrase.split()))):
+    if not 0 < len(" ".join(phrase.split())) <= len(text):
         return []
+    words = r"\s+".join(map(re.escape, phrase.split()))
     whole = rf"(?<!\w){words}(?!\w)"
     for pattern in [whole] if _TOO_SHORT.fullmatch(phrase) else [whole, words]:
         if spans := [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]:

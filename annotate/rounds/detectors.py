@@ -14,7 +14,7 @@ from ...core.tables import ID, TEXT, Role, Row, TableSource, path_of, read_table
 from .. import store
 from ..platforms.files import read_answers
 from ..questions import QuestionKind, kinds_of
-from ..stats import ModelAnswer
+from ..stats import EMPTY, SEEN, ModelAnswer
 from ..votes import model_answers
 from .matching import as_seen
 from .models import (
@@ -29,7 +29,6 @@ from .sampling import PROBABILITIES
 
 log = logging.getLogger("saring")
 
-SEEN = "may have learned from it"
 _PREDICTED = Role("label", "label")
 
 
@@ -102,7 +101,7 @@ def seat_detector(
                 "and a test of it holds for one detector alone: give this one another --name."
             )
         answers = {
-            post: ModelAnswer(predicted[post], None if predicted[post] else "empty")
+            post: ModelAnswer(predicted[post], None if predicted[post] else EMPTY)
             for post in scored
         }
         run = store.put_run(db, round_, model.name, path.name)

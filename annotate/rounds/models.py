@@ -12,7 +12,7 @@ from ...core.store import Database
 from .. import store
 from ..platforms.llm import LIMITS
 from ..questions import Kinds, QuestionKind, kinds_of, questions_asked
-from ..stats import ModelAnswer, ModelAnswers, failures_in
+from ..stats import EMPTY, ModelAnswer, ModelAnswers, failures_in
 from ..store import FOR_MODELS, IMPORTED, ModelAnnotator, ModelRun, Round
 from ..votes import add_model_answers, model_answers
 from .creation import add_round
@@ -178,7 +178,11 @@ def record_from_file(
 ) -> None:
     """Add the answers that are news. A model's vote is never changed."""
     known = model_answers(db, run, kind)
-    news = {post: answer for post, answer in answers.items() if known.get(post) != answer}
+    news = {
+        post: answer
+        for post, answer in answers.items()
+        if post not in known or (known[post] != answer and answer.failure != EMPTY)
+    }
     if changed := [post for post in news if post in known and known[post].label]:
         raise InputError(
             f"{run.source} differs from what {run.model} has answered in {run.round.name}, "

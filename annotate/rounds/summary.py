@@ -150,7 +150,12 @@ def stand_in(project: Project, db: Database, name: str, epsilon: float | None) -
         "guidelines": versions,
         "no_vote": len(offered - labels.keys()),
         "test": {key: getattr(test, key) for key in _OF_THE_TEST}
-        | {"people": len(test.annotators)},
+        | {"people": len(test.annotators)}
+        | {
+            "no_vote_by_label": {
+                label: vars(counts) for label, counts in test.no_vote_by_label.items()
+            }
+        },
         "same_prompt": len({*map(prompt_of, labelling + tested)}) == 1,
     }
     return StandIn(labels, facts, {version: store.guidelines(db)[version] for version in versions})

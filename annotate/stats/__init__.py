@@ -8,7 +8,9 @@ from .cohen import Pair
 from .dawid_skene import dawid_skene
 from .distances import jaccard_alpha, ordinal_alpha
 from .models import (
+    EMPTY,
     OUTSIDE,
+    SEEN,
     ModelAgreement,
     ModelAnswer,
     ModelAnswers,

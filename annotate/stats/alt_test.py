@@ -4,6 +4,7 @@ Each person is left out in turn. On each item, they and the model are scored by 
 similarity to the remaining people, and d = [person >= model] - [model >= person]. A one-sided
 t-test asks whether mean d < epsilon, the allowance for a model's being cheaper. With Benjamini and
 Yekutieli's correction, the model passes if that holds for at least half of the people.
+Where the model gave no valid answer, it agrees with nobody.
 """
 
 import math
@@ -16,7 +17,15 @@ from statistics import fmean
 import numpy as np
 
 from ...core import InputError, Tabular
-from .models import ModelAnswers, Similarity, failures_in, votes_by_item
+from .models import (
+    ModelAnswers,
+    Similarity,
+    Unanswered,
+    failures_in,
+    predictions,
+    unanswered_by_label,
+    votes_by_item,
+)
 from .vote_matrix import Vote
 
 EPSILON = 0.15
@@ -43,15 +52,16 @@ class AltTest(Tabular):
 
     The figures are None if nobody shares enough items with the model and with another person.
 
-    `too_few` counts the shared items of those who do not, and `no_vote` the model's failures on
-    items that would have counted. `constant_passes` says whether giving every item the commonest
-    answer passes too. `needed` says what more data it would take to pass or to tell.
+    `too_few` counts the shared items of those who do not, and `no_vote` the model's failures by
+    cause. `constant_passes` says whether giving every item the commonest answer passes too.
+    `needed` says what more data it would take to pass or to tell.
     """
 
     model: str
     epsilon: float
     items: int
     no_vote: dict[str, int]
+    no_vote_by_label: dict[str, Unanswered]
     winning_rate: float | None
     advantage_probability: float | None
     passed: bool | None
@@ -74,11 +84,12 @@ def alternative_annotator_test(
         )
     people = votes_by_item(votes)
     given = {item: cast for item, cast in people.items() if len(cast) > 1 and item in answers}
-    predicted = {item: answers[item].label for item in given if answers[item].label}
+    predicted = predictions(answers, given)
     shared = Counter(name for item in predicted for name in given[item])
     everyone = sorted({name for cast in people.values() for name in cast})
     too_few = {name: shared[name] for name in everyone if shared[name] < LEAST_ITEMS}
-    about = model, epsilon, len(predicted), failures_in(answers[item] for item in given)
+    failures = failures_in(answers[item] for item in given)
+    about = model, epsilon, len(predicted), failures, unanswered_by_label(predicted, given)
     if not (tested := _differences(predicted, given, similarity, too_few)):
         return AltTest(*about, None, None, None, None, [], too_few, _lacking(shared))
 
@@ -112,12 +123,10 @@ def _differences(
     gaps: dict[str, list[float]] = {}
     for item, answer in predicted.items():
         for name in given[item].keys() - too_few.keys():
-            held_out, others = (
-                given[item][name],
-                [vote for who, vote in given[item].items() if who != name],
-            )
-            gap = sum(similarity(held_out, other) - similarity(answer, other) for other in others)
-            gaps.setdefault(name, []).append(gap)
+            others = [vote for who, vote in given[item].items() if who != name]
+            person = sum(similarity(given[item][name], other) for other in others)
+            model = sum(similarity(answer, other) for other in others) if answer else 0
+            gaps.setdefault(name, []).append(person - model)
     # Rounded, so that equal sums of fractions tie.
     return {name: np.sign(np.round(gaps[name], 9)) for name in sorted(gaps)}
 

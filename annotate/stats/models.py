@@ -13,7 +13,9 @@ from .cohen import Pair, pairs
 from .vote_matrix import Vote, VoteMatrix
 
 Similarity = Callable[[str, str], float]
-OUTSIDE = "outside the options"
+EMPTY, OUTSIDE = "empty", "outside the options"
+SEEN = "may have learned from it"  # The one failure that is no fault of the model's.
+_UNDECIDED = "no majority"
 
 
 class ModelAnswer(NamedTuple):
@@ -31,16 +33,25 @@ ModelAnswers = Mapping[str, ModelAnswer]  # by item
 
 
 @dataclass(frozen=True)
-class ModelAgreement(Tabular):
-    """A model's agreement with people, over the `items` on which both voted.
+class Unanswered:
+    """How many of the `items` with one label by the people's majority got `no_vote`."""
 
-    `no_vote` counts the rest by cause. `same` is its mean similarity to a person's vote, and
-    `same_among_people` is theirs to each other.
+    no_vote: int
+    items: int
+
+
+@dataclass(frozen=True)
+class ModelAgreement(Tabular):
+    """A model's agreement with people, over the `items` that it was asked and they voted on.
+
+    Where it gave `no_vote`, it agrees with nobody. `same` is its mean similarity to a person's
+    vote, and `same_among_people` is theirs to each other.
     Only a choice has kappas: with people's majority, and in `pairs` with each person.
     """
 
     items: int
     no_vote: dict[str, int]
+    no_vote_by_label: dict[str, Unanswered]
     same: float | None
     same_among_people: float | None
     cohen_kappa: float | None
@@ -60,14 +71,28 @@ def failures_in(answers: Iterable[ModelAnswer]) -> dict[str, int]:
     return dict(Counter(answer.failure for answer in answers if answer.failure).most_common())
 
 
+def predictions(answers: ModelAnswers, items: Iterable[str]) -> dict[str, str]:
+    """The answers by which a model is judged on `items`. One that is no vote is ""."""
+    return {item: answers[item].label for item in items if answers[item].failure != SEEN}
+
+
+def unanswered_by_label(
+    predicted: Mapping[str, str], given: Mapping[str, Mapping[str, str]]
+) -> dict[str, Unanswered]:
+    labels = {item: majority(given[item].values()) or _UNDECIDED for item in predicted}
+    items = Counter(labels.values())
+    failed = Counter(labels[item] for item, answer in predicted.items() if not answer)
+    return {label: Unanswered(count, items[label]) for label, count in failed.most_common()}
+
+
 def beside_people(
     name: str, answers: ModelAnswers, votes: Iterable[Vote], similarity: Similarity, *, single: bool
 ) -> ModelAgreement:
     given = {item: cast for item, cast in votes_by_item(votes).items() if item in answers}
-    predicted = {item: answers[item].label for item in given if answers[item].label}
+    predicted = predictions(answers, given)
     near = {
-        item: [similarity(predicted[item], vote) for vote in given[item].values()]
-        for item in predicted
+        item: [similarity(answer, vote) if answer else 0 for vote in given[item].values()]
+        for item, answer in predicted.items()
     }
     among = [
         fmean(similarity(*pair) for pair in combinations(given[item].values(), 2))
@@ -85,9 +110,10 @@ def beside_people(
     return ModelAgreement(
         items=len(predicted),
         no_vote=failures_in(answers[item] for item in given),
+        no_vote_by_label=unanswered_by_label(predicted, given) if single else {},
         same=fmean(map(fmean, near.values())) if near else None,
         same_among_people=fmean(among) if among else None,
         cohen_kappa=with_majority[0].cohen_kappa if with_majority else None,
-        against_all=[item for item, scores in near.items() if max(scores) < 1],
+        against_all=[item for item, scores in near.items() if predicted[item] and max(scores) < 1],
         pairs=pairs_with((item, *vote) for item in predicted for vote in given[item].items()),
     )

@@ -22,7 +22,7 @@ from ..options import (
 )
 from ..output import command_group, counted, listed, report, table
 from ..stages import annotate
-from .shared import Models, RoundName, When, columns_line, conditions
+from .shared import Models, RoundName, When, columns_line, conditions, no_vote_line
 
 if TYPE_CHECKING:
     from ...annotate import Measured, ReadVotes
@@ -111,7 +111,9 @@ def _on_models(compared: dict[str, "annotate.ModelAgreement"]) -> str | None:
         )
         for name, model in compared.items()
     ]
-    return f"\nModels, which count in no figure above:\n{table(header, rows)}" if rows else None
+    failed = filter(None, (no_vote_line(name, model) for name, model in compared.items()))
+    lines = ["\nModels, which count in no figure above:", table(header, rows), *failed]
+    return "\n".join(lines) if rows else None
 
 
 def _any_project() -> Project | None:

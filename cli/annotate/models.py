@@ -19,13 +19,14 @@ from ..options import (
     vote_options,
     with_options,
 )
-from ..output import command_group, counted, listed, report, table
+from ..output import command_group, counted, report, table
 from ..stages import annotate
 from .agreement import SomeRound, VotesFile, how_read, read_file
 from .shared import (
     AnnotatorColumns,
     Models,
     RoundName,
+    no_vote_line,
     run_line,
 )
 
@@ -190,7 +191,7 @@ def _next_step(done: "annotate.RunState", *, alone: bool) -> str:
 
 
 def _verdict(test: "annotate.AltTest") -> list[str | None]:
-    failed = f"Left out, as it gave no vote: {listed(test.no_vote)}." if test.no_vote else None
+    failed = no_vote_line(test.model, test)
     if test.passed is None:
         return [f"There is too little data to test {test.model}.", failed, test.needed]
     rows = [[*vars(person).values()] for person in test.annotators]

@@ -95,3 +95,16 @@ def report_new_round(project: Project, made: "annotate.NewRound") -> None:
         if made.pushed
         else f"Next: saring annotate push {made.round}",
     )
+
+
+def no_vote_line(name: str, judged: "annotate.AltTest | annotate.ModelAgreement") -> str | None:
+    if not judged.no_vote:
+        return None
+    line = f"{name} gave no vote: {listed(judged.no_vote)}."
+    by_label = ", ".join(
+        f"{counts.no_vote:,} of {counts.items:,} {label}"
+        for label, counts in judged.no_vote_by_label.items()
+    )
+    return (
+        f"{line} It agrees with nobody on {by_label}, by the people's label." if by_label else line
+    )

@@ -12,7 +12,7 @@ from ....core.labels import SKIP
 from ....core.tables import cell_text
 from ....core.tables.table import parsed
 from ...questions import QuestionKind, Unreadable
-from ...stats import OUTSIDE, ModelAnswer
+from ...stats import EMPTY, OUTSIDE, ModelAnswer
 from ..base import answer_in, filled
 from .base import FileVote
 
@@ -87,8 +87,10 @@ def read_model_answers(
     """By item, the model's first answer. What cannot be `read` is no vote, and is counted."""
     answers, unreadable, repeated = dict[str, ModelAnswer](), dict[str, int](), list[int]()
     for item, vote in votes:
-        if item in answers:
+        if item in answers and answers[item].failure != EMPTY:
             repeated.append(vote.row)
+        elif not vote.label:
+            answers[item] = ModelAnswer(failure=EMPTY)
         elif (label := read(vote)) in ("", SKIP):
             answers[item] = ModelAnswer("", OUTSIDE)
             unreadable.setdefault(vote.label[:40], vote.row)

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
+from itertools import chain
 
 from ....core import InputError
 from ....core.errors import some, suggest
@@ -54,16 +55,16 @@ def file_votes(
         options = kinds[question.name].choices if kinds else ()
         respell = cache(unlisted if kind.single else lambda cell: separated(cell, options))
         file.votes = [vote._replace(label=respell(vote.label)) for vote in file.votes]
+    file.votes = _under_one_name(file.votes)
+    _set_models_apart(file, columns.models or ())
     _leave_out_blanks(file, known, single=kind.single)
-    if not file.votes:
+    if not (every := [*file.votes, *chain(*file.models.values())]):
         raise InputError(f"{name} holds no votes: check that the labels were saved in it.")
-    if nameless := sorted({vote.row for vote in file.votes if not (vote.item and vote.annotator)}):
+    if nameless := sorted({vote.row for vote in every if not (vote.item and vote.annotator)}):
         raise InputError(
             f"{name} has a vote with no item or no annotator in row {some(nameless)}: "
             "fill that in, or delete the row."
         )
-    file.votes = _under_one_name(file.votes)
-    _set_models_apart(file, columns.models or ())
     return file
 
 
@@ -103,10 +104,17 @@ def _under_one_name(votes: list[FileVote]) -> list[FileVote]:
 
 
 def _set_models_apart(file: VoteFile, models: Sequence[str]) -> None:
-    voters = [*dict.fromkeys(vote.annotator for vote in file.votes)]
+    """A model's empty cell beside others' votes is kept, since no answer counts against it."""
+    answered = [vote for vote in file.votes if vote.label]
+    voters, items = (
+        [*dict.fromkeys(vote.annotator for vote in answered)],
+        {vote.item for vote in answered},
+    )
     for model in models:
         names = [name for name in voters if name.casefold() == model.casefold()]
         if not (names := names or [name for name in voters if plain(name) == plain(model)]):
             raise InputError(f"{file.path.name} has no votes of {model}: {suggest(model, voters)}")
-        file.models[model] = [vote for vote in file.votes if vote.annotator in names]
+        file.models[model] = [
+            vote for vote in file.votes if vote.annotator in names and vote.item in items
+        ]
         file.votes = [vote for vote in file.votes if vote.annotator not in names]

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
 from saring import annotate, corpus
 from saring.core import InputError
@@ -36,13 +37,15 @@ def test_a_files_model_moves_no_figure_of_the_people(project, saring, votes, row
         assert (state["votes"], state["no_vote"]) == (39, {"outside the options": 1})
     in_project = saring("-C", project.root, "annotate", "agreement", "--json").json
     assert "models" not in expected
-    for found in (in_file, in_project):
+    for measured in (in_file, in_project):
         for key in ("fleiss_kappa", "gwet_ac1"):
-            assert found[key]["value"] == pytest.approx(expected[key]["value"])
-        model = found["models"]["gpt-4"]
-        assert (found["annotators"], model["against_all"]) == (PEOPLE, ["p0", "p1"])
-        assert model["same"] == pytest.approx((36 + 2 / 3) / 39)
-        assert model["cohen_kappa"] == pytest.approx((37 / 39 - 821 / 1521) / (1 - 821 / 1521))
+            assert measured[key]["value"] == pytest.approx(expected[key]["value"])
+        model = measured["models"]["gpt-4"]
+        assert (measured["annotators"], model["against_all"]) == (PEOPLE, ["p0", "p1"])
+        assert model["same"] == pytest.approx((36 + 2 / 3) / 40)
+        assert model["cohen_kappa"] == pytest.approx(
+            cohen_kappa_score([row[2] for row in rows], [row[-1] for row in rows])
+        )
     assert annotate.close_round(project, "r1").methods == {"unanimous": 39, "majority": 1}
 
 
@@ -77,13 +80,13 @@ def test_a_multi_from_a_file(project, saring, texts, write_csv):
     annotate.import_votes(project.with_settings({}), file, "r1", models=["gpt"])
     for options in ([], ["--file", file, "--kind", "multi"]):
         command = "annotate", "agreement", "--question", "target", "--models", "gpt", "--json"
-        found = saring("-C", project.root, *command, *options).json
-        model = found["models"]["gpt"]
-        assert (model["same"], model["no_vote"]) == (0.5, {"outside the options": 1})
-        assert "aliens" not in found["options"]
+        measured = saring("-C", project.root, *command, *options).json
+        model = measured["models"]["gpt"]
+        assert (model["same"], model["no_vote"]) == (0.25, {"outside the options": 1})
+        assert "aliens" not in measured["options"]
     command = "annotate", "alt-test", "--question", "target", "--model", "gpt", "--file", file
     test = saring("-C", project.root, *command, "--json").json
-    assert (test["items"], test["no_vote"]) == (1, {"outside the options": 1})
+    assert (test["items"], test["no_vote"]) == (2, {"outside the options": 1})
 
 
 def test_a_detector_has_no_vote_where_it_may_have_learned(voted, saring, texts, write_csv, truth):
@@ -117,3 +120,24 @@ def test_a_name_stands_for_one_detector_in_every_round(voted, texts, write_csv, 
     with pytest.raises(InputError, match="another --name"):
         seat("extra", lambda _: "hate", new=20)
     assert seat("extra", truth, new=20).votes == 20
+
+
+@pytest.mark.parametrize("refusal", ["I cannot help with that.", "", "N/A"])
+def test_a_model_that_refuses_hateful_posts_does_not_stand_in(
+    project, saring, texts, truth, write_csv, refusal
+):
+    labels = {post: truth(texts[post]) for post in [*texts][:150]}
+    refused = [post for post, label in labels.items() if label == "hate"][:35]
+    rows = [
+        (post, texts[post], label, label, label, refusal if post in refused else label)
+        for post, label in labels.items()
+    ]
+    file = write_csv("votes.csv", ["id", "text", *PEOPLE, "gpt"], rows)
+    annotate.import_votes(project, file, "r1", models=["gpt"])
+    for options in ([], ["--file", file]):
+        command = "-C", project.root, "annotate", "alt-test", "--model", "gpt", *options
+        test = saring(*command, "--json").json
+        assert (test["items"], test["passed"]) == (150, False)
+        assert test["advantage_probability"] == pytest.approx(115 / 150)
+        assert test["no_vote_by_label"] == {"hate": {"no_vote": 35, "items": 50}}
+        assert "35 of 50 hate" in saring(*command).out
