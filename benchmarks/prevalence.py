@@ -3,7 +3,8 @@
     python benchmarks/prevalence.py
 
 Each trial draws a sample from one of 20 simulated collections, whose own share is the truth.
-The normal interval is that of PPI++, around the same figure.
+The normal interval is that of PPI++, around the same figure. Further trials count how often random
+samples, and balanced ones, are refused as not random.
 """
 
 from collections.abc import Callable
@@ -14,9 +15,19 @@ from common import fill_page, markdown, save
 from scipy.special import expit
 
 from saring.workflow.prevalence.prediction_powered import Scored, power_tuning, ppi_share
+from saring.workflow.prevalence.randomness import not_random
 
 POSTS, COLLECTIONS, SAMPLES = 20_000, 20, 200
 SHARES, SIZES = (0.02, 0.05, 0.15), (200, 1000)
+POOL = 5000
+DRAWS = {
+    "Random, from 2%": (0.02, 200, None),
+    "Random, from 10%": (0.1, 200, None),
+    "Random, from 40%": (0.4, 200, None),
+    "Random, from 50%": (0.5, 200, None),
+    "50% picked from 10%": (0.1, 200, 0.5),
+    "47% picked from 10%": (0.1, 200, 0.47),
+}
 Collection = tuple[np.ndarray, np.ndarray]
 
 
@@ -68,13 +79,35 @@ def simulate(detector: Callable[..., Collection], share: float, size: int) -> di
     return dict(zip(names, np.mean(trials, axis=0).round(4).tolist(), strict=True))
 
 
+def refused(
+    detector: Callable[..., Collection], share: float, size: int, harmful: float | None
+) -> float:
+    """The share of samples refused: random ones, or those picked to be so much `harmful`."""
+    rng, refusals = np.random.default_rng(2023), []
+    for _ in range(COLLECTIONS):
+        labels, scores = (column[:POOL] for column in detector(share, rng))
+        for _ in range(SAMPLES // 4):
+            drawn = rng.permutation(POOL)
+            if harmful:
+                wanted = round(harmful * size)
+                drawn = np.r_[drawn[labels[drawn]][:wanted], drawn[~labels[drawn]]]
+            drawn = drawn[:size]
+            counts = np.bincount(labels[drawn]).tolist()
+            refusals.append(bool(not_random([(scores[drawn], np.delete(scores, drawn))], counts)))
+    return float(np.mean(refusals))
+
+
 def main() -> None:
     detectors = (good, blind, overstating, useless)
     settings = {
         f"{detector.__name__} {share} {size}": simulate(detector, share, size)
         for detector, share, size in product(detectors, SHARES, SIZES)
     }
-    save("prevalence", {"trials": COLLECTIONS * SAMPLES, "settings": settings}, "numpy", "scipy")
+    refusals = {
+        name: [refused(detector, *draw) for detector in detectors] for name, draw in DRAWS.items()
+    }
+    figures = {"trials": COLLECTIONS * SAMPLES, "settings": settings, "refusals": refusals}
+    save("prevalence", figures, "numpy", "scipy")
 
     def cell(figures: dict[str, float]) -> str:
         narrowed = figures["width"] / figures["labels_alone_width"]
@@ -86,6 +119,8 @@ def main() -> None:
         for share, size in product(SHARES, SIZES)
     ]
     fill_page("prevalence", markdown(["Share", "Labels", *map(str.title, names)], rows))
+    rows = [[name, *(f"{share:.1%}" for share in shares)] for name, shares in refusals.items()]
+    fill_page("refusals", markdown(["Sample", *map(str.title, names)], rows))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,7 @@ from ...corpus import Release, list_releases, open_release
 from ...corpus.labelled_posts import BY_MODEL
 from ...train import ModelInfo, list_models, source_release
 from .prediction_powered import METHOD, Scored, labels_to_halve, ppi_share
+from .randomness import not_random
 from .samples import Sample, TrainingPosts, sample_in_file, sample_in_project
 from .scores import ScoredPosts, columns_for, groups_of, read_scored
 
@@ -33,7 +34,6 @@ NOTICE = (
     "collected, and on the annotators' reading of the guideline."
 )
 _SAME_SCORE = 1e-3
-_SUSPECT, _NOT_RANDOM = 1e-3, 1e-6
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def estimate_shares(
     else:
         raise InputError("Without a project there are no rounds: give --labels FILE.")
     population, groups, picture = Population(sample, scored), {}, None
-    population.check_random()
+    population.check_random(drawn_elsewhere=labels is not None)
     whole = population.shares()
     if by:
         groups = population.by_group(groups_of(by, population.posts, scored, project))
@@ -183,26 +183,14 @@ class Population:
             if (name := scored.detector_label(label))
         }
 
-    def check_random(self) -> None:
-        """A random sample's scores are spread like those of the other posts."""
-        from scipy.stats import ks_2samp
-
+    def check_random(self, *, drawn_elsewhere: bool) -> None:
         if not self._rest.any():
             log.warning("Every scored post has a label, so the detector adds nothing.")
             return
-        pairs = ((scores[self._drawn], scores[self._rest]) for scores in self._scores.values())
-        chance = min(ks_2samp(*pair, method="asymp")[1] for pair in pairs)  # type: ignore
-        finding = (
-            "The scores of the labelled posts are unlike those of the others (Kolmogorov-Smirnov "
-            f"p = {chance:.1g}), as when they were chosen by score or keyword, or the detector "
-            "learned from them"
-        )
-        if chance < _NOT_RANDOM:
-            raise InputError(
-                f"{finding}: label a new sample, drawn at random from all scored posts."
-            )
-        if chance < _SUSPECT:
-            log.warning("%s. If that is so, the figures are wrong.", finding)
+        scores = [(scores[self._drawn], scores[self._rest]) for scores in self._scores.values()]
+        counts = [int(has[self._drawn].sum()) for has in self._has.values()]
+        if fault := not_random(scores, counts if drawn_elsewhere else ()):
+            raise InputError(fault)
 
     def shares(self, places: Sequence[int] | None = None) -> Shares:
         at = np.arange(len(self.posts)) if places is None else np.array(places)

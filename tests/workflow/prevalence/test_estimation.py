@@ -298,7 +298,9 @@ def test_a_file_of_labels_needs_no_project(files):
 
 def test_refusals(files, saring, write):
     top = [files.rows[n] for n in np.argsort(-files.f)[:100]]
-    assert "chosen by score" in files(top).error
+    assert "chosen by label, score" in files(top).error
+    balanced = sorted(files.rows, key=lambda row: row[1])
+    assert "split evenly (40, 40)" in files(balanced[:40] + balanced[-40:]).error
     assert "'nobody'" in files([("nobody", "ya")]).error
     assert "a second label" in files([(1, "ya"), (1, "tidak")]).error
     assert "the detector's labels are" in files([(1, "benci sangat")]).error
