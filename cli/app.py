@@ -16,7 +16,7 @@ from ..core.errors import UnclearColumns, is_disk_full
 from . import collect, corpus, experiments, project, train
 from .annotate import commands as annotate
 from .annotate import estimate
-from .output import Warnings, command_group, harmless, show_progress
+from .output import Warnings, command_group, harmless, refuse_repeats, show_progress
 
 CAMPAIGN = "A campaign, in the order of use"
 # What --help lists. A name that is a group, such as `annotate server`, stands for its commands.
@@ -48,6 +48,10 @@ HEADINGS = {
 
 class _HeadedGroup(TyperGroup):
     """A group whose help lists its commands under `HEADINGS`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         prefix = f"{self.name} " if ctx.parent else ""

@@ -4,6 +4,7 @@ import logging
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -15,7 +16,7 @@ import typer
 from rich.cells import cell_len
 from typer.core import TyperCommand, TyperOption
 
-from ..core.errors import some
+from ..core.errors import InputError, some
 from ..core.progress import Advance
 from ..core.results import json_value
 
@@ -25,6 +26,15 @@ _LOG_SECONDS = 10
 invocation: ContextVar[typer.Context] = ContextVar("invocation")
 
 
+def refuse_repeats(command: Any, ctx: Any, arguments: list[str]) -> None:
+    """The parser would keep an option's last value, and drop the others."""
+    *_, given = command.make_parser(ctx).parse_args([*arguments])
+    for option, times in Counter(given).items():
+        if times > 1 and not (option.multiple or option.is_flag):
+            commas = ", with commas between the names" if "," in (option.metavar or "") else ""
+            raise InputError(f"{option.opts[0]} is given {times} times: give it once{commas}.")
+
+
 class _Command(TyperCommand):
     """A command that takes --json, and is the `invocation` while it runs."""
 
@@ -32,6 +42,10 @@ class _Command(TyperCommand):
         super().__init__(*arguments, **options)
         explanation = "Print one JSON object and nothing else."
         self.params.append(TyperOption(param_decls=["--json"], is_flag=True, help=explanation))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         ctx.meta["json"] = ctx.params.pop("json")

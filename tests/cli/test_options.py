@@ -18,3 +18,15 @@ def test_a_contradictory_map_is_refused_by_the_command(project, write, saring):
     file = write("a.csv", "text,label\nsatu,1\n")
     maps = ["--map", "1=hate", "--map", "1=non-hate"]
     assert "contradict" in saring("-C", project.root, "corpus", "import", file, *maps).error
+
+
+@pytest.mark.parametrize(
+    ("command", "cure"),
+    [
+        ("annotate estimate --scores s.csv --by month --by=state", "--by is given 2 times"),
+        ("annotate new r --annotators ali --annotators mei", "with commas between the names"),
+        ("-C here -C there status", "-C is given 2 times"),
+    ],
+)
+def test_no_value_of_a_repeated_option_is_dropped(saring, command, cure):
+    assert cure in saring(*command.split()).error
