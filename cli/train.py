@@ -296,7 +296,7 @@ def _scores(info: "train.ModelInfo") -> list[object]:
         f"On the test posts: macro F1 {intervals.macro_f1} (95% interval), "
         f"weighted F1 {weighted}, accuracy {test.accuracy:.3f}{whole}.\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
-        info.flags and "A post is {} from a probability of {:.3f}.\n".format(*info.flags),
+        info.rule and f"{info.rule}\n",
         test.caveat if several else table(["True \\ predicted", *info.labels], confusion) + "\n",
     ]
 

@@ -138,11 +138,18 @@ def with_bounds(scores: Scores, lows_and_highs: np.ndarray) -> Intervals:
     )
 
 
-def decide(probabilities: np.ndarray, threshold: float | None = None) -> np.ndarray:
-    """Choose the likeliest class or, with a threshold, the second of two where it reaches that."""
-    if threshold is None:
-        return probabilities.argmax(axis=1)
-    return (probabilities[:, 1] >= threshold).astype(int)
+# One for the second of two labels, or one for each label.
+Threshold = float | list[float] | None
+
+
+def decide(probabilities: np.ndarray, threshold: Threshold = None) -> np.ndarray:
+    """Choose the second of two classes where it reaches the threshold, or else the likeliest.
+
+    With a threshold for each class, that is the one whose probability is its greatest multiple.
+    """
+    if isinstance(threshold, float | int):
+        return (probabilities[:, 1] >= threshold).astype(int)
+    return (probabilities / (threshold or 1)).argmax(axis=1)
 
 
 def _scores(confusion: np.ndarray, labels: Sequence[str]) -> Scores:
@@ -244,7 +251,7 @@ class Multiclass:
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:
         return outputs
 
-    def decide(self, probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
+    def decide(self, probabilities: np.ndarray, threshold: Threshold) -> np.ndarray:
         return decide(probabilities, threshold)
 
     def score(self, truth: np.ndarray, predicted: np.ndarray) -> Scores:
@@ -274,8 +281,8 @@ class Multilabel(Multiclass):
     def probabilities(self, outputs: np.ndarray) -> np.ndarray:
         return outputs[:, 1::2] / (outputs[:, ::2] + outputs[:, 1::2])
 
-    def decide(self, probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
-        return probabilities > 0.5
+    def decide(self, probabilities: np.ndarray, threshold: Threshold) -> np.ndarray:
+        return probabilities > (threshold or 0.5)
 
     def score(self, truth: np.ndarray, predicted: np.ndarray) -> Scores:
         return score_options(truth, predicted, self.labels)

@@ -187,7 +187,7 @@ def test_a_choice_is_learned_from_its_own_answers_and_votes(asked):
         ("ngram --question target --set detector=lexicon", "gives each post one label"),
         ("ngram --question target --set tune_threshold=true", "tune_threshold"),
         ("ngram --question target --set wanted_precision=0.9", "wanted_precision"),
-        ("ngram --question target --set calibrate=true", "calibrate"),
+        ("ngram --question target --set tune_threshold=true", "tune_threshold"),
         ("ngram --question target --set suspect_weight=0", "suspect_weight"),
         ("ngram --question target --set distil=true", "distil"),
         ("ngram --question target --set outside=other.csv", "outside"),

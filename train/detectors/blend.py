@@ -1,7 +1,7 @@
 """Several detectors' probabilities as one: a vote, a mean, or a blend fitted to validation posts.
 
 The blend is softmax(Σ weight · log p + bias). Of a single detector, that is Platt's calibration
-or, without the bias, temperature scaling (Guo et al. 2017).
+or, with over two classes, bias-corrected temperature scaling (Alexandari et al. 2020).
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from ...core.weighting import balanced
-from ..metrics import decide
+from ..metrics import Threshold, decide
 
 Combination = Literal["vote", "mean"]
 # A few hundred validation posts cannot rank members well, so the weights are drawn toward their
@@ -46,17 +46,19 @@ class Blend:
 
 def fit_stack(probabilities: Sequence[np.ndarray], truth: Sequence[int]) -> Blend:
     """Fit a blend in which each class counts alike, as it does in macro F1."""
-    return _fit(probabilities, truth, balanced(truth, np.ones(len(truth))), biased=True)
+    # A class that no validation post has would otherwise be learned away.
+    biased = len(set(truth)) == probabilities[0].shape[1]
+    return _fit(probabilities, np.c_[truth], balanced(truth, np.ones(len(truth))), biased=biased)
 
 
-def fit_calibration(probabilities: np.ndarray, truth: Sequence[int]) -> Blend:
-    """Fit one member's blend. Over two classes get no bias: no threshold could make up for it."""
-    return _fit([probabilities], truth, np.ones(len(truth)), biased=probabilities.shape[1] == 2)
+def fit_calibration(outputs: np.ndarray, truth: np.ndarray) -> Blend:
+    """Fit one detector's blend. A multi's `truth` has a column for each pair of outputs."""
+    return _fit([outputs], np.c_[truth].astype(int), np.ones(len(truth)), biased=True)
 
 
 def combine(
     probabilities: Sequence[np.ndarray],
-    thresholds: Sequence[float | None],
+    thresholds: Sequence[Threshold],
     method: Combination,
     weights: Sequence[float],
 ) -> np.ndarray:
@@ -71,33 +73,33 @@ def combine(
     return (chosen.sum(axis=0) + mean) / (len(probabilities) + 1)
 
 
-def centred(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
-    """Scale the odds so that a member's own threshold falls at a half."""
+def centred(probabilities: np.ndarray, threshold: Threshold) -> np.ndarray:
+    """Scale the odds so that, at a member's own threshold, all classes are equally likely."""
     if threshold is None:
         return probabilities
-    scaled = probabilities * [threshold, 1 - threshold] + np.finfo(float).tiny
+    factors = 1 / np.array(threshold) if isinstance(threshold, list) else [threshold, 1 - threshold]
+    scaled = probabilities * factors + np.finfo(float).tiny
     return scaled / scaled.sum(axis=1, keepdims=True)
 
 
 def _fit(
-    probabilities: Sequence[np.ndarray], truth: Sequence[int], shares: np.ndarray, *, biased: bool
+    probabilities: Sequence[np.ndarray], truth: np.ndarray, shares: np.ndarray, *, biased: bool
 ) -> Blend:
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
     logs = _logs(probabilities)
-    members, posts, classes = logs.shape
+    members, _, classes = logs.shape
 
     def loss(values: np.ndarray) -> float:
         weights, bias = values[:members], values[members:]
-        log_p = log_softmax(np.tensordot(weights, logs, 1) + bias, axis=1)[np.arange(posts), truth]
+        logits = (np.tensordot(weights, logs, 1) + bias).reshape(*truth.shape, -1)
+        log_p = np.take_along_axis(log_softmax(logits, axis=2), truth[..., None], 2).sum((1, 2))
         # The other two terms keep it finite where the validation posts are all got right.
         prior = ((weights - weights.mean()) ** 2).sum() / _SPREAD**2
         return (prior + (weights.sum() - 1) ** 2 + bias @ bias) / 2 - shares @ log_p
 
-    # A class that no validation post has would otherwise be learned away.
-    free = biased and len(set(truth)) == classes
-    bounds = [(_LEAST_WEIGHT, None)] * members + [(None, None) if free else (0, 0)] * classes
+    bounds = [(_LEAST_WEIGHT, None)] * members + [(None, None) if biased else (0, 0)] * classes
     fitted = minimize(loss, np.array([1 / members] * members + [0] * classes), bounds=bounds).x
     return Blend(tuple(fitted[:members].tolist()), tuple(fitted[members:].tolist()))
 

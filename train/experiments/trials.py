@@ -21,6 +21,7 @@ from ...core.text.cleaning import clean
 from ..data.job import OutsidePost
 from ..data.splits import Example, Splits, are_copies, fingerprint
 from ..executors import each_result, worker_cache
+from ..metrics import Threshold
 from ..model.run import run_recipe
 from ..recipes.recipe import Recipe
 
@@ -110,6 +111,11 @@ class Trial:
     splits: Splits
     augmentation: Augmentation | None = None
 
+    def __post_init__(self) -> None:
+        # Calibration changes no label, and published ensembles combine raw probabilities.
+        if self.recipe.calibrate == "auto":
+            object.__setattr__(self, "recipe", replace(self.recipe, calibrate=False))
+
     def key(self) -> str:
         """Digest what the result depends on. A recipe's name is no part of that."""
         settings = self.recipe.values() | dict.fromkeys(("name", "description", "paper"))
@@ -124,7 +130,7 @@ class TrialResult:
 
     validation: list[list[float]]
     test: list[list[float]]
-    threshold: float | None = None
+    threshold: Threshold = None
     collapsed: str | None = None
     training_seconds: float = 0
     prediction_seconds: float = 0

@@ -255,7 +255,7 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
 
     @app.get("/")
     def page() -> str:
-        return render(_HERE / "page.html.jinja", name=model.info.name, guarded=bool(token))
+        return render(_HERE / "page.html.jinja", model=model.info, guarded=bool(token))
 
     @app.get(f"/<any({', '.join(map(repr, _STATIC))}):name>")
     def static(name: str) -> "Response":

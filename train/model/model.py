@@ -19,7 +19,7 @@ from ..data.public import Learned
 from ..data.splits import Origin, label_question
 from ..detectors import Detector, detector_for
 from ..detectors.blend import Blend
-from ..metrics import Multiclass, Scores, flagged_from, problem_of
+from ..metrics import Multiclass, Scores, Threshold, flagged_from, problem_of
 from ..neural.schedule import Epoch
 from ..recipes.catalogue import read_recipes
 from ..recipes.recipe import RECIPE, Recipe
@@ -52,7 +52,7 @@ class ModelInfo(Tabular):
     `collapsed` names the label if the model gave that one to every validation and test post. Its
     scores are then None. `files` has the digest of each file that loading needs. The counts of
     outside and unlabelled posts are of those that were left to learn from. `threshold` is on the
-    probability of the second label, whichever that is: see `flags`. `corpora` are the public ones
+    probability of the second label (see `flags`), or is one for each. `corpora` are the public ones
     that it, or its teacher or a member, learned from. If it answers a `question` after the label,
     `labels` are the options, and the release's `unanswered_posts` were left out.
     """
@@ -66,7 +66,7 @@ class ModelInfo(Tabular):
     validation: Scores
     test: Scores
     collapsed: str | None
-    threshold: float | None
+    threshold: Threshold
     history: list[Epoch]
     seconds: float
     created: str
@@ -99,9 +99,25 @@ class ModelInfo(Tabular):
         return f"It answers the question {question.name}{meant}."
 
     @property
+    def rule(self) -> str | None:
+        """How probabilities become a label, unless the likeliest is given."""
+        if flags := self.flags:
+            return f"A post is {flags[0]} from a probability of {flags[1]:.3f}."
+        if not isinstance(self.threshold, list):
+            return None
+        cuts = ", ".join(
+            f"{label} {cut:.3f}" for label, cut in zip(self.labels, self.threshold, strict=True)
+        )
+        if self.problem.several:
+            return f"A post gets each option whose probability is over its threshold: {cuts}."
+        return f"A post gets the label whose probability is highest against its threshold: {cuts}."
+
+    @property
     def flags(self) -> tuple[str, float] | None:
-        """With a threshold: the label that is not harmless, and the probability that it needs."""
-        return None if self.threshold is None else flagged_from(self.labels, self.threshold)
+        """With one threshold: the label that is not harmless, and the probability that it needs."""
+        return (
+            flagged_from(self.labels, self.threshold) if isinstance(self.threshold, float) else None
+        )
 
     def predictions(self) -> list[dict[str, str]]:
         """Read what the model predicted for each validation and test post."""
@@ -126,8 +142,9 @@ class Model:
         outputs = self.detector.probabilities(
             [clean(text, self.recipe.cleaning) for text in masked]
         )
-        shares = self.info.problem.probabilities(outputs)
-        return self.info.calibration.of([shares]) if self.info.calibration else shares
+        if self.info.calibration:
+            outputs = self.info.calibration.of([outputs])
+        return self.info.problem.probabilities(outputs)
 
     def probabilities_with_progress(self, texts: Sequence[str]) -> np.ndarray:
         starts = track(range(0, len(texts), _BATCH), "Labelling posts")

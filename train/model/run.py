@@ -18,12 +18,14 @@ from ..data.splits import Example, Splits, cleaned, truth_of
 from ..detectors import Detector, detector_for
 from ..detectors.base import named_in
 from ..detectors.blend import Blend, fit_calibration
-from ..metrics import Multiclass, Scores, best_threshold, threshold_for_precision
+from ..metrics import Multiclass, Scores, Threshold, best_threshold, threshold_for_precision
 from ..recipes.recipe import Recipe
 from .checkpoints import workspace
 from .shared_stage import shared_stage
 
 log = logging.getLogger("saring")
+
+FEWEST_TO_CALIBRATE = 50
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class TrainingRun:
     detector: Detector
     validation: ScoredSplit
     test: ScoredSplit
-    threshold: float | None
+    threshold: Threshold
     calibration: Blend | None
     collapsed: str | None = None
     seconds: float = 0
@@ -79,13 +81,13 @@ def evaluate_detector(
 ) -> TrainingRun:
     """Score a detector. Only the validation posts calibrate it and choose its threshold."""
     parts = [cleaned(posts, recipe.cleaning) for posts in (splits.validation, splits.test)]
-    outputs = (detector.probabilities([post.text for post in posts], cache) for posts in parts)
+    outputs = [detector.probabilities([post.text for post in posts], cache) for posts in parts]
+    enough, calibration = len(splits.validation) >= FEWEST_TO_CALIBRATE, None
+    if enough if recipe.calibrate == "auto" else recipe.calibrate:
+        calibration = fit_calibration(outputs[0], truth_of(splits.validation))
+        outputs = [calibration.of([shares]) for shares in outputs]
     answers = [*map(splits.problem.probabilities, outputs)]
-    truth = [post.label for post in splits.validation]
-    calibration = fit_calibration(answers[0], truth) if recipe.calibrate else None
-    if calibration:
-        answers = [calibration.of([shares]) for shares in answers]
-    threshold = _threshold(recipe, splits.labels, truth, answers[0], calibration)
+    threshold = _threshold(recipe, splits, answers[0], calibration)
     validation, test = scored = [
         score_split(posts, probabilities, threshold, splits.problem)
         for posts, probabilities in zip(parts, answers, strict=True)
@@ -97,7 +99,7 @@ def evaluate_detector(
 def score_split(
     posts: Sequence[Example],
     probabilities: np.ndarray,
-    threshold: float | None,
+    threshold: Threshold,
     problem: Multiclass,
 ) -> ScoredSplit:
     predicted = problem.decide(probabilities, threshold)
@@ -105,12 +107,13 @@ def score_split(
 
 
 def _threshold(
-    recipe: Recipe,
-    labels: Sequence[str],
-    truth: Sequence[int],
-    probabilities: np.ndarray,
-    calibration: Blend | None,
-) -> float | None:
+    recipe: Recipe, splits: Splits, probabilities: np.ndarray, calibration: Blend | None
+) -> Threshold:
+    truth, labels, problem = (
+        [post.label for post in splits.validation],
+        splits.labels,
+        splits.problem,
+    )
     if recipe.tune_threshold:
         return best_threshold(truth, probabilities)
     if wanted := recipe.wanted_precision:
@@ -118,10 +121,12 @@ def _threshold(
         if reached < wanted:
             log.warning("No threshold has a precision of %s: the best has %.2f.", wanted, reached)
         return threshold
-    if calibration and len(labels) == 2:
-        # The cut moves with the probabilities, so that calibrating changes no label.
-        return float(calibration.of([np.full((1, 2), 0.5)])[0, 1])
-    return None
+    if not calibration:
+        return None
+    # The cut moves with the probabilities, so that calibrating changes no label, even at a tie.
+    (tie,) = problem.probabilities(calibration.of([np.ones((1, problem.classes))]))
+    cuts = tie * (1 + 1e-12 * np.arange(1, len(tie) + 1))
+    return float(cuts[1]) if problem.classes == 2 and not problem.several else cuts.tolist()
 
 
 def _check(recipe: Recipe, splits: Splits) -> None:
@@ -152,7 +157,6 @@ def _check_multilabel(recipe: Recipe) -> None:
     for_one_label = {
         "tune_threshold": recipe.tune_threshold,
         "wanted_precision": recipe.wanted_precision,
-        "calibrate": recipe.calibrate,
         "suspect_weight": recipe.suspect_weight < 1,
         "distil": recipe.distil,
         "outside": recipe.outside.files,

@@ -77,7 +77,7 @@ class _CommonKeys:
     cleaning: tuple[str, ...] = DEFAULT_STEPS
     tune_threshold: bool = False
     wanted_precision: Share = 0.0
-    calibrate: bool = False
+    calibrate: bool | Literal["auto"] = "auto"
     suspect_weight: Annotated[float, Meta(ge=0, le=1)] = 1.0
     distil: bool = False
     max_tokens: Annotated[int, Meta(ge=4, le=8192)] = 128

@@ -15,7 +15,7 @@ def drawn(classes, posts=4000, seed=0):
     return logits, (logits + chance.gumbel(size=logits.shape)).argmax(axis=1).tolist()
 
 
-@pytest.mark.parametrize(("classes", "shift"), [(2, [0, 1]), (3, [0, 0, 0])])
+@pytest.mark.parametrize(("classes", "shift"), [(2, [0, 1]), (3, [0, 1, 2])])
 def test_calibration_recovers_the_true_probabilities(classes, shift):
     logits, truth = drawn(classes)
     too_sure = softmax(3 * logits + shift, axis=1)

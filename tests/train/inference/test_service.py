@@ -202,4 +202,15 @@ def test_a_student_serves_its_page_without_torch(trained, write_csv, invent, bro
             page.get_by_role("button").click()
             page.get_by_role("heading", name=heading).wait_for()
         assert page.locator("meter").count() == 2
+        page.get_by_label("A post").fill("jom makan")
+        assert page.get_by_role("status").inner_text().strip() == ""
         page.close()
+
+
+def test_the_page_gives_the_threshold_and_the_posts_that_a_model_is_for(model):
+    client = create_app(model, precision=0.9).test_client()
+    label, least = client.get("/model").json["flags"]
+    assert f"A post is {label} from a probability of {least:.3f}." in client.get("/").text
+    question = Question("target", "choice", model.info.labels, when={"label": ("hate",)})
+    asked = replace(model, info=replace(model.info, question=question))
+    assert "meant only for posts whose label" in create_app(asked).test_client().get("/").text

@@ -14,7 +14,7 @@ async function ask({ text, token }) {
   return response.json();
 }
 
-function show({ label, probabilities }) {
+function show({ label, probabilities = {} }) {
   verdict.textContent = label;
   table.replaceChildren();
   for (const [name, value] of Object.entries(probabilities)) {
@@ -25,9 +25,13 @@ function show({ label, probabilities }) {
   }
 }
 
+form.elements.text.addEventListener("input", () => show({ label: "" }));
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  show({ label: "…", probabilities: {} });
+  const asked = form.elements.text.value;
+  show({ label: "…" });
   const answer = await ask(form.elements).catch(() => ({ error: "The service did not answer." }));
-  show(answer.error ? { label: answer.error, probabilities: {} } : answer.predictions[0]);
+  if (form.elements.text.value !== asked) return;
+  show(answer.error ? { label: answer.error } : answer.predictions[0]);
 });
