@@ -172,7 +172,8 @@ def _loosely(phrase: str, text: str) -> list[Span]:
 
 def _places(phrase: str, text: str) -> list[Span]:
     """Where it stands as whole words or, failing that, within words."""
-    if not 0 < len(" ".join(phrase.split())) <= len(text):
+    # A plain search first, since a long pattern is slow to make and to fail.
+    if not phrase.strip() or _folded(phrase) not in _folded(text):
         return []
     words = r"\s+".join(map(re.escape, phrase.split()))
     whole = rf"(?<!\w){words}(?!\w)"
@@ -180,3 +181,7 @@ def _places(phrase: str, text: str) -> list[Span]:
         if spans := [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]:
             return spans
     return []
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split())

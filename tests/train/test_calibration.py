@@ -5,7 +5,7 @@ import pytest
 
 from saring import train
 from saring.core.questions import Question
-from saring.train.data.splits import Example, Origin, Splits, truth_of
+from saring.train.data.splits import Example, MultiExample, Origin, Splits, truth_of
 from saring.train.experiments.trials import Trial
 from saring.train.model.run import run_recipe
 
@@ -21,10 +21,9 @@ def rare_labels(kind, options, validation=400):
         hints = [
             word for word in options if chance.random() < (0.6 if word == options[label] else 0.2)
         ]
-        chosen = tuple(option == options[label] for option in options) if kind == "multi" else ()
-        return Example(
-            str(number), " ".join(hints + chance.sample(FILLER, 3)), label, options=chosen
-        )
+        fields = str(number), " ".join(hints + chance.sample(FILLER, 3)), label
+        chosen = tuple(option == options[label] for option in options)
+        return MultiExample(*fields, chosen=chosen) if kind == "multi" else Example(*fields)
 
     parts = ([*map(post, range(size))] for size in (600, validation, 600))
     return Splits(Question("label", kind, options), *parts, Origin("1.0.0", "digest"))

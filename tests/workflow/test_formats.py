@@ -101,6 +101,7 @@ def test_models_votes_and_a_pool_in_format_5_stand(tmp_path, caplog):
     assert corpus.make_release(project, "1.0.2", model_labels="simulated-llm").model_labelled == 10
     again = corpus.open_release(project, "1.0.2")
     assert again.records() == release.records()
+    assert again.manifest["model"]["test"].pop("no_vote_by_label") == {}
     assert again.manifest["model"] == release.manifest["model"]
     assert (
         "model_endpoints"

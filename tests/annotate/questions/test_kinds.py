@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import permutations
 
 import krippendorff
@@ -189,3 +190,11 @@ def test_intervals_hold_the_truth(measured, rate):
 def test_a_question_that_cannot_be_asked_is_refused(question, message):
     with pytest.raises(InputError, match=message):
         kind_of(Settings(questions=(question,)).questions[0])
+
+
+@pytest.mark.parametrize("separator", ";,")
+def test_a_repeated_phrase_is_looked_for_once(separator, monkeypatch):
+    patterns, search = [], re.finditer
+    monkeypatch.setattr(re, "finditer", lambda *given: patterns.append(given[0]) or search(*given))
+    assert SPANS.read([f"kau{separator}" * 20_000], "kau ni", "kau ni") == "[[0,3]]"
+    assert len(patterns) == 1

@@ -208,7 +208,7 @@ def test_a_student_serves_its_page_without_torch(trained, write_csv, invent, bro
 
 
 def test_the_page_gives_the_threshold_and_the_posts_that_a_model_is_for(model):
-    client = create_app(model, precision=0.9).test_client()
+    client = create_app(model, precision=0.5).test_client()
     label, least = client.get("/model").json["flags"]
     assert f"A post is {label} from a probability of {least:.3f}." in client.get("/").text
     question = Question("target", "choice", model.info.labels, when={"label": ("hate",)})

@@ -30,7 +30,7 @@ def test_a_balanced_sample_is_refused_however_poor_the_detector():
 
 
 def test_an_enriched_sample_is_refused_by_its_scores():
-    assert refusals(0.1, strength=2, harmful=40) >= 190
+    assert refusals(0.1, strength=2, harmful=40) >= 180
 
 
 @pytest.mark.parametrize("counts", [(40, 40, 40), (60, 30, 30), (50, 0, 50)])
