@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ..tables.columns import plain
+from ..tables import plain
 
 X, YOUTUBE, OTHER = "x", "youtube", "other"
 TELEGRAM, WHATSAPP, MESSENGER = "telegram", "whatsapp", "messenger"

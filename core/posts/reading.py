@@ -10,8 +10,7 @@ import msgspec
 from ..config import read_toml
 from ..errors import InputError, suggest
 from ..settings import Format, Settings
-from ..tables import ID, TEXT, Content, Role, Table, read_table
-from ..tables.columns import plain
+from ..tables import ID, TEXT, Content, Role, Table, plain, read_table
 from .nested import NestedJson
 from .platforms import OTHER, SITES, platform_named
 

@@ -1,6 +1,5 @@
 """The one reader and the one writer of tables, whatever their format."""
 
-from .columns import ANNOTATOR, ID, ITEM, LABEL, TEXT, Role, plain
 from .content import Content, TableOptions, TableSource, decode, open_content, path_of, sources_in
 from .reader import (
     is_named_table,
@@ -11,5 +10,5 @@ from .reader import (
     without_broken_rows,
 )
 from .records import json_records
-from .table import Problem, Row, Table, cell_text
+from .table import ANNOTATOR, ID, ITEM, LABEL, TEXT, Problem, Role, Row, Table, cell_text, plain
 from .writer import check_format, check_output, fits_excel, json_line, write_table

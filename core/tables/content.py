@@ -9,7 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, TypeAlias
@@ -18,8 +18,8 @@ from charset_normalizer import from_bytes
 
 from ..errors import InputError
 from ..progress import task
-from .header import column_names
 from .limits import MAX_BYTES, MAX_LINE_CHARACTERS, ROW_BYTES, check_size, room_for
+from .table import column_names
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -37,10 +37,11 @@ Kind = Literal["workbook", "parquet", "json", "text"]
 
 # An object or a list, perhaps assigned to a variable as in X's own archive.
 JSON_START = re.compile(r'\s*(?:window\.[\w.]+\s*=\s*)?(?=\{\s*["}]|\[\s*["{\[\]])')
-_NO_TABLE = re.compile(r"(?is)%PDF|\{\\rtf|<!doctype|<html|<\?xml|SQLite format|.{257}ustar\W")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NO_TABLE = re.compile(r"(?i)%PDF|\{\\rtf|<!doctype|<html|<\?xml")
 # Posts are messy, so an encoding must decode every byte, but need not give likely prose.
 _ANY_PROSE: Any = {"steps": 1, "chunk_size": 1, "threshold": 10, "preemptive_behaviour": False}
+# UTF-8's mark, emoji and curly quotes, which Windows-1252 would garble.
+_UTF_8_SIGNS = re.compile(rb"\xef\xbb\xbf|\xf0\x9f|\xe2\x80")
 _DECODER = json.JSONDecoder(strict=False)  # Scrapers leave tabs and line ends in strings.
 # A frame of data, or the skippable one with which parallel compressors begin.
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
@@ -67,6 +68,9 @@ class TableOptions:
             raise InputError(f"{self.delimiter!r} is no delimiter: give one character, or tab.")
 
 
+_NOT_OFFERED = TableOptions()  # for a command that has no such options
+
+
 @dataclass(frozen=True)
 class Content:
     """A file's unpacked bytes. With a `stream`, which opens it anew, `data` is only the start."""
@@ -75,7 +79,7 @@ class Content:
     kind: Kind
     data: bytes
     stream: Callable[[], BinaryIO] | None = None
-    options: TableOptions = field(default_factory=TableOptions)
+    options: TableOptions = _NOT_OFFERED
 
     def open(self) -> BinaryIO:
         return self.stream() if self.stream else io.BytesIO(self.data)
@@ -97,20 +101,20 @@ class Content:
 
     @cached_property
     def _encoding(self) -> str:
-        if self.options.encoding or self.kind == "json":
-            return self.options.encoding or json.detect_encoding(self.data)
-        best = from_bytes(self.data, cp_isolation=_ENCODINGS, **_ANY_PROSE).best()
+        if self.options.encoding:
+            return self.options.encoding
+        # JSON is Unicode, so its first bytes tell, and a broken character costs only its record.
+        data = _whole_characters(self.data[:4]) if self.kind == "json" else self.data
+        possible = ["utf_8", "utf_16"] + ([] if _UTF_8_SIGNS.search(data) else ["cp1252"])
+        best = from_bytes(data, cp_isolation=possible, **_ANY_PROSE).best()
+        name, option = self.path.name, self.options is not _NOT_OFFERED
+        cure = 'save it as "CSV UTF-8"' + (", or name its --encoding" if option else "")
         if best is None:
-            raise InputError(
-                f'{self.path.name} is not UTF-8, UTF-16 or Windows-1252: save it as "CSV UTF-8", '
-                "or name its --encoding. If it is damaged, --encoding utf-8 names the line."
-            )
+            lines = enumerate(text_of(io.BytesIO(data), "utf-8"), start=1)
+            number = next((number for number, line in lines if has_broken_character(line)), 1)
+            raise InputError(f"{name} is not UTF-8 in line {number}: mend that line, or {cure}.")
         if best.encoding == "cp1252":
-            log.warning(
-                '%s is read as Windows-1252, which has no emoji. Excel keeps them in "CSV UTF-8". '
-                "If its letters come out wrong, name its --encoding.",
-                self.path.name,
-            )
+            log.warning("%s is read as Windows-1252, which has no emoji: %s.", name, cure)
         return best.encoding
 
 
@@ -131,7 +135,7 @@ def open_content(
     source: TableSource, options: TableOptions | None = None, start: int | None = None
 ) -> Content:
     """Read a file, unpacking it if it is compressed. With `start`, only those bytes are held."""
-    path, options = path_of(source), options or TableOptions()
+    path, options = path_of(source), options or _NOT_OFFERED
     if not isinstance(source, str | os.PathLike):
         return Content(path, "json", _json_lines(source))
     unpack = unpacker_of(path)
@@ -151,10 +155,14 @@ def open_content(
     except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError):
         kind = "gzip" if unpack is gzip.open else "Zstandard"
         raise InputError(f"{path.name} is a damaged {kind} file: copy it again.") from None
-    if start and len(data) == start:
-        # Back to two bytes of ASCII, so that no character is cut in half.
-        data = data[: next((n for n in range(start, 0, -2) if data[n - 2 : n].isascii()), start)]
-    return Content(path, kind_of(data, path, options), data, stream if start else None, options)
+    data = _whole_characters(data) if len(data) == start else data
+    return Content(path, kind_of(data, path), data, stream if start else None, options)
+
+
+def _whole_characters(start: bytes) -> bytes:
+    """A file's start, up to two bytes of ASCII, so that no character is cut in half."""
+    ends = (end for end in range(len(start), 0, -2) if start[end - 2 : end].isascii())
+    return start[: next(ends, None)]
 
 
 def unpacker_of(path: Path) -> Callable[..., Any] | None:
@@ -166,9 +174,9 @@ def unpacker_of(path: Path) -> Callable[..., Any] | None:
     return gzip.open if magic[:2] == b"\x1f\x8b" else open_zstd if magic in _ZSTD else None
 
 
-def kind_of(data: bytes, path: Path, options: TableOptions) -> Kind:
-    encoding = options.encoding or json.detect_encoding(data)
-    head = data[:4096].decode(encoding, errors="ignore").removeprefix("\ufeff")
+def kind_of(data: bytes, path: Path) -> Kind:
+    # Without its NULs and its byte-order mark, UTF-16 begins as any other text does.
+    head = data[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff").decode("latin-1")
     if len(data) <= 4096 and not head.strip():
         raise InputError(f"{path.name} is empty: check that it was saved or exported whole.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -177,10 +185,7 @@ def kind_of(data: bytes, path: Path, options: TableOptions) -> Kind:
         return "parquet"
     if JSON_START.match(head) or (is_named_json_lines(path) and '{"' in head):
         return "json"
-    # Control bytes that are scattered mean a binary file; NULs in a run mean a crash.
-    scattered = len(re.findall(rb"[\0-\x08]+", data[:4096])) > 2 + len(head) // 64
-    declared = encoding in (options.encoding, "utf-8-sig", "utf-16")
-    if _NO_TABLE.match(head) or (scattered and not declared):
+    if _NO_TABLE.match(head):
         raise InputError(f'{path.name} is not text that Saring can read: save it as "CSV UTF-8".')
     return "text"
 
@@ -222,8 +227,8 @@ def lines_of(text: io.TextIOWrapper) -> Iterator[str]:
 
 def checked_lines(lines: Iterable[str], path: Path, *, strict: bool = False) -> Iterator[str]:
     for number, line in enumerate(lines, start=1):
-        if "\0\0\0\0" in line:
-            fault = "a run of NUL bytes, as a crash leaves where rows were lost: use another copy"
+        if line.count("\0") > 3:
+            fault = "a run of NUL bytes, so the file is damaged or not UTF-8: use another copy"
         elif len(line) == MAX_LINE_CHARACTERS:
             fault = f"over {MAX_LINE_CHARACTERS:,} characters: give each post a line of its own"
         elif strict and has_broken_character(line):

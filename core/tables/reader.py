@@ -9,8 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from ..errors import InputError, some
-from .columns import TEXT, Role
+from ..errors import InputError
 from .content import (
     Content,
     TableOptions,
@@ -23,12 +22,10 @@ from .content import (
     text_of,
     unpacker_of,
 )
-from .delimited import DELIMITERS, delimited_rows
-from .header import HEAD_ROWS, NumberedCells, column_names, header_index
+from .grids import DELIMITERS, HEAD_ROWS, delimited_rows, header_index, table_under, workbook_rows
 from .limits import MAX_POST_CHARACTERS, ROW_BYTES, check_size, room_for
 from .records import is_json_lines, json_table, records_by_line
-from .table import Problem, Row, Table, row_of
-from .workbook import workbook_rows
+from .table import TEXT, NumberedCells, Problem, Role, Row, Table, column_names, row_of
 
 log = logging.getLogger("saring")
 
@@ -51,7 +48,7 @@ def read_table(
     has none. A JSON list of strings, or a .txt file without that header, is one text column.
     """
     content = source if isinstance(source, Content) else open_content(source)
-    path, options = content.path, content.options
+    path, options, problems = content.path, content.options, list[Problem]()
     if options.sheet is not None and content.kind != "workbook":
         raise InputError(f"{path.name} is no workbook: leave out --sheet.")
     match content.kind:
@@ -65,13 +62,13 @@ def read_table(
             if columns is None and _is_plain_text(content, key):
                 return _table_of_lines(path, content.lines())
             lines = content.lines("" if keep_line_ends else None)
-            grid = delimited_rows(lines, path, key, options.delimiter)
+            grid = delimited_rows(lines, key, options.delimiter, path, problems)
     if columns is None:
         if not (head := list(islice(grid, HEAD_ROWS))):
             raise InputError(f"{path.name} has no rows: check what was saved.")
         start = header_index(head, key)
         columns, grid = column_names(head[start][1]), chain(head[start + 1 :], grid)
-    return _table_under(columns, grid, path)
+    return table_under(columns, grid, path, problems)
 
 
 def open_stream(source: TableSource, options: TableOptions | None = None) -> Content:
@@ -105,36 +102,6 @@ def without_broken_rows(table: Table, key: Role) -> Table:
     return replace(table, rows=rows())
 
 
-def _table_under(columns: list[str], grid: Iterator[NumberedCells], path: Path) -> Table:
-    width, problems = len(columns), list[Problem]()
-    is_list = width == 1 and path.suffix.lower() == ".txt"
-
-    def rows() -> Iterator[Row]:
-        short, joined, widths = [], [], set()
-        for number, cells in grid:
-            if cells == columns and width > 1:
-                continue  # The header again, where files were joined.
-            if len(cells) > width and "".join(cells[width:]).strip():
-                problems.append(Problem(number, f"{len(cells)} cells under {width} columns"))
-                continue
-            widths.add(len(cells))
-            if len(cells) < width:
-                short.append(number)
-                cells += [""] * (width - len(cells))
-            elif is_list and "\n" in cells[0]:
-                joined.append(number)
-            yield Row(number, dict(zip(columns, cells, strict=False)))
-        # Some tools leave the last columns out of every row. A split post makes two short rows.
-        if short and (len(widths) > 1 or len(short) <= 2):
-            message = "%s: row %s has fewer cells than the header; see that no post is split there."
-            log.warning(message, path.name, some(short))
-        if joined:
-            message = "%s: quotes make one post of several lines at row %s. %s"
-            log.warning(message, path.name, some(joined), "If they are not, delete the heading.")
-
-    return Table(path, columns, rows(), problems)
-
-
 def is_named_table(path: Path) -> bool:
     return Path(path.name.lower().removesuffix(".gz")).suffix in _TABLE_ENDINGS
 
@@ -145,7 +112,7 @@ def _is_plain_text(content: Content, key: Role) -> bool:
         return False
     head: list[NumberedCells] = []
     with suppress(InputError):
-        head += islice(delimited_rows(content.lines(), content.path, key), HEAD_ROWS)
+        head += islice(delimited_rows(content.lines(), key, None, content.path, []), HEAD_ROWS)
     start = header_index(head, key) if head else 0
     if not head or not key.candidates(head[start][1]):
         return key.chosen in (None, "text")
@@ -202,7 +169,7 @@ def _parquet_table(content: Content) -> Table:
 
 def read_pipe(source: BinaryIO, key: Role, options: TableOptions) -> Table:
     """A pipe as a table. It may be live, so its first line alone decides what it holds."""
-    rest, blank = lines_of(text_of(source, options.encoding or "utf-8")), []
+    rest, blank, problems = lines_of(text_of(source, options.encoding or "utf-8")), [], []
     while (first := next(rest, "")).isspace():
         blank.append(first)
     if re.match(r'PK\x03\x04|\x1f|.*\0|\[\s*([{"]|$)', first):
@@ -215,8 +182,8 @@ def read_pipe(source: BinaryIO, key: Role, options: TableOptions) -> Table:
         return _piped_records(lines, key)
     named = key.candidates(re.split(f"[{DELIMITERS}]", first)) or key.chosen not in (None, "text")
     if named or options.delimiter:
-        grid = delimited_rows(lines, _PIPE, key, options.delimiter)
-        return _table_under(column_names(next(grid, (0, []))[1]), grid, _PIPE)
+        grid = delimited_rows(lines, key, options.delimiter, _PIPE, problems)
+        return table_under(column_names(next(grid, (0, []))[1]), grid, _PIPE, problems)
     if re.fullmatch(rf'[\w"]+([{DELIMITERS}][\w"]+)+\s*', first):
         log.warning("Each line is taken as a post: if the first is a header, give %s.", key.flag)
     return _table_of_lines(_PIPE, lines)

@@ -1,14 +1,16 @@
 """JSON files as a series of records: a list, a record on each line, or one record."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
 from ..errors import InputError, some
-from .columns import Role
 from .content import Content, is_named_json_lines, lines_of, parse_json
 from .limits import MAX_LINE_CHARACTERS
-from .table import Problem, Table, row_of
+from .table import TEXT, Problem, Role, Table, objects_in, row_of
+
+log = logging.getLogger("saring")
 
 _UNREADABLE = (ValueError, RecursionError, MemoryError)
 _FAULTS = {
@@ -20,7 +22,7 @@ _FAULTS = {
 
 def json_table(content: Content, key: Role) -> Table:
     opening = list(islice(json_records(content, []), 2))
-    inner = _table_within(opening[0][1], key) if len(opening) == 1 else None
+    inner = _table_within(opening[0][1], key, content) if len(opening) == 1 else None
 
     def objects(problems: list[Problem]) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, record in enumerate(inner, 1) if inner else json_records(content, problems):
@@ -40,7 +42,7 @@ def json_table(content: Content, key: Role) -> Table:
     return Table(content.path, columns, rows, problems)
 
 
-def _table_within(record: object, key: Role) -> list[Any] | None:
+def _table_within(record: object, key: Role, content: Content) -> list[Any] | None:
     """The rows of a file that is one object: a list in it, its columns, or its records by name."""
     if not isinstance(record, dict):
         return None
@@ -48,12 +50,13 @@ def _table_within(record: object, key: Role) -> list[Any] | None:
     named = key.candidates(list(record))
     if any(name not in nested for name in named):
         return None
-    lists = [value for value in nested.values() if isinstance(value, list) and value]
-    lists = [value for value in lists if isinstance(value[0], dict)]
+    lists = [name for name, rows in nested.items() if type(rows) is list and objects_in(rows[:1])]
     # Of several lists, such as a chat's participants and messages, the one with a usual name.
-    lists = [record[name] for name in named if record[name] in lists] or lists
-    if len(lists) == 1:
-        return lists[0]
+    if len(chosen := [name for name in named if name in lists] or lists) == 1:
+        for name in lists:
+            if name not in chosen and TEXT.candidates([*record[name][0]]):
+                log.warning("%s: only %r is read, and not %r.", content.path.name, *chosen, name)
+        return record[chosen[0]]
     if named:
         columns = {
             name: dict(enumerate(cells)) if isinstance(cells, list) else cells

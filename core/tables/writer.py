@@ -3,6 +3,7 @@
 import csv
 import json
 import logging
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, islice
@@ -11,7 +12,7 @@ from typing import Any
 
 from ..errors import InputError, some
 from ..files import aside, scratch_for
-from .delimited import guard
+from .table import NumberedCells
 
 log = logging.getLogger("saring")
 
@@ -20,6 +21,13 @@ EXCEL_ROWS = 1_048_575
 EXCEL_CELL_CHARACTERS = 32_767
 # Escaped in JSON lines, because many readers take these for line ends.
 _SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_GUARD = re.compile(f"^'(?={_FORMULA.pattern})")
+# The columns that mark Saring's exports of posts, releases, votes and predictions.
+_EXPORTED = re.compile(
+    "malay_score|votes,decided_by|superseded,discarded|probabilities,probability_"
+    "|true_label,label,probabilities"
+)
 
 
 def check_format(path: Path) -> None:
@@ -59,13 +67,25 @@ def _flat(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
 
+def _guard(cell: str) -> str:
+    """The cell with the apostrophe that keeps a spreadsheet from running it as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def unguarded(rows: Iterator[NumberedCells], header: list[str]) -> Iterator[NumberedCells]:
+    """The rows without those apostrophes, if the header is that of one of Saring's exports."""
+    if not _EXPORTED.search(",".join(header)):
+        return rows
+    return ((number, [_GUARD.sub("", cell) for cell in cells]) for number, cells in rows)
+
+
 def _csv(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:
     # Excel needs the byte-order mark to show emoji.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
-        writer.writerow(map(guard, columns))
+        writer.writerow(map(_guard, columns))
         for row in rows:
-            writer.writerow(guard(cell) if isinstance(cell, str) else _flat(cell) for cell in row)
+            writer.writerow(_guard(cell) if isinstance(cell, str) else _flat(cell) for cell in row)
 
 
 def _jsonl(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None:

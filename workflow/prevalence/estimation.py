@@ -17,8 +17,7 @@ from ...core.labels import harmless_label
 from ...core.progress import track
 from ...core.project import PathLike
 from ...core.reports import literal, new_plot, png
-from ...core.tables import TableSource, check_output, path_of, write_table
-from ...core.tables.columns import plain
+from ...core.tables import TableSource, check_output, path_of, plain, write_table
 from ...corpus import Release, list_releases, open_release
 from ...corpus.labelled_posts import BY_MODEL
 from ...train import ModelInfo, list_models, source_release

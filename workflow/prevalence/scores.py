@@ -18,8 +18,7 @@ from ...core.posts.rows import DATE, exported_metadata
 from ...core.posts.store import field_values
 from ...core.progress import track
 from ...core.questions import parts_of
-from ...core.tables import Role, TableSource, path_of
-from ...core.tables.columns import plain
+from ...core.tables import Role, TableSource, path_of, plain
 
 log = logging.getLogger("saring")
 NO_VALUE = "(none)"

@@ -170,7 +170,7 @@ def _files(source: TableSource, options: TableOptions) -> Iterator[tuple[str, Co
     if not members:
         raise InputError(f"{path.name} holds no files of votes: name the file itself.")
     for name, (file, data) in sorted(members.items()):
-        yield name, Content(file, kind_of(data, file, options), data, options=options)
+        yield name, Content(file, kind_of(data, file), data, options=options)
 
 
 def _has_rows(data: bytes) -> bool:

@@ -28,8 +28,8 @@ from saring.core.tables import (
 REFUSED = {
     "is empty": b"\xef\xbb\xbf \r\n",
     "is not text": b"%PDF-1.7\nsatu\n",
-    "is not text that": "text\nsatu".encode("utf-16-le"),
-    "not text that Saring": lzma.compress(random.Random(0).randbytes(9999)),
+    "Line 1 of a.txt has a run of NUL": "text\nsatu".encode("utf-16-le"),
+    "not UTF-8 in line 1": lzma.compress(random.Random(0).randbytes(9999)),
     "damaged gzip": gzip.compress(b"text\nsatu\n" * 99)[:-12],
     "damaged Parquet": b"PAR1 satu",
     "not a workbook": b"PK\x03\x04 satu",
@@ -107,18 +107,22 @@ def test_nul_bytes_from_a_crash_are_named(write, encoding, before, after, line):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-def test_a_cut_emoji_is_named_once_the_encoding_is_known(write, encoding):
-    whole = "text\nlawak 😂\ncomel 😍\n".encode(encoding)
+@pytest.mark.parametrize("other", ["😍", "😭", "“ya”", "café"])
+def test_a_cut_emoji_is_named_and_garbles_nothing(write, encoding, other):
+    whole = f"text\nlawak 😂\ncomel {other}\n".encode(encoding)
     file = write("a.csv", whole.replace("😂".encode(), "😂".encode()[:2]))
-    with pytest.raises(InputError, match="--encoding utf-8 names the line"):
+    # Only a command that has --encoding advises it.
+    with pytest.raises(InputError, match=r'not UTF-8 in line 2: .* "CSV UTF-8"\.$'):
         read_table(file)
+    with pytest.raises(InputError, match=r"not UTF-8 in line 2: .* --encoding"):
+        read_table(open_content(file, TableOptions()))
     with pytest.raises(InputError, match=r"Line 2 of a\.csv has a broken character"):
         read_table(open_content(file, TableOptions(encoding="utf-8")))
 
 
 def test_a_file_of_nothing_but_nul_bytes(write):
     with pytest.raises(InputError, match="a run of NUL bytes"):
-        read_table(write("a.csv", bytes(4096)))
+        read_table(write("a.csv", bytes(8192)))
 
 
 def test_an_emoji_counts_twice_in_a_workbooks_cell(tmp_path):

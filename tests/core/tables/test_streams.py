@@ -35,7 +35,8 @@ def texts(table):
 @pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl", "parquet", "xlsx", "csv.gz", "jsonl.gz"])
 def test_a_file_longer_than_its_sample_reads_as_it_does_whole(ending, tmp_path, monkeypatch):
     path = tmp_path / f"posts.{ending.removesuffix('.gz')}"
-    write_table(path, ["origin", "text"], ({"origin": "1", "text": post} for post in POSTS * 300))
+    records = ({"malay_score": "1", "text": post} for post in POSTS * 300)
+    write_table(path, ["malay_score", "text"], records)
     if ending.endswith(".gz"):
         path.write_bytes(gzip.compress(path.read_bytes()))
     # Some of these end inside an emoji.

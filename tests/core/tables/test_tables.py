@@ -63,8 +63,8 @@ def test_what_is_written_is_read_back(tmp_path, ending, texts):
     path = tmp_path / f"out.{ending}"
     if ending == "xlsx":  # a workbook does not keep white space that stands alone
         texts = [text if text.strip() else "" for text in texts]
-    records = [{"origin": f"k{number}", "text": text} for number, text in enumerate(texts)]
-    assert write_table(path, ["origin", "text"], records) == len(texts)
+    records = [{"malay_score": f"k{number}", "text": text} for number, text in enumerate(texts)]
+    assert write_table(path, ["malay_score", "text"], records) == len(texts)
     assert [row.cells for row in read_table(path).all_rows()] == records
 
 
@@ -84,6 +84,17 @@ def test_only_a_file_of_sarings_loses_other_apostrophes(write, tmp_path):
     assert texts_in(tmp_path / "b.csv") == texts
 
 
+@pytest.mark.parametrize("others", ["origin", "label,origin", "label,probabilities", "decided_by"])
+def test_a_users_columns_do_not_make_a_file_sarings(write, others):
+    assert texts_in(write("a.csv", f"\ufefftext,{others}\n'@ali helo")) == ["'@ali helo"]
+
+
+def test_a_list_of_posts_that_is_not_read_is_named(write, caplog):
+    lists = {"posts": [{"text": "satu"}], "users": [{"n": 1}], "responses": [{"body": "dua"}]}
+    assert texts_in(write("a.json", json.dumps(lists))) == ["satu"]
+    assert caplog.messages == ["a.json: only 'posts' is read, and not 'responses'."]
+
+
 def test_a_spreadsheet_runs_no_post_as_a_formula(tmp_path):
     for name in ("a.csv", "a.xlsx"):
         write_table(tmp_path / name, ["text"], [{"text": "=1+1"}])
@@ -100,7 +111,8 @@ def test_a_spreadsheet_runs_no_post_as_a_formula(tmp_path):
         ("a.csv", 'text\nkata dia,"jom"\n"a, b"\n', ['kata dia,"jom"', "a, b"]),
         ("a.csv", "sep=;\nid;text\n1;a,b,c\n", ["a,b,c"]),
         ("a.csv", 'id, text\n1, "a, b"\n', ["a, b"]),
-        ("a.csv", 'id,text\n1,"Jom" kata dia\n', ['"Jom" kata dia']),
+        ("a.csv", 'text\n"Jom" kata dia\n', ['"Jom" kata dia']),
+        ("a.txt", "text\ncharset=cp1252 café\n", ["charset=cp1252 café"]),
         ("a.tsv", 'id\ttext\n1\t"satu\n2\tdua"\n3\t"tiga\n', ['"satu', 'dua"', '"tiga']),
         ("a.json", '["satu", "dua"]', ["satu", "dua"]),
         ("a.csv", '{"text": "satu"}\r{"text": "dua\\ud83d"}', ["satu", "dua\ufffd"]),
@@ -111,7 +123,10 @@ def test_a_spreadsheet_runs_no_post_as_a_formula(tmp_path):
         ("a.json", '{"text": {"0": "satu", "1": "dua"}, "n": {"0": 1}}', ["satu", "dua"]),
         ("a.json", '{"text": ["satu", "dua"]}', ["satu", "dua"]),
         ("a.js", 'window.YTD.a.part0 = [{"text": "satu"}];', ["satu"]),
-        ("a.json", json.dumps(["satu 😂"], ensure_ascii=False).encode("utf-16"), ["satu 😂"]),
+        *(
+            ("a.json", '["😂"]'.encode(encoding), ["😂"])
+            for encoding in ("utf-8", "utf-8-sig", "utf-16")
+        ),
     ],
 )
 def test_shapes(write, name, content, texts):
@@ -172,8 +187,9 @@ def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
         (b'id,text\n1,"a\nb"\n2,c,\n3,d\n4,e,f\n5,"g"\n', [2, 4, 5, 7], [6]),
         (b'xt": "a"}\n{"text": "b"}\n\n5\n{"text": "\xf0\x9f\n{"text": "c"}', [2, 6], [1, 4, 5]),
         (b'id,text\n1,"' + b"panjang\n" * 20_000 + b'"\n2,b\n', [2, 20_003], []),
+        (b'id,text,user\n1,"kau ni, "x" betul"\n2,ok,c\n3,"tak tutup', [3], [2, 4]),
     ],
-    ids=["csv", "json lines", "a long cell"],
+    ids=["csv", "json lines", "a long cell", "stray quotes"],
 )
 def test_a_broken_line_costs_itself_alone(write, content, good, broken):
     table = read_table(write("a.jsonl" if b"}" in content else "a.csv", content))
