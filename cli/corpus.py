@@ -151,6 +151,7 @@ def release_(
         made.conflicts
         and f"{counted(made.conflicts, 'text')} had more than one label: "
         f"`{audit} --output ids.csv` lists them for a round.",
+        made.leakage,
         made.findings and f"The audit found {', '.join(made.findings)}: see `{audit}`.",
         f"Next: saring train fit ngram --release {version}",
     )

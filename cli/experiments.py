@@ -42,7 +42,8 @@ def _split_options(
     ungrouped: Annotated[
         bool,
         typer.Option(
-            "--ungrouped", help="Let near-duplicates leak across splits, as the papers did."
+            "--ungrouped",
+            help="Let near-duplicates and threads leak across splits, as the papers did.",
         ),
     ] = False,
 ) -> dict[str, Any]:
@@ -251,6 +252,7 @@ def evaluate(
         table(["Label", "Precision", "Recall", "F1"], by_label),
         "\nBrackets are 95% intervals.",
         done.scores.caveat,
+        done.leakage,
         f"Calibration error {calibration.error:.3f}, Brier score {calibration.brier:.3f} (0 to 2)."
         if calibration
         else "Accuracy counts the posts whose whole answer is right.",

@@ -231,6 +231,7 @@ def models() -> None:
         table(["Model", "Recipe", "Learned from", "Macro F1", "Accuracy"], rows)
         if listed
         else "There are no models yet. Next: saring train fit ngram --release VERSION",
+        *(f"{info.name}: {info.leakage}" for info in listed if info.leakage),
     )
 
 
@@ -295,6 +296,7 @@ def _scores(info: "train.ModelInfo") -> list[object]:
         ),
         f"On the test posts: macro F1 {intervals.macro_f1} (95% interval), "
         f"weighted F1 {weighted}, accuracy {test.accuracy:.3f}{whole}.\n",
+        info.leakage and f"{info.leakage}\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
         info.rule and f"{info.rule}\n",
         test.caveat if several else table(["True \\ predicted", *info.labels], confusion) + "\n",

@@ -115,13 +115,14 @@ class SplitSettings:
     validation: Share = 0.1
     test: Share = 0.1
     seed: int = 0
+    by_thread: bool = setting(True, "Keep each video or thread in one split, if there are enough.")
     by_author: bool = setting(False, "Keep all posts by one author in one split.")
     test_on_model_drawn: bool = setting(False, "Let posts that a detector chose into test.")
     conflicts: Literal["hold-out", "majority"] = setting(
         "hold-out", 'One text under two labels: "hold-out" leaves it out, "majority" counts copies.'
     )
     together: tuple[str, ...] = setting(
-        (), 'Keep posts that share one of these in one split, such as "thread" for a video.'
+        (), 'Keep posts that share one of these in one split, such as "month" or a column.'
     )
 
     def __post_init__(self) -> None:

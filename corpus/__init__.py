@@ -40,6 +40,8 @@ from .releases.withdrawal import patch_of as patch_of
 from .splits import SPLITS
 from .splits import Unit as Unit
 from .splits import place as place
+from .threads import is_balanced as is_balanced
+from .threads import leakage as leakage
 
 __all__ = [
     "SPLITS",

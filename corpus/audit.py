@@ -23,6 +23,7 @@ from ..core.text.ngrams import MOST_LEARNT, suspects_among
 from .answers import chosen_in, questions_in
 from .labelled_posts import BY_MODEL
 from .splits import SPLITS
+from .threads import in_seen_threads, leakage_among, tested_and_seen
 
 # The chance that a check reports anything on a corpus whose labels are random.
 FALSE_ALARM = 1e-4
@@ -30,6 +31,7 @@ KINDS = (
     "shortcut",
     "conflicting-labels",
     "leak",
+    "same-thread",
     "label-run",
     "language",
     "personal-data",
@@ -63,10 +65,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Corpus:
-    """A release's rows, in the order in which they arrived, and its manifest."""
+    """A release's rows, in the order in which they arrived, its manifest, and its threads."""
 
     rows: Sequence[Mapping[str, Any]]
     facts: Mapping[str, Any]
+    threads: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> list[str]:
@@ -110,13 +113,17 @@ class Audit(Tabular):
 
 
 def audit_rows(
-    rows: Sequence[Mapping[str, Any]], facts: Mapping[str, Any], malay_threshold: float
+    rows: Sequence[Mapping[str, Any]],
+    facts: Mapping[str, Any],
+    malay_threshold: float,
+    threads: Mapping[str, str] | None = None,
 ) -> Audit:
-    corpus = Corpus(sorted(rows, key=lambda row: row["position"]), facts)
+    corpus = Corpus(sorted(rows, key=lambda row: row["position"]), facts, threads or {})
     checks = [
         shortcuts,
         conflicting_labels,
         leaks,
+        same_threads,
         label_runs,
         lambda corpus: language(corpus, malay_threshold),
         personal_data,
@@ -197,6 +204,12 @@ def leaks(corpus: Corpus) -> Iterator[Finding]:
     if leaked:
         message = f"{len(leaked):,} validation and test posts have a near copy in another split."
         yield Finding("leak", len(leaked), message, corpus.ids(leaked))
+
+
+def same_threads(corpus: Corpus) -> Iterator[Finding]:
+    if message := leakage_among(corpus.rows, corpus.threads):
+        leaked = in_seen_threads(*tested_and_seen(corpus.rows), corpus.threads)
+        yield Finding("same-thread", len(leaked), message, leaked)
 
 
 def label_runs(corpus: Corpus) -> Iterator[Finding]:

@@ -17,7 +17,8 @@ from ..core.text.duplicates import near_duplicate_pairs
 from . import store
 from .answers import AnswerColumns
 from .labelled_posts import LabelledPost, Merged, labelled_posts, merge_copies, model_posts
-from .splits import SPLITS, Shares, Unit, groups_fit_for_train, place
+from .splits import SPLITS, Shares, Unit, groups_fit_for_train
+from .threads import place_by_thread
 
 log = logging.getLogger("saring")
 
@@ -73,7 +74,9 @@ def select_rows(
     masked = [mask(post.text) for post in merged.kept] + [mask(row["text"]) for row in gone]
     authors = [post.author for post in merged.kept] + [row["author"] for row in gone]
     ties = _ties(project, db, units, masked, authors)
-    placement = place(units, ties, shares, seed=f"{settings.seed} {era}")
+    known = store.threads(db, [*present, *placed, *(by_model or ())]) if settings.by_thread else {}
+    threads = [known.get(unit.id) for unit in units]
+    placement = place_by_thread(units, ties, threads, shares, seed=f"{settings.seed} {era}")
 
     chosen: list[tuple[int, LabelledPost, str]] = []
     for index, post in enumerate(merged.kept):
@@ -96,8 +99,10 @@ def select_rows(
         authors += [post.author for post in more.kept]
         groups = groups_fit_for_train(units, _ties(project, db, units, masked, authors))
         placement.groups |= groups
+        trained = {known.get(unit.id) for unit in units if unit.split == "train"}
+        unseen = {known.get(unit.id) for unit in units if unit.split} - trained - {None}
         for index, post in enumerate(more.kept, first):
-            if index in groups:
+            if index in groups and known.get(post.id) not in unseen:
                 chosen.append((index, post, "train"))
             else:
                 more.left_out[post.id] = "near-held-out"

@@ -12,13 +12,17 @@ Shares = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Unit:
-    """A post as splitting sees it. One that is only here for its earlier split has no label."""
+    """A post as splitting sees it. One that is only here for its earlier split has no label.
+
+    A split that is only `proposed` gives way to those that were given before.
+    """
 
     id: str
     label: str | None
     untestable: str | None = None
     split: str | None = None
     shares: Shares | None = None
+    proposed: bool = False
 
 
 @dataclass
@@ -31,11 +35,17 @@ class Placement:
 
 
 def place(
-    units: Sequence[Unit], ties: Iterable[tuple[int, int]], shares: Shares, seed: str
+    units: Sequence[Unit],
+    ties: Iterable[tuple[int, int]],
+    shares: Shares,
+    seed: str,
+    *,
+    shuffled: bool = False,
 ) -> Placement:
     """Keep every earlier split, and bring each label as near to its shares as the groups allow.
 
-    `ties` are pairs of units that must not be in different splits.
+    `ties` are pairs of units that must not be in different splits. With `shuffled`, the seed also
+    moves the large groups, at some cost in balance.
     """
     groups, bridges = _group(units, ties)
     placement = Placement(held_out=dict.fromkeys(bridges, "ties-splits"))
@@ -70,7 +80,10 @@ def place(
     def priority(members: list[int]) -> tuple[bool, int, bytes]:
         """The least flexible groups go first, so that single posts can even things out."""
         tiebreak = hashlib.sha256(f"{seed} {units[members[0]].id}".encode()).digest()
-        return not untestable(members), -len(members), tiebreak
+        size = len(members)
+        if shuffled and size <= len(units) / 5:
+            size = min(size, 2)
+        return not untestable(members), -size, tiebreak
 
     for members in sorted(new, key=priority):
         labels = Counter(label for index in members if (label := units[index].label))
@@ -86,6 +99,16 @@ def groups_fit_for_train(units: Sequence[Unit], ties: Iterable[tuple[int, int]])
     return {index: members[0] for members in free for index in members}
 
 
+def by_precedence(units: Sequence[Unit]) -> list[int]:
+    """Training posts first, as they cannot be unlearnt; then other placed ones; then new ones."""
+
+    def rank(index: int) -> tuple[bool, bool, int]:
+        unit = units[index]
+        return unit.split is None, unit.proposed, (*SPLITS, None).index(unit.split)
+
+    return sorted(range(len(units)), key=rank)
+
+
 def _fullness(labels: Counter[str], have: Mapping[str, int], wanted: Mapping[str, float]) -> float:
     """Sainte-Laguë's quotient, which favours neither the large split nor the small ones."""
     return sum(count * (have[label] + count / 2) / wanted[label] for label, count in labels.items())
@@ -94,11 +117,7 @@ def _fullness(labels: Counter[str], have: Mapping[str, int], wanted: Mapping[str
 def _group(
     units: Sequence[Unit], ties: Iterable[tuple[int, int]]
 ) -> tuple[list[list[int]], list[int]]:
-    """Join tied units into groups, leaving out each unit that would join two splits.
-
-    Training posts are joined first, since they cannot be unlearnt; then the other placed posts;
-    and then the new ones.
-    """
+    """Join tied units into groups, leaving out each unit that would join two splits."""
     from scipy.cluster.hierarchy import DisjointSet
 
     neighbours: dict[int, list[int]] = defaultdict(list)
@@ -107,7 +126,7 @@ def _group(
         neighbours[second].append(first)
     groups, bridges = DisjointSet(), []
     split_of: dict[int, str | None] = {}
-    for index in sorted(range(len(units)), key=lambda at: (*SPLITS, None).index(units[at].split)):
+    for index in by_precedence(units):
         roots = {groups[other] for other in neighbours[index] if other in groups}
         splits = {units[index].split, *(split_of[root] for root in roots)} - {None}
         if len(splits) > 1:

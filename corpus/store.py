@@ -31,6 +31,14 @@ def rows_of(db: Database, posts: Iterable[str]) -> Iterable[sqlite3.Row]:
     )
 
 
+def threads(db: Database, posts: Iterable[str]) -> dict[str, str]:
+    query = """
+        SELECT id, thread FROM posts
+        WHERE id IN (SELECT value FROM json_each(?)) AND thread NOT NULL
+    """
+    return dict(db.execute(query, (json.dumps([*posts]),)).fetchall())
+
+
 def labels_in_use(db: Database) -> bool:
     return bool(db.execute("SELECT 1 FROM rounds UNION ALL SELECT 1 FROM labelled").fetchone())
 

@@ -18,5 +18,5 @@ from .relabelling import Relabelled, add_question, relabel
 from .report import REPORT, write_report
 from .sampling import BY_DETECTOR, SUSPECT, Scores, open_scores, scored_rows
 from .status import Overview, RoundState, overview, round_state
-from .summary import StandIn, guideline_texts, stand_in, summary
+from .summary import StandIn, guideline_texts, set_aside, stand_in, summary
 from .team import Excluded, Left, exclude, leave

@@ -9,10 +9,10 @@ from ...core import InputError, Project
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
 from .. import store
-from ..figures import count_voted, independent_votes, marked_texts, measure
-from ..questions import Kinds, kinds_of, relabelled_kind
-from ..stats import EPSILON, Agreement, Coefficients
-from ..store import ModelRun
+from ..figures import count_voted, independent_votes, marked_texts, measure, offered_options
+from ..questions import Kinds, QuestionKind, kinds_of, relabelled_kind
+from ..stats import EPSILON, Agreement, Coefficients, coefficients_of
+from ..store import FOR_MODELS, ModelRun, Round
 from ..votes import model_answers, read_tasks
 from .agreement import tested_on
 from .models import model_named
@@ -42,6 +42,7 @@ def summary(db: Database, questions: Sequence[Question], posts: Set[str]) -> dic
     drawn = Counter(how for post, (how, *_) in store.draws_by_post(db).items() if post in posts)
     return {
         "agreement": agreement if label.items else None,
+        "guideline_agreement": _by_guideline(db, kinds[LABEL_QUESTION]),
         "drawn": dict(drawn.most_common()),
         "exclusions": _exclusions(db),
         "qualification": _qualification(db, kinds),
@@ -57,8 +58,67 @@ def summary(db: Database, questions: Sequence[Question], posts: Set[str]) -> dic
     }
 
 
+def set_aside(db: Database, label: Question, posts: Set[str]) -> dict[str, Any]:
+    """The work that a release's labels do not show.
+
+    `undecided` posts have votes and no label, and `unvoted` ones have neither. `reannotated` are
+    those of `posts` that a round labelled anew, and `changed` those of them that had another label.
+    """
+    kind = relabelled_kind(db, label)
+    rounds = [
+        round_ for round_ in store.rounds_asking(db, LABEL_QUESTION) if round_.kind != "training"
+    ]
+    drawn = {post for round_ in rounds for post in store.items_of(db, round_)}
+    unlabelled, undecided = drawn - {*store.labelled(db)}, set[str]()
+    imported = store.imported_labels(db)
+    labels = {post: {kind.today(given, relabellings)} for post, given, relabellings in imported}
+    times = Counter(labels.keys())
+    for round_ in rounds:
+        voted = {post for post, _, _ in independent_votes(db, kind, [round_])}
+        undecided |= voted & unlabelled
+        times.update(voted)
+        for (post, question), decision in store.decisions_of(db, round_).items():
+            if question == LABEL_QUESTION:
+                labels.setdefault(post, set()).add(decision.answer)
+    again = [post for post in posts if times[post] > 1]
+    return {
+        "undecided": len(undecided),
+        "unvoted": len(unlabelled - undecided),
+        "reannotated": len(again),
+        "changed": sum(len(labels.get(post, ())) > 1 for post in again),
+        "discarded": _discarded(db, kind),
+    }
+
+
+def _discarded(db: Database, kind: QuestionKind) -> list[dict[str, Any]]:
+    """The discarded rounds that had votes, each with its own agreement on the label."""
+    return [
+        {"name": round_.name, "votes": votes, **_kappa_in(db, kind, [round_])}
+        for round_ in store.every_round(db)
+        if round_.discarded_at
+        and round_.kind != FOR_MODELS
+        and (votes := count_voted(read_tasks(db, round_, {})))
+    ]
+
+
+def _by_guideline(db: Database, kind: QuestionKind) -> list[dict[str, Any]]:
+    """Agreement in the main rounds of each version. That of imported votes is None."""
+    rounds: dict[int | None, list[Round]] = {}
+    for round_ in store.chosen_rounds(db, None):
+        rounds.setdefault(round_.guideline, []).append(round_)
+    parts = ({"version": version, **_kappa_in(db, kind, rounds[version])} for version in rounds)
+    return [part for part in parts if part["items"]]
+
+
+def _kappa_in(db: Database, kind: QuestionKind, rounds: Sequence[Round]) -> dict[str, Any]:
+    votes = independent_votes(db, kind, rounds)
+    measured = coefficients_of(votes, offered_options(kind, rounds, votes))
+    return {"items": measured.items, "fleiss_kappa": asdict(measured.fleiss_kappa)}
+
+
 def guideline_texts(db: Database, rounds: Set[str]) -> dict[int, str]:
-    """By version, the guidelines under which votes were given in `rounds`."""
+    """By version, the guidelines behind the labels from `rounds`, and behind the agreement."""
+    rounds = {*rounds, *(round_.name for round_ in store.all_rounds(db, "main"))}
     versions = {version for name, version in store.guidelines_voted_under(db) if name in rounds}
     return {version: text for version, text in store.guidelines(db).items() if version in versions}
 

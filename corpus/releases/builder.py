@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...annotate import StandIn, guideline_texts, snapshot, stand_in, summary
+from ...annotate import StandIn, guideline_texts, set_aside, snapshot, stand_in, summary
 from ...collect import Funnel, funnel_by_platform
 from ...core import InputError, Project, Tabular
 from ...core.files import UNFINISHED, aside, remove
@@ -20,6 +20,7 @@ from ..audit import Audit, audit_rows
 from ..labelled_posts import BY_MODEL
 from ..selection import Row, select_rows
 from ..splits import SPLITS
+from ..threads import leakage_among, threads_of
 from .card import check_licence, write_card
 from .release import (
     data_digest,
@@ -36,7 +37,10 @@ log = logging.getLogger("saring")
 
 @dataclass(frozen=True)
 class Released(Tabular):
-    """A new release. `left_out` counts by reason, and `conflicts` the texts with several labels."""
+    """A new release. `left_out` counts by reason, and `conflicts` the texts with several labels.
+
+    `leakage` says so if test posts share videos or threads with the other splits.
+    """
 
     version: str
     folder: Path
@@ -46,6 +50,7 @@ class Released(Tabular):
     conflicts: int
     findings: dict[str, int]
     model_labelled: int
+    leakage: str | None
 
 
 def make_release(
@@ -134,7 +139,8 @@ def write_release(
 ) -> Released:
     for leftover in project.releases.glob(f"{UNFINISHED}*"):
         remove(leftover)
-    audit = audit_rows(rows, facts, project.settings.filters.malay_threshold)
+    threads = threads_of(project, rows)
+    audit = audit_rows(rows, facts, project.settings.filters.malay_threshold, threads)
     counts = {split: sum(row["split"] == split for row in rows) for split in SPLITS}
     folder = project.releases / version
     with aside(folder) as draft:
@@ -145,6 +151,8 @@ def write_release(
             "created_at": now(),
             "digest": digest,
             "rows": counts,
+            "threads": len(set(threads.values())),
+            "leakage": leakage_among(rows, threads),
             "audit": _without_posts(audit),
         }
         write_card(draft, manifest, rows)
@@ -155,7 +163,10 @@ def write_release(
     left_out = dict(Counter(facts["left_out"].values()))
     conflicts = len(facts["conflicts"])
     by_model = sum(row["decided_by"] == BY_MODEL for row in rows)
-    return Released(version, folder, digest, counts, left_out, conflicts, {**findings}, by_model)
+    leakage = manifest["leakage"]
+    return Released(
+        version, folder, digest, counts, left_out, conflicts, {**findings}, by_model, leakage
+    )
 
 
 def _without_posts(audit: Audit) -> dict[str, Any]:
@@ -194,6 +205,7 @@ def facts_of(
         "split": asdict(settings.split),
         "record": store.label_record(db),
         "snapshot": snapshot(db),
+        "set_aside": set_aside(db, settings.all_questions[LABEL_QUESTION], _annotated(rows)),
         **annotation_facts(db, settings.labels, settings.questions, rows),
     }
 
@@ -210,5 +222,8 @@ def annotation_facts(
     db: Database, labels: Sequence[str], questions: Iterable[Question], rows: Sequence[Row]
 ) -> dict[str, Any]:
     asked = [Question(LABEL_QUESTION, options=tuple(labels)), *questions]
-    decided = {row["id"] for row in rows if row["decided_by"] not in ("imported", BY_MODEL)}
-    return summary(db, asked, decided) | {"interval_method": METHOD}
+    return summary(db, asked, _annotated(rows)) | {"interval_method": METHOD}
+
+
+def _annotated(rows: Sequence[Row]) -> set[str]:
+    return {row["id"] for row in rows if row["decided_by"] not in ("imported", BY_MODEL)}

@@ -51,6 +51,10 @@ _UNRECORDED = {
     "relabellings": [],
     "funnels": {},
     "model": None,
+    "guideline_agreement": [],
+    "set_aside": {},
+    "threads": 0,
+    "leakage": None,
     "interval_method": "bootstrap",
 }
 _MOST_KEYWORDS = 30
@@ -131,6 +135,8 @@ def write_card(
         questions=[(question, _states(question, rows)) for question in questions_in(manifest)],
         with_context=sum(row.get(CONTEXT_SHOWN, False) for row in rows),
         metadata=[*rows[0].get("metadata", ())],
+        versions=" and ".join(map(_version, manifest["guideline_agreement"])),
+        aside=manifest["set_aside"],
         figure=figure,
         fenced=_fenced,
         cell_text=_cell_text,
@@ -244,6 +250,13 @@ def card_tables(
         for label, estimates in by_label.items():
             grid.append([label, *(figure(estimates[key]) for key in _COEFFICIENTS)])
         tables["labels"] = CardTable(grid, "Agreement on each label, with 95% intervals.")
+    if len(versions := manifest["guideline_agreement"]) > 1:
+        grid = [["Guideline", "Posts", "Fleiss' kappa [95% interval]"]]
+        grid += (
+            [_version(part), f"{part['items']:,}", figure(part["fleiss_kappa"])]
+            for part in versions
+        )
+        tables["guidelines"] = CardTable(grid, "Agreement under each version of the guideline.")
     if qualification := manifest["qualification"]:
         grid = _candidates(qualification["candidates"], labels)
         tables["qualification"] = CardTable(grid, "Candidates' first answers on gold posts.")
@@ -267,6 +280,10 @@ def card_tables(
 
 def figure(estimate: Mapping[str, Any]) -> str:
     return str(Estimate(**estimate))
+
+
+def _version(part: Mapping[str, Any]) -> str:
+    return f"version {part['version']}" if part["version"] else "an unrecorded version"
 
 
 def _steps(funnel: Mapping[str, Any]) -> dict[str, int]:

@@ -5,7 +5,8 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from ...core.store import now
 from ..answers import CONTEXT_SHOWN, answer_features, questions_in
 from ..audit import AUDITED, Audit, audit_rows
 from ..splits import SPLITS
+from ..threads import threads_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,6 +41,12 @@ class Release:
     digest: str
     labels: tuple[str, ...]
     manifest: dict[str, Any] = field(repr=False)
+    project: Project | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def threads(self) -> dict[str, str]:
+        """By row, its video or thread. Only the project knows them, as they may identify people."""
+        return threads_of(self.project, self.records(columns=["id"])) if self.project else {}
 
     @property
     def questions(self) -> dict[str, Question]:
@@ -85,7 +93,7 @@ class Verification(Tabular):
 
 def open_release(project: Project, version: str) -> Release:
     """One of the project's releases, by its version."""
-    return read_release(folder_of(project, version))
+    return replace(read_release(folder_of(project, version)), project=project)
 
 
 def read_release(folder: Path) -> Release:
@@ -130,7 +138,8 @@ def audit_release(project: Project, version: str) -> Audit:
     """Look for shortcuts, data leakage, label errors, other languages and personal data."""
     release = open_release(project, version)
     rows = release.records(columns=[*AUDITED, *release.questions])
-    return audit_rows(rows, release.manifest, project.settings.filters.malay_threshold)
+    threshold = project.settings.filters.malay_threshold
+    return audit_rows(rows, release.manifest, threshold, release.threads)
 
 
 def version_numbers(version: str) -> tuple[int, ...]:

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import json
 from bisect import bisect
+from collections import Counter
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -19,7 +20,7 @@ from ...core.questions import LABEL_QUESTION, Question
 from ...core.text import mask
 from ...core.text.cleaning import clean
 from ...core.text.duplicates import near_duplicate_groups
-from ...corpus import BY_MODEL, SPLITS, Release, Unit, columns_of, place
+from ...corpus import BY_MODEL, SPLITS, Release, Unit, columns_of, is_balanced, leakage, place
 from ..metrics import Multiclass, problem_of
 
 SHARES = (0.8, 0.1, 0.1)
@@ -103,7 +104,10 @@ class Origin:
 
 @dataclass(frozen=True)
 class Splits:
-    """The posts that answer a `question`, in three splits. The `unanswered` ones were left out."""
+    """The posts that answer a `question`, in three splits. The `unanswered` ones were left out.
+
+    `threads` has each post's video or thread, where that is known.
+    """
 
     question: Question
     train: Sequence[Example]
@@ -111,6 +115,7 @@ class Splits:
     test: Sequence[Example]
     origin: Origin
     unanswered: int = 0
+    threads: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -123,6 +128,10 @@ class Splits:
     @property
     def held_out(self) -> list[str]:
         return [post.text for post in (*self.validation, *self.test)]
+
+    @property
+    def leakage(self) -> str | None:
+        return leakage_in([self])
 
     def unrelated(self, texts: Sequence[str]) -> list[bool]:
         """Say of each text whether it is no copy or near copy of a validation or test post."""
@@ -145,25 +154,39 @@ class Splits:
             )
 
 
+def leakage_in(parts: Sequence[Splits]) -> str | None:
+    """Say so, if test posts share videos or threads with the posts that were learned from."""
+    pairs = [
+        ([post.id for post in part.test], [post.id for post in (*part.train, *part.validation)])
+        for part in parts
+    ]
+    return leakage(pairs, parts[0].threads)
+
+
 def split_posts(
     posts: Sequence[Example],
     groups: Sequence[Hashable],
     seed: str,
     fixed: Mapping[int, str],
     untestable: Container[int] = (),
+    *,
+    shuffled: bool = False,
 ) -> list[str]:
     """Give each post a split: stratified 80/10/10, with each of `groups` in one split.
 
     `fixed` and `untestable` go by index, and hold for the post's whole group.
     """
-    first: dict[Hashable, int] = {}
-    ties = [(first.setdefault(group, at), at) for at, group in enumerate(groups)]
     units = [
         Unit(post.id, str(post.label), "no" if at in untestable else None, fixed.get(at))
         for at, post in enumerate(posts)
     ]
-    placed = place(units, ties, SHARES, seed).splits
+    placed = place(units, _ties(groups), SHARES, seed, shuffled=shuffled).splits
     return [placed[at] for at in range(len(posts))]
+
+
+def _ties(groups: Sequence[Hashable]) -> list[tuple[int, int]]:
+    first: dict[Hashable, int] = {}
+    return [(first.setdefault(group, at), at) for at, group in enumerate(groups)]
 
 
 def copy_groups(texts: Iterable[str]) -> list[int]:
@@ -202,7 +225,7 @@ def splits_of(release: Release, question: str = LABEL_QUESTION) -> Splits:
     asked, rows = question_in(release, question), [release.records(name) for name in SPLITS]
     train, validation, test = parts = [examples_in(part, asked) for part in rows]
     unanswered = sum(map(len, rows)) - sum(map(len, parts))
-    return Splits(asked, train, validation, test, Origin.of(release), unanswered)
+    return Splits(asked, train, validation, test, Origin.of(release), unanswered, release.threads)
 
 
 def examples_in(rows: Iterable[Mapping[str, Any]], question: Question) -> list[Example]:
@@ -260,7 +283,7 @@ def resamples(
 
     Split number n is the same however many are asked for. A fold's validation part is the next
     fold. Gold and model-drawn posts, with their groups, are never tested on, and model-labelled
-    ones are only trained on.
+    ones are only trained on. If `grouped`, threads stay whole too, where there are enough.
     """
     count = folds or splits or DEFAULT_SPLITS
     if None not in (splits, folds) or 0 in (splits, folds):
@@ -275,15 +298,69 @@ def resamples(
     free = [post for post in posts if group_of[post.id] not in train_only]
     groups = [group_of[post.id] for post in free]
     untestable = {group_of[row["id"]] for row in rows if not row["testable"]} & {*groups}
+    assignments = (_folds if folds else _random)(free, groups, untestable, count)
+    threads, unanswered = release.threads, len(rows) - len(posts)
+    whole = None
+    if grouped and release.manifest["split"].get("by_thread", True):
+        whole = _by_thread(free, groups, untestable, threads, assignments, folds=bool(folds))
     resampled = []
-    for assignment in (_folds if folds else _random)(free, groups, untestable, count):
+    for assignment in whole or assignments:
         split_of = {post.id: split for post, split in zip(free, assignment, strict=True)}
+        held_out = (post for post, split in split_of.items() if split in SPLITS[1:])
+        unseen = {*map(threads.get, held_out)} - {None} if whole else set()
+        split_of = {
+            post.id: "train" for post in posts if threads.get(post.id) not in unseen
+        } | split_of
         train, validation, test = (
-            [post for post in posts if split_of.get(post.id, "train") == name] for name in SPLITS
+            [post for post in posts if split_of.get(post.id) == name] for name in SPLITS
         )
-        resampled.append(Splits(asked, train, validation, test, origin, len(rows) - len(posts)))
+        resampled.append(Splits(asked, train, validation, test, origin, unanswered, threads))
         resampled[-1].check()
     return resampled
+
+
+def _by_thread(
+    posts: Sequence[Example],
+    groups: Sequence[str],
+    barred: set[str],
+    threads: Mapping[str, str],
+    plain: Sequence[Sequence[str]],
+    *,
+    folds: bool,
+) -> list[list[str | None]] | None:
+    """Split as often as `plain` does, with whole threads. None if there are too few for that.
+
+    A post gets no split where its thread would test on it though it is `barred`, or would part it
+    from a near copy.
+    """
+    sizes = Counter(threads.get(post.id) for post in posts)
+    keys = [
+        f"thread {thread}" if (thread := threads.get(post.id)) and sizes[thread] > 1 else group
+        for post, group in zip(posts, groups, strict=True)
+    ]
+    if keys == groups:
+        return None
+    if not folds:
+        alone = {at for at, key in enumerate(keys) if key in barred}
+        proposals = [
+            split_posts(posts, keys, f"resample {seed}", {}, alone, shuffled=True)
+            for seed in range(len(plain))
+        ]
+    elif len({*keys} - barred) >= len(plain):
+        proposals = _folds(posts, keys, barred, len(plain))
+    else:
+        return None
+    labels, assignments = [str(post.label) for post in posts], []
+    for proposal, reference in zip(proposals, plain, strict=True):
+        units = [
+            Unit(post.id, label, "no" if group in barred else None, split)
+            for post, label, group, split in zip(posts, labels, groups, proposal, strict=True)
+        ]
+        placed = place(units, _ties(groups), SHARES, "").splits
+        if not is_balanced(labels, placed, dict(enumerate(reference))):
+            return None
+        assignments.append([*map(placed.get, range(len(posts)))])
+    return assignments
 
 
 def _random(

@@ -11,7 +11,7 @@ from ...core import InputError, Project
 from ...core.files import check_name
 from ...core.questions import LABEL_QUESTION
 from ...corpus import open_release
-from ..data.splits import question_in, resamples
+from ..data.splits import leakage_in, question_in, resamples
 from ..recipes.catalogue import in_words, load_recipe
 from ..recipes.recipe import Recipe
 from .report import write_comparison
@@ -110,10 +110,11 @@ def compare_entries(
     results = [result_of(name, given, parts) for name, given in outcomes.items()]
     augmented = {name for name, (_, augmentation) in entries.items() if augmentation}
     kind = "stratified folds" if plan.folds else "stratified random 80/10/10 splits"
-    copies = "kept together" if plan.grouped else "not kept together"
+    leakage, copies = leakage_in(parts), "kept together" if plan.grouped else "not kept together"
+    threads = " and threads" if parts[0].threads and plan.grouped and not leakage else ""
     comparison = Comparison(
         parts[0].origin,
-        f"{len(parts)} {kind}, with near-duplicates {copies}",
+        f"{len(parts)} {kind}, with near-duplicates{threads} {copies}",
         results,
         result_of("majority class", list(map(majority_class, parts)), parts),
         paired_tests(results, parts, against_first=bool(augmented)),
@@ -121,7 +122,7 @@ def compare_entries(
         splits=None if plan.folds else len(parts),
         folds=plan.folds,
         grouped=plan.grouped,
-        notes=[*notes, *_notes_on(results, augmented)],
+        notes=[*notes, *filter(None, [leakage]), *_notes_on(results, augmented)],
         question=None if question.name == LABEL_QUESTION else question.name,
     )
     write_comparison(comparison)

@@ -17,7 +17,7 @@ from ...core.posts.store import field_values
 from ...core.questions import NONE, Question, parts_of
 from ...core.tables import ID, LABEL, TEXT, Role, Row, TableSource, path_of, read_table
 from ...core.text import KeywordMatcher, mask
-from ...corpus import Release, open_release, options_in
+from ...corpus import Release, leakage, open_release, options_in
 from ..data.splits import question_in, questions_of
 from ..metrics import Intervals, Multiclass, Scores
 from ..model.model import Model, ModelInfo, load_model
@@ -249,7 +249,8 @@ class Evaluation(Tabular):
     `seen` counts posts that the model was trained or tuned on; None if that cannot be told.
     `harmless` is the label whose posts `false_alarms` counts. `release` is the version whose posts
     were scored, unless they were a file's. A question's model has no harmless label, and a multi's
-    no `calibration`.
+    no `calibration`. `leakage` says so if a release's posts share videos or threads with those that
+    the model learned from.
     """
 
     model: str
@@ -261,6 +262,7 @@ class Evaluation(Tabular):
     harmless: str | None
     intervals: Intervals
     release: str | None
+    leakage: str | None
 
 
 def evaluate(
@@ -291,11 +293,10 @@ def evaluate(
         raise InputError(f"--mistakes {mistakes} is no count: give 0 or more.")
     loaded = load_model(project, model)
     info, problem, scored = loaded.info, loaded.info.problem, None
+    source = source_release(project, info) if project and file is None else None
     if file is not None:
         cases = _cases_in_file(project, file, info, by, text_column, label_column, mapping)
-    elif project and (
-        scored := open_release(project, release) if release else source_release(project, info)
-    ):
+    elif project and (scored := open_release(project, release) if release else source):
         split = "test" if split is None else split
         cases = _cases_in_release(project, scored, split, info, by, mapping)
     else:
@@ -327,6 +328,7 @@ def evaluate(
         harmless,
         scores.intervals(),
         scored.version if scored else None,
+        _leakage(source, scored, cases) if source and scored else None,
     )
 
 
@@ -385,6 +387,13 @@ def _mistake(model: Model, case: Case, predicted: np.ndarray, confidence: float)
     driving = {mask(word): fall for fall, word in falls[:_WORDS_SHOWN] if fall > 0}
     true, given = problem.named(case.label), problem.named(predicted)
     return Mistake(case.id, mask(case.text), true, given, confidence, driving)
+
+
+def _leakage(source: Release, scored: Release, cases: list[Case]) -> str | None:
+    """Posts that the model learned from itself are left to `_seen`."""
+    seen = {row["id"] for row in source.records(columns=["id"]) if row["split"] != "test"}
+    tested = [case.id for case in cases if case.id not in seen]
+    return leakage([(tested, seen)], source.threads | scored.threads)
 
 
 def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | None:

@@ -81,6 +81,7 @@ class Description(Struct):
     trained_on: str
     created: str
     test_macro_f1: float | None
+    leakage: str | None
 
     @classmethod
     def of(cls, info: ModelInfo, *, as_tested: bool) -> "Description":
@@ -94,6 +95,7 @@ class Description(Struct):
             str(info.release),
             info.created,
             info.test.macro_f1 if as_tested else None,
+            info.leakage,
         )
 
 

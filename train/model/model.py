@@ -54,7 +54,8 @@ class ModelInfo(Tabular):
     outside and unlabelled posts are of those that were left to learn from. `threshold` is on the
     probability of the second label (see `flags`), or is one for each. `corpora` are the public ones
     that it, or its teacher or a member, learned from. If it answers a `question` after the label,
-    `labels` are the options, and the release's `unanswered_posts` were left out.
+    `labels` are the options, and the release's `unanswered_posts` were left out. `leakage` says so
+    if the test posts share videos or threads with those that it learned from.
     """
 
     name: str
@@ -80,6 +81,7 @@ class ModelInfo(Tabular):
     corpora: list[Learned] = field(default_factory=list)
     question: Question | None = None
     unanswered_posts: int = 0
+    leakage: str | None = None
 
     @property
     def task(self) -> Question:

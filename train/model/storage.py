@@ -103,6 +103,7 @@ def _store(
         corpora=list(run.corpora),
         question=None if splits.question.name == LABEL_QUESTION else splits.question,
         unanswered_posts=splits.unanswered,
+        leakage=splits.leakage,
     )
     info = dataclasses.replace(info, **known)
     # The name and place are left out, so that the folder can be moved and renamed.

@@ -33,7 +33,7 @@ def test_every_resample_is_whole_stratified_and_grouped(noisy, plan):
 @pytest.mark.parametrize("plan", [(4, None), (None, 5)])
 def test_gold_is_never_tested_on(noisy, plan):
     class WithGold(corpus.Release):
-        def records(self, split=None):
+        def records(self, split=None, columns=None):
             return [row | {"testable": row["position"] > 60} for row in super().records(split)]
 
     release = WithGold(**vars(corpus.open_release(noisy, "1.0.0")))

@@ -1,0 +1,120 @@
+"""Keeping each video or thread in one split, and saying so where they are too few for that.
+
+Comments under one video share its topic and its names, so a detector that is tested on the videos
+that it learned from looks better than it will on new ones.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..core import Project
+from ..core.posts.ids import post_of_row
+from . import store
+from .splits import SPLITS, Placement, Shares, Unit, by_precedence, place
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def place_by_thread(
+    units: Sequence[Unit],
+    ties: Sequence[tuple[int, int]],
+    threads: Sequence[str | None],
+    shares: Shares,
+    seed: str,
+) -> Placement:
+    """As `place`, with each new unit in the split of its thread if there are enough `threads`.
+
+    It first tries to keep every post. If near copies join too many threads, or too many hold a post
+    that cannot be tested on, it places the threads alone and holds such posts out.
+    """
+    plain, sizes = place(units, ties, shares, seed), Counter(threads)
+    leaders: dict[str, int] = {}
+    leader_of = {
+        index: leaders.setdefault(thread, index)
+        for index in by_precedence(units)
+        if (thread := threads[index]) and sizes[thread] > 1
+    }
+    bonds = [(leader, index) for index, leader in leader_of.items() if not units[index].split]
+    if not bonds:
+        return plain
+
+    def following(proposal: Placement) -> Placement:
+        proposed = list(units)
+        for leader, index in bonds:
+            split = units[leader].split or proposal.splits.get(leader, "train")
+            proposed[index] = replace(units[index], split=split, proposed=True)
+        return place(proposed, ties, shares, seed)
+
+    labels = [unit.label for unit in units]
+    placement = following(place(units, [*ties, *bonds], shares, seed))
+    if is_balanced(labels, placement.splits, plain.splits):
+        return placement
+    testable = [
+        replace(unit, untestable=None) if index in leader_of else unit
+        for index, unit in enumerate(units)
+    ]
+    placement = following(place(testable, bonds, shares, seed))
+    # A test split that is free of leaks stays so, however lopsided the new posts are.
+    tested = [index for index, unit in enumerate(units) if unit.split == "test"]
+    clean = tested and all(units[leader_of.get(index, index)].split == "test" for index in tested)
+    return placement if clean or is_balanced(labels, placement.splits, plain.splits) else plain
+
+
+def is_balanced(
+    labels: Sequence[str | None], splits: Mapping[int, str], plain: Mapping[int, str]
+) -> bool:
+    """Whether `splits` can stand in for the `plain` ones, which take no notice of threads.
+
+    Each must be from half to twice the size, and lose no label that leaves it with only one. The
+    training split must lose none.
+    """
+    for name in SPLITS:
+        held, usual = (
+            Counter(labels[index] for index in given if given[index] == name and labels[index])
+            for given in (splits, plain)
+        )
+        needed = len(usual) if name == "train" else min(len(usual), 2)
+        if len(held) < needed or not usual.total() / 2 <= held.total() <= 2 * usual.total():
+            return False
+    return True
+
+
+def threads_of(project: Project, rows: Rows) -> dict[str, str]:
+    """By the id of a release's row, the thread of its post."""
+    ids = [row["id"] for row in rows]
+    with project.read() as db:
+        known = store.threads(db, {*ids, *map(post_of_row, ids)})
+    return {id_: thread for id_ in ids if (thread := known.get(id_, known.get(post_of_row(id_))))}
+
+
+def tested_and_seen(rows: Rows) -> tuple[list[str], list[str]]:
+    """The ids of a release's test rows, and those of the rest."""
+    tested = [row["id"] for row in rows if row["split"] == "test"]
+    return tested, [row["id"] for row in rows if row["split"] != "test"]
+
+
+def in_seen_threads(
+    tested: Iterable[str], seen: Iterable[str], threads: Mapping[str, str]
+) -> list[str]:
+    known = {threads[post] for post in seen if post in threads}
+    return [post for post in tested if threads.get(post) in known]
+
+
+def leakage(
+    runs: Sequence[tuple[Sequence[str], Iterable[str]]], threads: Mapping[str, str]
+) -> str | None:
+    """The statement that goes with test scores, from each run's tested and seen posts."""
+    if not (leaked := sum(len(in_seen_threads(*run, threads)) for run in runs)):
+        return None
+    total = sum(len(tested) for tested, _ in runs)
+    over = f" over {len(runs)} runs" if len(runs) > 1 else ""
+    return (
+        f"{leaked:,} of the {total:,} test posts{over} are from the same videos or threads as "
+        "training or validation posts, so scores on new ones may be lower."
+    )
+
+
+def leakage_among(rows: Rows, threads: Mapping[str, str]) -> str | None:
+    return leakage([tested_and_seen(rows)], threads)

@@ -1,0 +1,133 @@
+"""Videos stay in one split, and where they cannot, every test score says so."""
+
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from saring import corpus, train
+from saring.corpus.splits import SPLITS, Unit, place
+from saring.corpus.threads import place_by_thread
+from saring.train.data.splits import resamples
+from saring.train.experiments import compare, evaluate
+
+USUAL = (0.8, 0.1, 0.1)
+SAME = "are from the same videos or threads"
+
+
+@pytest.fixture
+def comments(add, invent):
+    """comments(n, videos) imports n labelled comments, whose ids start with their video's."""
+
+    def import_comments(count, videos, batch="a"):
+        rows = [
+            (f"v{n % videos}-{batch}{n}", text, "hate" if "bodoh" in text else "non-hate")
+            for n, text in enumerate(invent(count, seed=batch))
+        ]
+        add([(*row, video(row[0])) for row in rows], ["id", "text", "label", "video_id"])
+
+    return import_comments
+
+
+def video(post):
+    return post.partition("-")[0]
+
+
+def splits_by_video(rows):
+    return Counter(name for name, _ in {(video(post), row["split"]) for post, row in rows.items()})
+
+
+def test_videos_stay_whole_as_the_corpus_grows(project, comments, release):
+    comments(300, videos=20)
+    first = release("1.0.0")
+    assert Counter(row["split"] for row in first.values()) == {
+        "train": 240,
+        "validation": 30,
+        "test": 30,
+    }
+    comments(200, videos=25, batch="b")
+    second = release("1.1.0")
+    assert set(splits_by_video(second).values()) == {1} and len(second) == 500
+    assert all(second[post]["split"] == row["split"] for post, row in first.items())
+    assert "same-thread" not in {f.kind for f in corpus.audit_release(project, "1.1.0").findings}
+    card = (project.releases / "1.1.0" / "README.md").read_text(encoding="utf-8")
+    assert "No test post shares its video" in card
+    assert train.fit(project, "ngram", release="1.1.0").leakage is None
+
+
+@pytest.mark.parametrize(("splits", "folds"), [(5, None), (None, 5)])
+def test_resamples_keep_videos_whole_and_differ(project, comments, release, splits, folds):
+    comments(300, videos=14)
+    release("1.0.0")
+    parts = resamples(corpus.open_release(project, "1.0.0"), splits, folds, grouped=True)
+    for part in parts:
+        videos = [{video(post.id) for post in getattr(part, name)} for name in SPLITS]
+        assert sum(map(len, videos)) == 14 and part.leakage is None
+    assert len({frozenset(part.test) for part in parts}) > 3
+
+
+def test_with_too_few_videos_every_score_says_so(project, comments, saring):
+    comments(200, videos=3)
+    at = ["-C", project.root]
+    printed = saring(*at, "corpus", "release", "1.0.0").out
+    assert f"20 of the 20 test posts {SAME}" in printed
+    findings = corpus.audit_release(project, "1.0.0").findings
+    assert [finding.rows for finding in findings if finding.kind == "same-thread"] == [20]
+    assert SAME in saring(*at, "train", "fit", "ngram", "--release", "1.0.0").out
+    assert SAME in saring(*at, "train", "models").out
+    assert SAME in saring(*at, "train", "models", "--json").json["models"][0]["leakage"]
+    assert SAME in saring(*at, "train", "evaluate", "ngram").out
+    assert SAME in evaluate(project, "ngram").leakage
+    comparison = compare(project, ["ngram"], release="1.0.0", splits=2)
+    assert f"40 of the 40 test posts over 2 runs {SAME}" in comparison.notes[0]
+    for path in (
+        project.releases / "1.0.0" / "README.md",
+        *(project.models / "ngram" / name for name in ("README.md", "report.html")),
+        *(comparison.folder / name for name in ("table.md", "table.tex", "report.html")),
+    ):
+        assert SAME in path.read_text(encoding="utf-8"), path
+
+
+def test_posts_of_a_leaking_release_keep_their_splits(project, comments, release):
+    comments(200, videos=20)
+    first = release("1.0.0", on=project.with_setting("split.by_thread", False))
+    assert max(splits_by_video(first).values()) == 3
+    comments(200, videos=40, batch="b")
+    second = release("1.1.0", on=project.with_setting("split.by_thread", True))
+    assert all(second[post]["split"] == row["split"] for post, row in first.items())
+    trained = {video(post) for post, row in second.items() if row["split"] == "train"}
+    tested = [post for post in second.keys() - first if second[post]["split"] == "test"]
+    assert tested and trained.isdisjoint(map(video, tested))
+
+
+def test_gold_under_every_video_and_copies_between_them_cause_no_leak():
+    units = [Unit(str(n), "ab"[n % 2], "gold" if n % 20 == 0 else None) for n in range(400)]
+    threads = [str(n // 20) for n in range(400)]
+    copies = [(n, n + 21) for n in range(1, 380, 20)]
+    placed = place_by_thread(units, copies, threads, USUAL, "")
+    assert len({(threads[index], split) for index, split in placed.splits.items()}) == 20
+    assert Counter(placed.splits.values())["test"] >= 30
+    assert set(placed.held_out.values()) == {"gold", "ties-splits"}
+
+
+def test_a_clean_test_split_is_kept_clean_however_lopsided():
+    earlier = [*["train"] * 8, "validation", "test"]
+    units = [Unit(str(n), "a", split=split) for n, split in enumerate(earlier)]
+    units += [Unit(str(n), "a") for n in range(10, 110)]
+    placed = place_by_thread(units, [], [*"0123456789", *"0" * 100], USUAL, "")
+    assert {placed.splits[index] for index in range(10, 110)} == {"train"}
+
+
+@given(st.data())
+def test_threads_move_no_placed_post_and_part_no_copies(data):
+    size = data.draw(st.integers(2, 40))
+    earlier = st.sampled_from([None, None, None, *SPLITS])
+    units = [Unit(str(n), "ab"[n % 2], None, data.draw(earlier)) for n in range(size)]
+    threads = [data.draw(st.sampled_from([None, *"abcdefghijkl"])) for _ in units]
+    index = st.integers(0, size - 1)
+    ties = data.draw(st.lists(st.tuples(index, index), max_size=size // 3))
+    placed, plain = place_by_thread(units, ties, threads, USUAL, ""), place(units, ties, USUAL, "")
+    assert sorted([*placed.splits, *placed.held_out]) == list(range(size))
+    assert all(placed.splits.get(n) == plain.splits.get(n) for n in range(size) if units[n].split)
+    assert all(len({*map(placed.splits.get, tie)} - {None}) <= 1 for tie in ties)
