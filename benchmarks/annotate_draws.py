@@ -44,7 +44,7 @@ def replay(seed: int) -> dict[str, tuple[list[float], float]]:
     pool = [post for post in distinct if post not in tested]
     start = rng.sample(pool, ROUND)
     first = hate_scores(start)
-    found = {}
+    figures_by_draw = {}
     for way in WAYS:
         labelled, history = list(start), [first]
         for _ in range(ROUNDS):
@@ -55,8 +55,8 @@ def replay(seed: int) -> dict[str, tuple[list[float], float]]:
             )
             history.append(hate_scores(labelled))
         f1 = [f1_score(labels[test], scores[test] > 0.5, average="macro") for scores in history]
-        found[way] = f1, labels[labelled[ROUND:]].mean()
-    return found
+        figures_by_draw[way] = f1, labels[labelled[ROUND:]].mean()
+    return figures_by_draw
 
 
 def main() -> None:

@@ -69,8 +69,8 @@ class Reconciler:
     def without_rivals(self, deliveries: Sequence[Delivery], refused: list[str]) -> list[Delivery]:
         """Leave out, as `refused`, unread workbooks that disagree with nothing to order them."""
         unread = set[str]()
-        found = [copy for copy in _copies(deliveries) if _first(copy).standing == "found"]
-        for first, second in combinations(found, 2):
+        present = [copy for copy in _copies(deliveries) if _first(copy).standing == "found"]
+        for first, second in combinations(present, 2):
             if rows := self._disagreement(first, second):
                 unread |= {_first(first).source, _first(second).source}
                 refused.append(

@@ -88,15 +88,15 @@ def import_votes(
     single = kinds[question].single
     if mapping and not single:
         raise InputError(f"--map translates single choices, and {question} is none: leave it out.")
-    found = file_votes(file, columns, reader.read, first, kinds)
-    votes, every = found.votes, [*found.votes, *chain(*found.models.values())]
+    source = file_votes(file, columns, reader.read, first, kinds)
+    votes, every = source.votes, [*source.votes, *chain(*source.models.values())]
     if single:
         reader.require(((vote.row, vote.label) for vote in votes), path.name)
         warn_of_unused(mapping, {vote.label for vote in every}, path.name)
     later = [*kinds.values()][[*kinds].index(question) + 1 :]
     more = columns_by_question(later, [*every[0].cells])
     asked = [question, *more]
-    result = ImportedVotes(columns=found.columns | more, left_out=found.left_out)
+    result = ImportedVotes(columns=source.columns | more, left_out=source.left_out)
     with project.alone(), project.write() as db:
         round_ = (_round_for if votes else _round_for_models)(project, db, round_name, asked)
         result.round, posts = round_.name, _posts(db, every, path)
@@ -108,7 +108,7 @@ def import_votes(
             _check_map(db, round_, votes, mapping or {}, path)
             importer.record_people(votes, posts, more, result)
         result.models = [
-            importer.record_model(name, given, posts) for name, given in found.models.items()
+            importer.record_model(name, given, posts) for name, given in source.models.items()
         ]
     for problem in result.problems:
         log.warning("%s", problem)

@@ -22,8 +22,8 @@ class Pinboard:
         return Sent(len(tasks))
 
     def pull(self, work):
-        said = [Answer(key, work.labels["bodoh" in text]) for key, text in self.pinned.items()]
-        return Returned([Delivery("the pinboard", said)])
+        given = [Answer(key, work.labels["bodoh" in text]) for key, text in self.pinned.items()]
+        return Returned([Delivery("the pinboard", given)])
 
     @staticmethod
     def copies(round_):

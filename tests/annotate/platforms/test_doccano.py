@@ -69,24 +69,27 @@ def enter(server, sent, name, answer):
     That gives a label, or a list of labels to click and of (label, words) to mark.
     """
     client, project = log_in(server, name), project_id(sent, name)
-    labels = {one.text: one.id for one in client.list_label_types(project, "category")}
+    labels = {
+        label_type.text: label_type.id
+        for label_type in client.list_label_types(project, "category")
+    }
     for example in examples(client, project):
-        said = answer(example["text"]) or []
-        for one in [said] if isinstance(said, str) else said:
-            if isinstance(one, str):
-                client.create_category(project, example["id"], labels[one])
+        picked = answer(example["text"]) or []
+        for option in [picked] if isinstance(picked, str) else picked:
+            if isinstance(option, str):
+                client.create_category(project, example["id"], labels[option])
             else:
-                start = utf16_length(example["text"].partition(one[1])[0])
-                end = start + utf16_length(one[1])
-                client.create_span(project, example["id"], start, end, one[0])
+                start = utf16_length(example["text"].partition(option[1])[0])
+                end = start + utf16_length(option[1])
+                client.create_span(project, example["id"], start, end, option[0])
 
 
 def utf16_length(text):
     return len(text.encode("utf-16-le")) // 2
 
 
-def hateful(*said):
-    return lambda text: ["label: hate", *said] if "bodoh" in text else "label: non-hate"
+def hateful(*given):
+    return lambda text: ["label: hate", *given] if "bodoh" in text else "label: non-hate"
 
 
 def open_page(server, browser, name, address):
@@ -132,9 +135,9 @@ def cast(project, query):
 def test_it_listens_on_loopback_with_secrets_of_its_own(server):
     state = json.loads((server.folder / "server.json").read_text(encoding="utf-8"))
     web = psutil.Process(state["web"]["pid"])
-    assert {one.laddr.ip for one in web.net_connections() if one.status == "LISTEN"} == {
-        "127.0.0.1"
-    }
+    assert {
+        connection.laddr.ip for connection in web.net_connections() if connection.status == "LISTEN"
+    } == {"127.0.0.1"}
     assert len(web.environ()["SECRET_KEY"]) == 50
     assert server.accounts.stat().st_mode & 0o077 == 0
     assert not any(
@@ -179,12 +182,12 @@ def test_annotators_are_blind_to_each_other_and_to_gold(server, stocked, write, 
     ali = log_in(server, "ali")
     with pytest.raises(Exception, match="permission"):
         examples(ali, project_id(sent, "mei"))
-    own = examples(ali, project_id(sent, "ali"))
-    assert len(own) == 11
-    assert {(*example["meta"], example["upload_name"]) for example in own} == {
+    assigned = examples(ali, project_id(sent, "ali"))
+    assert len(assigned) == 11
+    assert {(*example["meta"], example["upload_name"]) for example in assigned} == {
         ("saring_key", "posts.jsonl")
     }
-    assert [e["text"] for e in own] != [
+    assert [e["text"] for e in assigned] != [
         e["text"] for e in examples(log_in(server, "mei"), project_id(sent, "mei"))
     ]
     assert "Kes sukar" in ali.find_project_by_id(project_id(sent, "ali")).guideline
@@ -207,7 +210,9 @@ def test_questions_are_answered_through_the_real_page(server, targets, browser, 
     page = open_page(server, browser, "ali", *annotate.push_round(targets, "r").places["ali"])
 
     def saved():
-        return page.expect_response(lambda one: one.request.method == "POST" and one.ok)
+        return page.expect_response(
+            lambda response: response.request.method == "POST" and response.ok
+        )
 
     with saved():
         page.locator(".v-chip", has_text="label: hate").click()
@@ -233,10 +238,10 @@ def test_questions_are_answered_through_the_real_page(server, targets, browser, 
     assert page.locator("tr", has_text="konteks").get_by_text("Video @USER").is_visible()
 
     assert annotate.pull_round(targets, "r").problems == []
-    said = dict(query(targets, "SELECT question, answer FROM votes"))
+    stored_answers = dict(query(targets, "SELECT question, answer FROM votes"))
     ((text,),) = query(targets, "SELECT text FROM posts WHERE id = 'p0'")
-    assert (said["label"], said["target"]) == ("hate", "other;race")
-    assert [text[start:end] for start, end in json.loads(said["words"])] == ["nak"]
+    assert (stored_answers["label"], stored_answers["target"]) == ("hate", "other;race")
+    assert [text[start:end] for start, end in json.loads(stored_answers["words"])] == ["nak"]
 
 
 def test_a_targets_round_to_a_release(server, targets, saring, tmp_path):
@@ -247,17 +252,17 @@ def test_a_targets_round_to_a_release(server, targets, saring, tmp_path):
     enter(server, sent, "ali", hateful("target: race", "target: gender", ("words", " bodoh 🐷 ")))
     enter(server, sent, "mei", hateful("target: religion", ("words", "bodoh 🐷"), ("words", "ni")))
     enter(server, sent, "siva", hateful("target: skip", "words: none"))
-    mei, own = log_in(server, "mei"), project_id(sent, "mei")
-    noted = next(one for one in examples(mei, own) if "bodoh" in one["text"])
-    mei.create_comment(own, noted["id"], "kurang pasti")
-    assert "Select the words with the mouse" in mei.find_project_by_id(own).guideline
+    mei, assigned = log_in(server, "mei"), project_id(sent, "mei")
+    noted = next(example for example in examples(mei, assigned) if "bodoh" in example["text"])
+    mei.create_comment(assigned, noted["id"], "kurang pasti")
+    assert "Select the words with the mouse" in mei.find_project_by_id(assigned).guideline
 
     pulled = annotate.pull_round(targets, "r")
     assert (pulled.added, pulled.skipped) == (90 + 20 + 30, 10)
     assert (pulled.problems, pulled.unanswered_rows, pulled.waiting) == ([], {}, {})
     again = annotate.pull_round(targets, "r")
     assert (again.added, again.changed, again.held_back, again.notes) == (0, 0, 0, 0)
-    assert {one.question for one in annotate.close_round(targets, "r").open} == {"target"}
+    assert {left.question for left in annotate.close_round(targets, "r").open} == {"target"}
 
     (workbook,) = annotate.adjudicate(targets, "r").workbooks
     book = openpyxl.load_workbook(workbook)
@@ -281,7 +286,9 @@ def test_a_targets_round_to_a_release(server, targets, saring, tmp_path):
         assert (row["label"], row["target"], words) == expected
 
     admin = Client(server.url, "admin", password(server, "admin"), local=True)
-    (tmp_path / "export.zip").write_bytes(admin.fetch_export(own, admin.order_export(own)))
+    (tmp_path / "export.zip").write_bytes(
+        admin.fetch_export(assigned, admin.order_export(assigned))
+    )
     refused = saring("annotate", "agreement", "--file", tmp_path / "export.zip").error
     assert "answers label, target, words" in refused
 
@@ -300,7 +307,8 @@ def test_slips_are_named_by_their_page_and_can_be_mended(server, targets, query)
     enter(server, sent, "ali", lambda _: pages and pages.pop(0))
     pulled = annotate.pull_round(project, "r")
     assert [
-        one.partition(";")[0].removeprefix("ali's Doccano project") for one in pulled.problems
+        problem.partition(";")[0].removeprefix("ali's Doccano project")
+        for problem in pulled.problems
     ] == [
         ", row 1: label: it takes one answer, and has hate, non-hate",
         ", row 2: target: none contradicts the other options chosen",
@@ -314,10 +322,10 @@ def test_slips_are_named_by_their_page_and_can_be_mended(server, targets, query)
         "ali's Doccano project (words)": [4],
     }
 
-    ali, own = log_in(server, "ali"), project_id(sent, "ali")
-    for example in examples(ali, own):
-        ali.delete_all_categories(own, example["id"])
-        ali.delete_all_spans(own, example["id"])
+    ali, assigned = log_in(server, "ali"), project_id(sent, "ali")
+    for example in examples(ali, assigned):
+        ali.delete_all_categories(assigned, example["id"])
+        ali.delete_all_spans(assigned, example["id"])
     enter(server, sent, "ali", lambda _: ["label: hate", "target: other", "words: none"])
     pulled = annotate.pull_round(project, "r")
     assert (pulled.added, pulled.changed, pulled.held_back, pulled.problems) == (14, 2, 0, [])
@@ -332,7 +340,9 @@ def test_qualification_scores_each_question(server, targets, write_csv):
     enter(server, sent, "mei", hateful("target: race", "target: gender", "words: none"))
     annotate.pull_round(targets, "t")
     annotate.close_round(targets, "t")
-    scores = {one.name: one.questions for one in annotate.rank_candidates(targets)}
+    scores = {
+        candidate.name: candidate.questions for candidate in annotate.rank_candidates(targets)
+    }
     assert scores == {"ali": {"target": 0.5, "words": 1}, "mei": {"target": 1, "words": 0}}
 
 
@@ -346,7 +356,7 @@ def test_a_round_outlives_relabelling_and_a_later_question_is_asked(server, stoc
     project = open_project(project.root)
     annotate.push_round(project, "r")
     offered = log_in(server, "ali").list_label_types(project_id(sent, "ali"), "category")
-    assert [(one.text, one.suffix_key) for one in offered] == [
+    assert [(label_type.text, label_type.suffix_key) for label_type in offered] == [
         ("non-hate", "1"),
         ("hate", "2"),
         ("skip", "0"),
@@ -357,7 +367,7 @@ def test_a_round_outlives_relabelling_and_a_later_question_is_asked(server, stoc
 
     annotate.new_round(project, "t", annotators=["ali"], via="doccano", questions=["target"])
     sent = annotate.push_round(project, "t")
-    enter(server, sent, "ali", lambda _: [f"target: {one}" for one in options])
+    enter(server, sent, "ali", lambda _: [f"target: {option}" for option in options])
     annotate.relabel(project, {"ethnicity": "race"}, question="target")
     project = open_project(project.root)
     assert annotate.pull_round(project, "t").problems == []
@@ -375,7 +385,7 @@ def test_push_and_pull_killed_at_each_write(server, stocked, killed_at, query, t
         killed = killed_at(write, "-C", project.root, "annotate", "push", name)
         sent = annotate.push_round(project, name)
         client = log_in(server, name)
-        assert [one.id for one in client.list_projects()] == [project_id(sent, name)]
+        assert [listed.id for listed in client.list_projects()] == [project_id(sent, name)]
         assert len(examples(client, project_id(sent, name))) == 2
         enter(server, sent, name, truth)
         if write <= 3:

@@ -16,7 +16,7 @@ LABEL = Question("label", options=("non-hate", "hate"))
 
 
 def form_of(*questions):
-    return Form({one.name: kind_of(one) for one in questions})
+    return Form({question.name: kind_of(question) for question in questions})
 
 
 def test_each_category_has_its_own_key_and_meaning():
@@ -68,7 +68,7 @@ def test_new_says_what_doccano_cannot_do(stocked, saring):
         assert limit in " ".join(made.err.split())
     annotate.add_question(open_project(stocked.root), "why", options=["x" * 96, "y"])
     assert "up to 100 characters" in saring(*new, "s").error
-    assert [one.name for one in annotate.overview(open_project(stocked.root)).rounds] == ["r"]
+    assert [state.name for state in annotate.overview(open_project(stocked.root)).rounds] == ["r"]
 
 
 def test_a_kind_with_nothing_to_click_or_mark_is_refused():

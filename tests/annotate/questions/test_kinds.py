@@ -35,7 +35,10 @@ def test_a_multi_is_a_set_however_it_is_typed(cells):
 
 
 def test_a_multi_tells_none_from_mistakes():
-    assert [MULTI.read([one], "", "") for one in ("Tiada", "old, frail")] == ["none", "old, frail"]
+    assert [MULTI.read([cell], "", "") for cell in ("Tiada", "old, frail")] == [
+        "none",
+        "old, frail",
+    ]
     for cells, why in ((["race", "none"], "contradicts"), (["rase"], "'rase' is none of")):
         with pytest.raises(Unreadable, match=why):
             MULTI.read(cells, "", "")
@@ -86,12 +89,14 @@ def test_each_option_has_its_own_majority(votes, wanted, decided):
 def test_each_character_has_its_own_majority():
     votes = ["[[0,5]]", "[[3,9]]", "[[4,6],[8,12]]"]
     assert SPANS.decide(votes, 3) == "[[3,6],[8,9]]"
-    counts = [tuple(one.values()) for one in SPANS.counts(votes, "x" * 12, masked=True)]
+    counts = [tuple(stretch.values()) for stretch in SPANS.counts(votes, "x" * 12, masked=True)]
     assert counts == [(0, 3, 1), (3, 4, 2), (4, 5, 3), (5, 6, 2), (6, 8, 1), (8, 9, 2), (9, 12, 1)]
 
 
 def votes_of(items):
-    return [(str(n), str(who), one) for n, item in enumerate(items) for who, one in enumerate(item)]
+    return [
+        (str(n), str(who), vote) for n, item in enumerate(items) for who, vote in enumerate(item)
+    ]
 
 
 sets = st.frozensets(st.sampled_from(["race", "religion", "gender"]))
@@ -102,10 +107,12 @@ def test_jaccard_alpha_is_its_definition(items):
     def apart(a, b):
         return 1 - len(a & b) / len(a | b) if a or b else 0
 
-    every = [one for item in items for one in item]
-    within = sum(sum(apart(*two) for two in permutations(x, 2)) / (len(x) - 1) for x in items)
+    every = [vote for item in items for vote in item]
+    within = sum(
+        sum(apart(*two) for two in permutations(item, 2)) / (len(item) - 1) for item in items
+    )
     between = sum(apart(*two) for two in permutations(every, 2)) / (len(every) - 1)
-    stored = [[";".join(sorted(one)) or "none" for one in item] for item in items]
+    stored = [[";".join(sorted(vote)) or "none" for vote in item] for item in items]
     alpha = MULTI.measure(votes_of(stored), {}).krippendorff_alpha
     assert alpha.value == (pytest.approx(1 - within / between) if between else None)
 
@@ -116,11 +123,11 @@ def test_ordinal_alpha_equals_the_krippendorff_packages():
         np.clip(rng.integers(3, size=80) + rng.integers(-1, 2, (4, 80)), 0, 2)
     ]
     given = np.where(rng.random(ranks.shape) < 0.25, np.nan, ranks)
-    items = [[scale[int(one)] for one in item if one == one] for item in given.T]
-    found = kind_of(Question("q", options=scale, ordered=True)).measure(votes_of(items), {})
+    items = [[scale[int(rank)] for rank in item if rank == rank] for item in given.T]
+    agreement = kind_of(Question("q", options=scale, ordered=True)).measure(votes_of(items), {})
     peer = krippendorff.alpha(given, level_of_measurement="ordinal")
-    assert found.ordinal_alpha.value == pytest.approx(peer)
-    assert peer != pytest.approx(found.krippendorff_alpha.value, abs=0.01)
+    assert agreement.ordinal_alpha.value == pytest.approx(peer)
+    assert peer != pytest.approx(agreement.krippendorff_alpha.value, abs=0.01)
 
 
 def marked(rng, posts, rate):
@@ -132,8 +139,11 @@ def marked(rng, posts, rate):
 
 def spans_measured(hit, slip):
     items = [
-        [json.dumps([[4, 10]] * int(a) + [[20, 24]] * int(b)) for a, b in zip(x, y, strict=True)]
-        for x, y in zip(hit, slip, strict=True)
+        [
+            json.dumps([[4, 10]] * int(a) + [[20, 24]] * int(b))
+            for a, b in zip(is_hit, y, strict=True)
+        ]
+        for is_hit, y in zip(hit, slip, strict=True)
     ]
     return SPANS.measure(
         votes_of(items), {str(n): "x" * 40 for n in range(len(items))}
@@ -164,9 +174,13 @@ def ranks_measured(hit, slip):
 def test_intervals_hold_the_truth(measured, rate):
     rng = np.random.default_rng(1)
     truth = measured(*marked(rng, 10_000, rate)).value
-    found = [one for _ in range(80) if (one := measured(*marked(rng, 50, rate))).low is not None]
-    assert np.mean([one.low <= truth <= one.high for one in found]) >= 0.9
-    assert np.mean([one.high - one.low for one in found]) < (0.4 if rate > 0.1 else 0.9)
+    estimates = [
+        drawn for _ in range(80) if (drawn := measured(*marked(rng, 50, rate))).low is not None
+    ]
+    assert np.mean([estimate.low <= truth <= estimate.high for estimate in estimates]) >= 0.9
+    assert np.mean([estimate.high - estimate.low for estimate in estimates]) < (
+        0.4 if rate > 0.1 else 0.9
+    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,10 @@ def test_a_targets_round_from_init_to_a_dataset(tmp_path, saring, write_csv, inv
     assert saring("init", tmp_path / "p", "--scheme", "targets").status == 0
     run, project = partial(saring, "-C", tmp_path / "p"), open_project(tmp_path / "p")
     assert "parasit sejak lahir" in project.guideline.read_text(encoding="utf-8")
-    assert [x["name"] for x in run("annotate", "question", "list", "--json").json["questions"]] == [
+    assert [
+        question["name"]
+        for question in run("annotate", "question", "list", "--json").json["questions"]
+    ] == [
         "label",
         "target",
         "words",
@@ -100,7 +103,7 @@ def test_not_asked_not_answered_and_none_differ(asking, run_round, honest):
         siva=lambda row: honest(row) | {"target": None if "bodoh" in row["text"] else "race"},
     )
     assert len(pulled.unanswered_rows["r-siva.xlsx (target)"]) == 20
-    assert sum("is not in the post" in one for one in pulled.problems) == 20
+    assert sum("is not in the post" in problem for problem in pulled.problems) == 20
     assert "40 answers to target do not count" in pulled.problems[-1]
     measured = annotate.agreement_on(asking, "target")
     assert (measured.items, measured.votes) == (20, 40)
@@ -124,8 +127,8 @@ def test_the_card_tells_split_votes_from_a_majority_for_none(asking, run_round, 
     assert row["target_votes"][-1] == {"option": "none", "votes": 1}
     assert row["words_votes"][-1] == {"start": 0, "end": 0, "votes": 2}
     card = (asking.releases / "1.0.0/README.md").read_text(encoding="utf-8")
-    said = re.findall(r"For 20 it is `\[\]`: no (\w+) had a majority.*\nOn (\d+) of those", card)
-    assert said == [("option", "0"), ("character", "20")]
+    counts = re.findall(r"For 20 it is `\[\]`: no (\w+) had a majority.*\nOn (\d+) of those", card)
+    assert counts == [("option", "0"), ("character", "20")]
 
 
 def test_an_open_question_goes_to_the_expert_and_keeps_no_label_out(
@@ -135,14 +138,16 @@ def test_an_open_question_goes_to_the_expert_and_keeps_no_label_out(
     dissent = changed(honest, label="non-hate", target=None, words=None)
     run_round(asking, "r", ali=honest, mei=changed(honest, target="religion"), siva=dissent)
     closed = annotate.close_round(asking, "r")
-    assert (closed.decided, {(one.question, one.reason) for one in closed.open}) == (
+    assert (closed.decided, {(left.question, left.reason) for left in closed.open}) == (
         60,
         {("target", "tie")},
     )
     assert annotate.round_state(asking, "r").next == "saring annotate adjudicate r"
     (workbook,) = annotate.adjudicate(asking, "r").workbooks
     assert [(row["label"], row["target"]) for row in hateful(released(asking))] == [(1, None)] * 20
-    findings = {one.kind: one.rows for one in corpus.audit_release(asking, "1.0.0").findings}
+    findings = {
+        finding.kind: finding.rows for finding in corpus.audit_release(asking, "1.0.0").findings
+    }
     assert findings["missing-answer"] == 20
 
     shown = read_table(workbook).all_rows()[0].cells
@@ -155,7 +160,7 @@ def test_an_open_question_goes_to_the_expert_and_keeps_no_label_out(
     rows = hateful(released(asking, "1.1.0"))
     assert {(row["decided_by"], *row["target"]) for row in rows} == {("majority", "religion")}
     changes = corpus.diff_releases(asking, "1.0.0", "1.1.0").answers
-    assert [(one.cause, one.before, one.after) for one in changes] == [
+    assert [(change.cause, change.before, change.after) for change in changes] == [
         ("target", None, "religion")
     ] * 20
 
@@ -166,8 +171,8 @@ def test_rulings_from_a_file_settle_any_question(asking, run_round, honest, writ
     rows = [["p0", "", "gender; race"], ["p3", "non-hate", ""]]
     annotate.import_rulings(asking, "r", write_csv("x.csv", ["item", "label", "target"], rows))
     annotate.close_round(asking, "r")
-    found = {row["id"]: (row["decided_by"], row["target"]) for row in released(asking)}
-    assert (found["p0"], found["p3"]) == (("unanimous", ["race", "gender"]), ("expert", None))
+    by_post = {row["id"]: (row["decided_by"], row["target"]) for row in released(asking)}
+    assert (by_post["p0"], by_post["p3"]) == (("unanimous", ["race", "gender"]), ("expert", None))
 
 
 def test_a_corrected_label_takes_its_later_answers_back(asking, run_round, honest, answer):
@@ -218,17 +223,20 @@ def test_gold_trains_and_tests_on_each_question(asking, run_round, honest, write
     run_round(asking, "training-1", ali=honest, mei=changed(honest, target="gender;race"))
     mistakes = annotate.close_round(asking, "training-1").mistakes[0]
     wrong = {
-        (x["question"], x["your label"], x["gold label"]) for _, x in read_table(mistakes).rows
+        (row["question"], row["your label"], row["gold label"])
+        for _, row in read_table(mistakes).rows
     }
     assert wrong == {("target", "race", "gender; race")}
-    scores = {one.name: one.questions for one in annotate.rank_candidates(asking)}
+    scores = {candidate.name: candidate.questions for candidate in annotate.rank_candidates(asking)}
     assert scores == {"ali": {"target": 0.5, "words": 1}, "mei": {"target": 1, "words": 1}}
 
 
 def test_a_later_question_is_asked_of_labelled_posts(stocked, run_round, truth, saring):
     annotate.new_round(stocked, "r")
     run_round(
-        stocked, "r", **dict.fromkeys(["ali", "mei", "siva"], lambda x: {"label": truth(x["text"])})
+        stocked,
+        "r",
+        **dict.fromkeys(["ali", "mei", "siva"], lambda row: {"label": truth(row["text"])}),
     )
     annotate.close_round(stocked, "r")
     before, run = annotate.agreement(stocked), partial(saring, "-C", stocked.root)
@@ -264,8 +272,10 @@ def test_a_merged_copy_gives_its_answers_to_the_post_that_stays(project, write_c
     file = write_csv("votes.csv", ["item", "annotator", "target", "words"], votes)
     annotate.import_votes(project, file, "t", question="target")
     annotate.close_round(project, "t")
-    found = {x["id"]: (x["target"], x["target_voters"], x["words"]) for x in released(project)}
-    assert (found["p0"], found["p1"]) == ((["race"], 3, [[11, 16]]), (["race"], 3, None))
+    by_post = {
+        row["id"]: (row["target"], row["target_voters"], row["words"]) for row in released(project)
+    }
+    assert (by_post["p0"], by_post["p1"]) == ((["race"], 3, [[11, 16]]), (["race"], 3, None))
 
 
 def test_questions_that_do_not_go_together_or_have_gone_are_named(asking):
@@ -286,7 +296,9 @@ def test_context_is_shown_masked_recorded_and_erased(tmp_path, write_csv, invent
     collect.import_posts(project, [posts])
     collect.filter_posts(project)
     annotate.new_round(project, "r")
-    pulled = run_round(project, "r", **dict.fromkeys("abc", lambda x: {"label": truth(x["text"])}))
+    pulled = run_round(
+        project, "r", **dict.fromkeys("abc", lambda row: {"label": truth(row["text"])})
+    )
     assert (pulled.added, pulled.notes) == (180, 0)
 
     def contexts():
@@ -327,7 +339,7 @@ def test_pull_and_close_speak_of_answers_as_they_were_typed(asking, run_round, h
     pulled = run_round(asking, "r", ali=honest, mei=sloppy, siva=sloppy)
     assert (pulled.problems, len(pulled.unanswered_rows["r-mei.xlsx (words)"])) == ([], 20)
     assert "Unanswered, on further" in saring("-C", asking.root, "annotate", "pull", "r").out
-    assert [one.votes for one in annotate.close_round(asking, "r").open] == [{"bodoh": 1}] * 20
+    assert [left.votes for left in annotate.close_round(asking, "r").open] == [{"bodoh": 1}] * 20
 
 
 @pytest.mark.parametrize(
@@ -358,8 +370,8 @@ def test_a_mistaken_condition_in_the_settings_takes_no_answer_back(asking, run_r
     annotate.new_round(asking, "r")
     run_round(asking, "r", ali=honest, mei=honest, siva=honest)
     annotate.close_round(asking, "r")
-    right = [one.values() for one in asking.settings.questions]
-    wrong = [one | {"when": {"label": ["non-hate"]}} for one in right]
+    right = [question.values() for question in asking.settings.questions]
+    wrong = [question | {"when": {"label": ["non-hate"]}} for question in right]
     annotate.pull_round(asking.with_setting("questions", wrong), "r")
     mended = open_project(asking.root).with_setting("questions", right)
     assert annotate.pull_round(mended, "r").held_back == 0

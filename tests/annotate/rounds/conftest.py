@@ -51,7 +51,7 @@ class ChatServer(ThreadingHTTPServer):
 
     @property
     def posts(self):
-        return [json.loads(one["messages"][-1]["content"])["post"] for one in self.requests]
+        return [json.loads(request["messages"][-1]["content"])["post"] for request in self.requests]
 
     def handle_error(self, *_):
         """A client that has gone."""
@@ -89,7 +89,7 @@ def voted(project, texts, write_csv, truth):
     collect.filter_posts(project)
     other = {"hate": "non-hate", "non-hate": "hate"}
     labels = {post: truth(texts[post]) for post in [*texts][:90]}
-    rows = [(x, y, y, other[y] if x.endswith("0") else y) for x, y in labels.items()]
+    rows = [(post, y, y, other[y] if post.endswith("0") else y) for post, y in labels.items()]
     annotate.import_votes(
         project, write_csv("people.csv", ["id", "ali", "mei", "siva"], rows), "round-1"
     )

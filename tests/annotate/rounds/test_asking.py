@@ -34,7 +34,7 @@ def test_a_model_answers_once_and_leaves_the_people_alone(stocked, pushed, ask, 
     assert ask("r1", "--json").json["answered"] == 0 and len(server.requests) == 12
     assert annotate.round_state(stocked, "r1") == before
     assert annotate.agreement(stocked).items == 0
-    assert {one["served"] for one in answers(stocked, tmp_path)} == {"tiny-v2"}
+    assert {row["served"] for row in answers(stocked, tmp_path)} == {"tiny-v2"}
 
 
 def test_a_dry_run_sends_and_records_nothing(stocked, ask, server):
@@ -44,15 +44,15 @@ def test_a_dry_run_sends_and_records_nothing(stocked, ask, server):
 
 
 def test_only_masked_text_leaves(project, write_csv, ask, server, invent):
-    one, other = invent(2)
-    rows = [("a", f"{one} @aminah 012-345 6789", ""), ("b", f"{other} aminah@mail.my", "a")]
+    first, other = invent(2)
+    rows = [("a", f"{first} @aminah 012-345 6789", ""), ("b", f"{other} aminah@mail.my", "a")]
     collect.import_posts(project, [write_csv("posts.csv", ["id", "text", "parent"], rows)])
     collect.filter_posts(project)
     project.guideline.write_text("Ask @aminah.", encoding="utf-8")
     assert "Sending 2 posts (1 with a title or parent post), masked" in ask("extra", "--new", 2).err
     assert "aminah" not in json.dumps(server.requests) and "6789" not in json.dumps(server.requests)
-    said = json.loads(server.requests[1]["messages"][-1]["content"])
-    assert said == {"context": f"{one} @USER [PHONE]", "post": f"{other} [EMAIL]"}
+    sent = json.loads(server.requests[1]["messages"][-1]["content"])
+    assert sent == {"context": f"{first} @USER [PHONE]", "post": f"{other} [EMAIL]"}
 
 
 def test_what_is_no_answer_is_no_vote_and_is_counted(stocked, round_, ask, server):
@@ -250,7 +250,9 @@ def test_a_post_that_the_server_chokes_on_holds_up_no_other(stocked, round_, ask
     server.answer = lambda post, _: (500, "") if post == server.posts[0] else "hate"
     assert ask("r1").status == 1
     status = saring("-C", stocked.root, "status", "--json").json
-    assert [(one["votes"], one["waiting"]) for one in status["sittings"]] == [(11, 1)]
+    assert [(run_state["votes"], run_state["waiting"]) for run_state in status["sittings"]] == [
+        (11, 1)
+    ]
     server.answer = lambda *_: "hate"
     _, *resume = status["also"][0]["command"].split()
     assert saring("-C", stocked.root, *resume, "--json").json["answered"] == 1
@@ -331,7 +333,7 @@ def test_its_own_answers_lead_to_further_questions(stocked, ask, server, truth, 
     assert "up to 120 requests" in ran.err and "not asked to mark" in ran.err
     assert len(server.requests) == 80
     annotate.relabel(project, {"race": "ethnicity"}, question="target")
-    given = Counter(one["label"] for one in answers(project, tmp_path))
+    given = Counter(row["label"] for row in answers(project, tmp_path))
     assert given == {"hate": 20, "non-hate": 40, "ethnicity;faith": 20}
 
 
@@ -342,10 +344,10 @@ def test_examples_are_gold_that_is_not_under_test(stocked, ask, server, invent, 
     assert hidden and f"Only {12 - hidden} gold" in ask("r1", "--examples", 12).error
     assert ask("r1", "--examples", 4).status == 0
     _, *shown, _ = (
-        json.loads(x["content"]) if at else x
-        for at, x in enumerate(server.requests[-1]["messages"])
+        json.loads(message["content"]) if at else message
+        for at, message in enumerate(server.requests[-1]["messages"])
     )
-    posts, labels = [one["post"] for one in shown[::2]], [one["label"] for one in shown[1::2]]
+    posts, labels = [turn["post"] for turn in shown[::2]], [turn["label"] for turn in shown[1::2]]
     assert labels == [*map(truth, posts)] == ["hate", "non-hate"] * 2
     assert len(server.posts) == 20 + hidden and not {*posts} & {*server.posts}
 
@@ -381,7 +383,7 @@ def test_a_round_for_models_is_none_of_the_peoples_business(stocked, ask, saring
         )
     assert ask("more", "--new", 40, "--json").json["votes"] == 20
     annotate.discard_round(stocked, "round-1")
-    assert [one.round for one in annotate.list_model_runs(stocked)] == ["more"]
+    assert [model_run.round for model_run in annotate.list_model_runs(stocked)] == ["more"]
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ def test_each_post_gets_three_people_and_loads_are_even(posts, people, seed):
     work = spread([str(number) for number in range(posts)], team, 3, Random(seed))
     assert len(set(work)) == len(work)
     assert set(Counter(post for post, _, _ in work).values()) == {3}
-    loads = [sum(name == one for _, name, _ in work) for one in team]
+    loads = [sum(name == person for _, name, _ in work) for person in team]
     assert max(loads) - min(loads) <= 1
 
 

@@ -25,13 +25,16 @@ def voted(tmp_path, write_csv):
 
 
 def methods(project):
-    return {post: (one.label, one.method) for post, one in annotate.final_labels(project).items()}
+    return {
+        post: (decision.label, decision.method)
+        for post, decision in annotate.final_labels(project).items()
+    }
 
 
 def test_majority_decides_and_the_rest_are_listed(voted):
     closed = annotate.close_round(voted, "r1")
     assert methods(voted) == {"all": ("hate", "unanimous"), "two": ("hate", "majority")}
-    assert {one.id: one.reason for one in closed.open} == {
+    assert {left.id: left.reason for left in closed.open} == {
         "three-way": "tie",
         "tie": "tie",
         "alone": "too-few-votes",
@@ -60,7 +63,7 @@ def test_the_expert_sees_the_votes_and_has_the_last_word(voted, fill):
 def test_all_split_votes_go_to_the_expert_by_choice(voted):
     closed = annotate.close_round(voted.with_setting("annotation.to_expert", "splits"), "r1")
     assert closed.decided == 1
-    assert {one.id: one.reason for one in closed.open}["two"] == "split"
+    assert {left.id: left.reason for left in closed.open}["two"] == "split"
 
 
 def test_rulings_from_a_file(voted, write):
@@ -82,7 +85,7 @@ def test_one_vote_of_three_decides_nothing_but_two_do(stocked, pushed, fill, tru
         annotate.close_round(stocked, "r1")
     fill(pushed["ali"], truth)
     annotate.pull_round(stocked, "r1")
-    assert [one.reason for one in annotate.close_round(stocked, "r1").open] == ["waiting"] * 12
+    assert [left.reason for left in annotate.close_round(stocked, "r1").open] == ["waiting"] * 12
     fill(pushed["mei"], truth)
     annotate.pull_round(stocked, "r1")
     assert annotate.close_round(stocked, "r1").methods == {"majority": 12}

@@ -21,7 +21,7 @@ def test_excluded_votes_count_for_nothing_until_that_is_undone(careless, saring,
     assert annotate.agreement(careless).fleiss_kappa.value == 1
     state = annotate.round_state(careless, "r1")
     assert (state.next, state.excluded) == ("saring annotate close r1", ["siva"])
-    assert state.stale == sum(one.method == "unanimous" for one in before[1].values()) > 0
+    assert state.stale == sum(decision.method == "unanimous" for decision in before[1].values()) > 0
     assert annotate.close_round(careless, "r1").methods == {"majority": 12}
 
     assert saring(*command, "--undo").json["excluded"] is False

@@ -69,11 +69,11 @@ def run(project, saring):
 
 @pytest.mark.parametrize("hate", ["hate", "Benci"])
 def test_who_was_not_asked_casts_no_vote_for_none(run, write_csv, hate):
-    said = {"a": hate, "b": hate, "c": "non-hate"}
+    given = {"a": hate, "b": hate, "c": "non-hate"}
     rows = [
         [item, name, f"teks {item}", label, target * (label == hate)]
         for item, target in enumerate(["race", "religion"])
-        for name, label in said.items()
+        for name, label in given.items()
     ]
     run("import", write_csv("l.csv", HEADER[:4], [row[:4] for row in rows]), "--round", "r")
     run("close", "r")
@@ -88,7 +88,10 @@ def test_who_was_not_asked_casts_no_vote_for_none(run, write_csv, hate):
 
 
 def test_a_dash_is_no_answer_to_any_question(run, saring, write_csv):
-    rows = [[1, x, "satu dua", "hate", *said] for x, said in (("a", "--"), ("b", ["race", "dua"]))]
+    rows = [
+        [1, name, "satu dua", "hate", *cells]
+        for name, cells in (("a", "--"), ("b", ["race", "dua"]))
+    ]
     votes = write_csv("v.csv", [*HEADER, "words"], rows)
     done = run("import", votes, "--round", "r", "--json")
     assert done.json["added"] == 4
@@ -96,8 +99,8 @@ def test_a_dash_is_no_answer_to_any_question(run, saring, write_csv):
     rows.append([1, "c", "satu dua", "hate", "race", "dua"])
     measure = ["annotate", "agreement", "--file", write_csv("w.csv", [*HEADER, "words"], rows)]
     for question, kind in (("target", "multi"), ("words", "spans")):
-        found = saring(*measure, "--question", question, "--kind", kind, "--json").json
-        assert (found["votes"], found["left_out"]) == (2, {"marked -": 1})
+        agreement = saring(*measure, "--question", question, "--kind", kind, "--json").json
+        assert (agreement["votes"], agreement["left_out"]) == (2, {"marked -": 1})
 
 
 def test_offsets_need_their_text_where_masking_moves_them(project, run, saring, write_csv, query):
@@ -137,11 +140,12 @@ def test_hatexplain_has_its_reference_values(data, saring, tmp_path):
         0.5044, abs=5e-5
     )
     for source in ([], ["--file", file, "--kind", "multi"]):
-        found = run("agreement", "--question", "target", *source, "--json").json
+        agreement = run("agreement", "--question", "target", *source, "--json").json
         kappas = [
-            found["options"][x]["fleiss_kappa"]["value"] for x in ("African", "Islam", "Women")
+            agreement["options"][option]["fleiss_kappa"]["value"]
+            for option in ("African", "Islam", "Women")
         ]
-        assert found["krippendorff_alpha"]["value"] == pytest.approx(0.5291, abs=5e-5)
+        assert agreement["krippendorff_alpha"]["value"] == pytest.approx(0.5291, abs=5e-5)
         assert kappas == pytest.approx([0.7220, 0.6801, 0.3598], abs=5e-5)
     assert run("close", "r", "--json").json["answers"] == {"target": 1922}
     counts = Counter(name for row in loaded(project, tmp_path) for name in row["target"])

@@ -14,7 +14,10 @@ def rows(texts, truth):
     """Three people, and a model that is wrong on p0 and p1, and refuses p2."""
     labels = {post: truth(texts[post]) for post in [*texts][:40]}
     model = labels | {"p0": "non-hate", "p1": "hate", "p2": "I cannot say"}
-    return [(x, texts[x], y, y, "hate" if x == "p4" else y, model[x]) for x, y in labels.items()]
+    return [
+        (post, texts[post], y, y, "hate" if post == "p4" else y, model[post])
+        for post, y in labels.items()
+    ]
 
 
 @pytest.fixture(params=["wide", "long"])
@@ -55,7 +58,7 @@ def test_mistakes_about_models_are_named(project, saring, rows, write_csv):
         return saring("-C", project.root, "annotate", "import", file, "--round", "r1", *options)
 
     annotate.import_votes(
-        project, write_csv("p.csv", ["id", "text", *PEOPLE], [x[:-1] for x in rows]), "r1"
+        project, write_csv("p.csv", ["id", "text", *PEOPLE], [row[:-1] for row in rows]), "r1"
     )
     assert "--map" in imported("gpt", "1", "--models", "gpt").error
     assert imported("gpt", "1", "--models", "gpt", "--map", "1=hate").status == 0
@@ -73,8 +76,10 @@ def test_a_multi_from_a_file(project, saring, texts, write_csv):
     annotate.add_question(
         project, "target", "multi", options=["race", "faith"], when={"label": ["hate"]}
     )
-    said = {"ali": "race", "mei": "faith", "gpt": "race; faith"}
-    rows = [(x, texts[x], name, "hate", said[name]) for x in ("p0", "p1") for name in said]
+    given = {"ali": "race", "mei": "faith", "gpt": "race; faith"}
+    rows = [
+        (post, texts[post], name, "hate", given[name]) for post in ("p0", "p1") for name in given
+    ]
     rows[-1] = (*rows[-1][:-1], "aliens")
     file = write_csv("votes.csv", ["id", "text", "annotator", "label", "target"], rows)
     annotate.import_votes(project.with_settings({}), file, "r1", models=["gpt"])

@@ -18,7 +18,9 @@ def golden(stocked, write_csv, invent, truth):
 
 
 def test_gold_from_a_file_is_matched_to_the_projects_posts(golden):
-    assert [one.id for one in annotate.list_gold(golden)] == [f"p{n}" for n in range(30)]
+    assert [gold_post.id for gold_post in annotate.list_gold(golden)] == [
+        f"p{n}" for n in range(30)
+    ]
     assert annotate.overview(golden).unlabelled == 30
 
 
@@ -34,10 +36,10 @@ def test_experts_must_all_agree_and_their_notes_explain(stocked, fill):
         fill(path, lambda t, no=dissent: "hate" if no and "bodoh" in t else ("non-hate", "penegas"))
     annotate.pull_round(stocked, "gold")
     closed = annotate.close_round(stocked, "gold")
-    assert {one.reason for one in closed.open} == {"split"}
+    assert {left.reason for left in closed.open} == {"split"}
     gold = annotate.list_gold(stocked)
     assert len(gold) == closed.decided > 0
-    assert {one.explanation for one in gold} == {"penegas"}
+    assert {gold_post.explanation for gold_post in gold} == {"penegas"}
     assert annotate.agreement(stocked).items == 0
 
 
@@ -57,7 +59,7 @@ def test_candidates_train_see_their_mistakes_and_are_ranked(golden, fill, truth)
     assert all(row[1:3] == ("non-hate", "hate") and row[3].startswith("sebab") for row in seen)
 
     ranked = annotate.rank_candidates(golden)
-    assert [(one.rank, one.name) for one in ranked] == [
+    assert [(candidate.rank, candidate.name) for candidate in ranked] == [
         (1, "ali"),
         (1, "mei"),
         (1, "siva"),
@@ -80,7 +82,10 @@ def test_skipping_the_hard_posts_does_not_win(golden, fill, truth):
     turns = iter(range(30))
     fill(places["worker"][0], lambda text: truth(text if next(turns) > 2 else "bodoh"))
     annotate.pull_round(golden, "training-1")
-    assert [one.name for one in annotate.rank_candidates(golden)] == ["worker", "skipper"]
+    assert [candidate.name for candidate in annotate.rank_candidates(golden)] == [
+        "worker",
+        "skipper",
+    ]
 
 
 def test_never_saying_hate_does_not_win_on_gold_that_is_mostly_harmless(

@@ -21,7 +21,9 @@ def card_of(project, version):
 def test_the_report_lists_what_a_model_doubts(voted, ask, server, texts, truth, browser):
     doubts = {texts["p1"]: "hate", texts["p2"]: "hate", texts["p10"]: "hate", texts["p4"]: "sorry"}
     server.answer = lambda post, _: doubts.get(post) or truth(post)
-    report, listed = (voted.rounds / "round-1" / x for x in ("report.html", "models/review.xlsx"))
+    report, listed = (
+        voted.rounds / "round-1" / name for name in ("report.html", "models/review.xlsx")
+    )
     assert "Models" not in report.read_text(encoding="utf-8") and not listed.exists()
     ask("round-1", "--model", "<b>tiny</b>")
     page = browser.new_page()
@@ -49,7 +51,7 @@ def test_model_labels_join_train_alone_and_only_on_request(voted, ask, server, t
     before, after = rows_of(voted, "1.0.0"), rows_of(voted, "1.1.0")
     added = [after.pop(post) for post in after.keys() - before.keys()]
     assert after == before and made.model_labelled == len(added) == 60
-    marks = {(x["split"], x["decided_by"], x["testable"], len(x["votes"])) for x in added}
+    marks = {(row["split"], row["decided_by"], row["testable"], len(row["votes"])) for row in added}
     assert marks == {("train", "model", False, 0)}
     card, release = card_of(voted, "1.1.0"), corpus.open_release(voted, "1.1.0")
     assert "**It passed the alternative annotator test**" in card and "Choose exactly one" in card
@@ -69,7 +71,7 @@ def test_model_labels_join_train_alone_and_only_on_request(voted, ask, server, t
     assert (imported.added, imported.skipped) == (90, 60)
 
     done = workflow.forget(voted, workflow.plan_forgetting(voted, [added[0]["id"]]))
-    (patch,) = [one.replaced_by for one in done.withdrawn]
+    (patch,) = [withdrawn.replaced_by for withdrawn in done.withdrawn]
     assert "**59 training posts" in card_of(voted, patch)
 
 
@@ -86,7 +88,10 @@ def test_copies_stay_out_and_the_card_gives_a_bad_result(voted, texts, write_csv
     made = corpus.make_release(voted, "1.1.0", model_labels="gpt")
     assert made.left_out == {"near-held-out": 2, "labelled-by-people": 1}
     released = rows_of(voted, "1.1.0")
-    assert {x for x, row in released.items() if row["decided_by"] == "model"} == {"train", "p200"}
+    assert {post for post, row in released.items() if row["decided_by"] == "model"} == {
+        "train",
+        "p200",
+    }
     assert released["train"]["group"] == released[split["train"]["id"]]["group"]
     assert verdict in card_of(voted, "1.1.0")
 

@@ -48,9 +48,9 @@ def test_the_general_kappa_is_that_of_statsmodels_for_equal_counts(hateful):
 
 def test_kappa_with_unequal_votes_by_hand():
     # Observed (1 + 1/3 + 1) / 3 = 7/9. Shares 5/9 and 4/9, so chance is 41/81.
-    found = coefficients(np.array([[2, 0], [2, 1], [0, 4], [1, 0]]))
-    assert found.items == 3
-    assert found.fleiss_kappa.value == pytest.approx((7 / 9 - 41 / 81) / (1 - 41 / 81))
+    agreement = coefficients(np.array([[2, 0], [2, 1], [0, 4], [1, 0]]))
+    assert agreement.items == 3
+    assert agreement.fleiss_kappa.value == pytest.approx((7 / 9 - 41 / 81) / (1 - 41 / 81))
 
 
 def test_intervals_cover_the_true_kappa_about_95_times_in_100():
@@ -67,9 +67,9 @@ def test_intervals_cover_the_true_kappa_about_95_times_in_100():
 def test_pairs_equal_scikit_learn_on_the_items_that_both_labelled():
     rng = Random(0)
     cast = {(str(i), n): rng.choice("xxyz") for i in range(80) for n in rng.sample("abcd", 3)}
-    found = annotate.measure_agreement((*key, label) for key, label in cast.items()).pairs
-    assert len(found) == 6
-    for pair in found:
+    compared = annotate.measure_agreement((*key, label) for key, label in cast.items()).pairs
+    assert len(compared) == 6
+    for pair in compared:
         both = [i for i, n in cast if n == pair.first and (i, pair.second) in cast]
         sides = [[cast[i, name] for i in both] for name in (pair.first, pair.second)]
         assert (pair.items, pair.cohen_kappa) == (
@@ -84,10 +84,10 @@ def test_pairs_equal_scikit_learn_on_the_items_that_both_labelled():
 )
 def test_an_undefined_figure_is_null_with_its_reason(saring, write, rows, reason):
     file = write("votes.csv", f"item,annotator,label\n{rows}")
-    found = saring("annotate", "agreement", "--file", file, "--json").json
+    agreement = saring("annotate", "agreement", "--file", file, "--json").json
     for name in ("fleiss_kappa", "krippendorff_alpha", "gwet_ac1"):
-        assert reason in found[name].pop("reason")
-        assert found[name] == {"value": None, "low": None, "high": None}
+        assert reason in agreement[name].pop("reason")
+        assert agreement[name] == {"value": None, "low": None, "high": None}
     assert reason in saring("annotate", "agreement", "--file", file).out
 
 
@@ -97,9 +97,9 @@ def test_a_project_with_no_votes_has_no_agreement(project):
 
 def test_convabuse_with_two_to_eight_votes(data):
     votes = annotate.read_vote_file(data / "votes" / "convabuse-long.csv").votes
-    found = annotate.measure_agreement(votes)
-    assert found.items == 4050
-    assert found.fleiss_kappa.low < found.fleiss_kappa.value < found.fleiss_kappa.high
+    agreement = annotate.measure_agreement(votes)
+    assert agreement.items == 4050
+    assert agreement.fleiss_kappa.low < agreement.fleiss_kappa.value < agreement.fleiss_kappa.high
 
 
 def test_davidson(data):
@@ -113,9 +113,11 @@ def test_davidson(data):
 
 @pytest.mark.parametrize(("name", "least"), [("rte", 0.92), ("bluebird", 0.88)])
 def test_dawid_skene_on_crowds_with_known_answers(data, name, least):
-    found = annotate.aggregate(annotate.read_vote_file(data / "votes" / f"{name}-long.csv").votes)
+    aggregated = annotate.aggregate(
+        annotate.read_vote_file(data / "votes" / f"{name}-long.csv").votes
+    )
     with (data / "votes" / f"{name}-truth.csv").open(encoding="utf-8", newline="") as file:
-        right = [found.labels[row["item"]] == row["truth"] for row in csv.DictReader(file)]
+        right = [aggregated.labels[row["item"]] == row["truth"] for row in csv.DictReader(file)]
     assert np.mean(right) >= least
 
 
@@ -128,10 +130,12 @@ def test_dawid_skene_finds_who_has_the_labels_backwards():
         for item, label in truth.items()
         for name, rate in errors.items()
     ]
-    found = annotate.aggregate(votes)
+    aggregated = annotate.aggregate(votes)
     for name, rate in errors.items():
-        assert found.confusion[name]["1"]["0"] == pytest.approx(rate, abs=0.07)
+        assert aggregated.confusion[name]["1"]["0"] == pytest.approx(rate, abs=0.07)
     by_majority = annotate.aggregate(votes, "majority").labels
     assert (
-        len(found.labels.items() & truth.items()) > 290 > len(by_majority.items() & truth.items())
+        len(aggregated.labels.items() & truth.items())
+        > 290
+        > len(by_majority.items() & truth.items())
     )

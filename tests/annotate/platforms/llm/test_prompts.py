@@ -84,9 +84,9 @@ _KEYS = st.sampled_from(["label", "target", ""])
 
 @given(
     st.text()
-    | st.recursive(_ATOMS, lambda x: st.lists(x) | st.dictionaries(_KEYS, x), max_leaves=4).map(
-        json.dumps
-    )
+    | st.recursive(
+        _ATOMS, lambda inner: st.lists(inner) | st.dictionaries(_KEYS, inner), max_leaves=4
+    ).map(json.dumps)
 )
 def test_any_reply_gives_an_option_or_no_vote(reply):
     assert LABEL.read(reply).label in ("", "hate", "non-hate")

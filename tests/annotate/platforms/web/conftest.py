@@ -60,7 +60,10 @@ def team(stocked, phone):
     def make(name="r", size=6, **options):
         project = open_project(stocked.root)
         annotate.new_round(project, name, size=size, via="web", **options)
-        return {x: phone(link) for x, link in annotate.round_links(project, name).links.items()}
+        return {
+            person: phone(link)
+            for person, link in annotate.round_links(project, name).links.items()
+        }
 
     return make
 

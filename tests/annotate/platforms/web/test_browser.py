@@ -33,7 +33,9 @@ def visit(browser):
 
         page.on("request", check)
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda said: "Security" in said.text and faults.append(said.text))
+        page.on(
+            "console", lambda message: "Security" in message.text and faults.append(message.text)
+        )
         page.goto(link)
         if start:
             expect(page.get_by_role("heading", name="Content warning")).to_be_visible()
@@ -101,7 +103,10 @@ def test_a_round_with_a_dropped_connection_and_a_restarted_server(
     assert len(annotate.current_votes(stocked)) == 16
     assert annotate.close_round(stocked, "r").decided == 8
     texts = dict(query(stocked, "SELECT id, text FROM posts"))
-    assert all(x.label == truth(texts[post]) for post, x in annotate.final_labels(stocked).items())
+    assert all(
+        decision.label == truth(texts[post])
+        for post, decision in annotate.final_labels(stocked).items()
+    )
     expect(visit(links["ali"], start=False).get_by_role("heading")).to_contain_text("not work")
     assert server.log.read_text(encoding="utf-8") == ""
 
@@ -130,8 +135,8 @@ def test_every_kind_of_question_on_a_post_with_markup(asking, server, visit, wri
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     tap(page, "Continue")
     expect(page.get_by_role("heading", name="All done")).to_be_visible()
-    note, said, target, (spans, _) = query(asking, "SELECT answer, note FROM votes")
-    assert (note, said, target) == (("", "<b>s 1</b>"), ("hate", "<b>s 1</b>"), ("faith", ""))
+    note, given, target, (spans, _) = query(asking, "SELECT answer, note FROM votes")
+    assert (note, given, target) == (("", "<b>s 1</b>"), ("hate", "<b>s 1</b>"), ("faith", ""))
     assert [text[slice(*span)] for span in json.loads(spans)] == ["👨‍👩‍👧", "کامو b@bi bodoh"]
 
     tap(page, "Back")

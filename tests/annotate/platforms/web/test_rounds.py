@@ -38,8 +38,8 @@ def test_status_leads_through_a_round(stocked, saring, phone, truth, monkeypatch
     assert step() == "links r"
     phones = [*map(phone, run("links", "r")["links"].values())]
     monkeypatch.undo()
-    for one in phones:
-        one.label(truth)
+    for device in phones:
+        device.label(truth)
     assert step() == "close r"
     assert (run("pull", "r")["waiting"], step()) == ({}, "close r")
 
@@ -177,8 +177,8 @@ def test_a_relabelling_reaches_saved_and_unsent_answers(stocked, team):
 
 
 def test_the_expert_gets_no_post_that_a_saved_answer_settles(stocked, team):
-    for one in team(size=2).values():
-        one.label(lambda _: "hate")
+    for device in team(size=2).values():
+        device.label(lambda _: "hate")
     assert annotate.adjudicate(stocked, "r", unfinished=True).posts == 0
 
 
@@ -199,8 +199,8 @@ def test_a_round_whose_question_is_lost_can_be_discarded(stocked, team):
 
 def test_the_expert_can_correct_a_ruling_until_it_is_decided(stocked, team, phone):
     phones = team(size=1)
-    for one, said in zip(phones.values(), (["hate"], ["non-hate"], "skip"), strict=True):
-        one.send(one.open[0], {"label": said})
+    for device, picked in zip(phones.values(), (["hate"], ["non-hate"], "skip"), strict=True):
+        device.send(device.open[0], {"label": picked})
     annotate.close_round(stocked, "r")
     annotate.adjudicate(stocked, "r")
     expert = phone(annotate.round_links(stocked, "r").links["expert"])
@@ -275,14 +275,14 @@ def test_the_leads_figures(golden, team, truth, phone):
     phones["mei"].send(phones["mei"].state["posts"][0], "non-hate")
     phones["siva"].label(lambda _: {"label": "skip"}, most=12, seconds=0.1)
     phones["siva"].label(truth, most=5, seconds=7)
-    found = watched(golden)
-    ali, mei, siva = found.people
+    monitored = watched(golden)
+    ali, mei, siva = monitored.people
     assert (ali.pace.flag, siva.pace.flag, mei.pace.hasty.count, mei.gold.of) == (None, None, 26, 2)
     assert (siva.done, siva.given, siva.skipped, siva.pace.median_seconds) == (17, 26, 12, 7)
     page = phone(annotate.round_links(golden, "r").progress).get("figures").json["html"]
     assert page.count("tapping without reading") == 1 and "26 of their 26" in page
     annotate.pull_round(golden, "r")
-    assert found.agreement["label"].estimate == annotate.agreement(golden, "r").fleiss_kappa
+    assert monitored.agreement["label"].estimate == annotate.agreement(golden, "r").fleiss_kappa
     assert "Fleiss' kappa" in html.unescape(page)
 
 
@@ -297,17 +297,17 @@ def test_someone_who_tires_is_flagged(stocked, team, truth):
 def test_buttons_take_their_meanings_from_the_guideline(scheme):
     label = Question("label", options=scheme.names)
     for guideline in (guideline_for(scheme.names), "# Ours\n\nNo list of labels."):
-        found = wordings(guideline, label)
-        for one in scheme.labels:
-            assert found["ms"][one.name].gloss == one.malay
-            assert found["en"][one.name].meaning.lower() == one.meaning_en.lower()
+        worded = wordings(guideline, label)
+        for option in scheme.labels:
+            assert worded["ms"][option.name].gloss == option.malay
+            assert worded["en"][option.name].meaning.lower() == option.meaning_en.lower()
 
 
 def test_a_guideline_of_ones_own():
     text = "# Ours\n\n- **a+b** (ab): first\n  and more\n\n<script>x</script> ![p](http://x/p.png)"
-    own = Question("label", options=("a+b", "c"))
-    assert wordings(text, own)["en"] == {"a+b": ("ab", "First and more"), "c": ("", "")}
-    assert wordings(guideline_for(own.options), own)["ms"]["c"] == ("", "")
+    custom = Question("label", options=("a+b", "c"))
+    assert wordings(text, custom)["en"] == {"a+b": ("ab", "First and more"), "c": ("", "")}
+    assert wordings(guideline_for(custom.options), custom)["ms"]["c"] == ("", "")
     assert not re.search("<script|<img", as_html(text)["ms"])
-    both = as_html(guideline_for(own.options))
+    both = as_html(guideline_for(custom.options))
     assert "Amaran" not in both["en"] and "Content warning" not in both["ms"]

@@ -28,7 +28,7 @@ def test_a_link_opens_only_its_owners_tasks(stocked, team, phone, query):
     assert len(ali.open) == 6 and "nota mei" not in ali.get().text
     lead = phone(annotate.round_links(stocked, "r").progress)
     refused = ali.get("figures"), lead.get("work"), lead.post([])
-    assert [one.status_code for one in refused] == [403] * 3
+    assert [response.status_code for response in refused] == [403] * 3
 
 
 def test_links_stay_until_they_are_revoked_or_renewed(stocked, team, phone, saring):
@@ -62,17 +62,17 @@ def test_links_are_printed_with_qr_codes_under_any_base(stocked, team, saring):
 
 def test_wrong_links_are_limited_and_lock_out_nobody_else(stocked, team, phone):
     def codes(tokens):
-        return [phone(f"#{one}").get().status_code for one in tokens]
+        return [phone(f"#{token}").get().status_code for token in tokens]
 
     ali, mei, siva = team().values()
     limited = [403] * WRONG_LINKS_A_MINUTE + [429] * 5
     secrets = [letter * 32 for letter in "abcdefghijklmnopqrstuvwxy"]
-    assert codes(["", "é", "9" * 40, *(f"99-{one}" for one in secrets[3:])]) == limited
+    assert codes(["", "é", "9" * 40, *(f"99-{secret}" for secret in secrets[3:])]) == limited
     assert ali.get().status_code == 200
     for name in ("ali", "mei"):
         number = annotate.round_links(stocked, "r").links[name].split("#")[1].split("-")[0]
-        assert codes(f"{number}-{one}" for one in secrets) == limited
-    assert [one.get().status_code for one in (ali, mei, siva)] == [200, 429, 200]
+        assert codes(f"{number}-{secret}" for secret in secrets) == limited
+    assert [device.get().status_code for device in (ali, mei, siva)] == [200, 429, 200]
 
 
 def test_bad_requests_are_refused_and_every_response_has_the_headers(team):
@@ -83,10 +83,21 @@ def test_bad_requests_are_refused_and_every_response_has_the_headers(team):
             "/answers", data=data, headers=ali.headers, content_type="application/json"
         )
 
-    responses = [post(x) for x in ("{", "{}", "[" * 50_000, "[" + "1," * 200 + "1]", "[1, null]")]
+    responses = [
+        post(body) for body in ("{", "{}", "[" * 50_000, "[" + "1," * 200 + "1]", "[1, null]")
+    ]
     responses += [post(" " * (MAX_BYTES + 1)), ali.get("corpus.db"), ali.get("a/b/label.js")]
-    assert [one.status_code for one in responses] == [400, 400, 400, 400, 200, 413, 404, 200]
-    assert all(HEADERS.items() <= dict(one.headers).items() for one in responses)
+    assert [response.status_code for response in responses] == [
+        400,
+        400,
+        400,
+        400,
+        200,
+        413,
+        404,
+        200,
+    ]
+    assert all(HEADERS.items() <= dict(response.headers).items() for response in responses)
     assert ali.send(ali.open[0], "hate", note="x" * 2001) == "unreadable"
     assert ali.send(ali.open[0], "hate", seconds=float("nan")) == "unreadable"
 
@@ -95,8 +106,8 @@ def test_bad_requests_are_refused_and_every_response_has_the_headers(team):
 def test_no_link_is_in_the_project_a_backup_or_a_release(
     stocked, team, truth, tmp_path, monkeypatch
 ):
-    for one in team(size=60).values():
-        one.label(truth)
+    for device in team(size=60).values():
+        device.label(truth)
     annotate.pull_round(stocked, "r")
     annotate.close_round(stocked, "r")
     corpus.make_release(stocked, "1.0.0")
@@ -158,7 +169,7 @@ def test_acknowledged_answers_survive_kill_9_among_other_commands(
 
     run("annotate", "new", "r", "--via", "web", "--size", 30)
     made = run("annotate", "links", "r")
-    assert made["served"] and all(x.startswith(server.url) for x in made["links"].values())
+    assert made["served"] and all(link.startswith(server.url) for link in made["links"].values())
     with pytest.raises(InputError, match="another --port"):
         annotate.serve(stocked, port=server.port)
 
@@ -192,7 +203,7 @@ def test_acknowledged_answers_survive_kill_9_among_other_commands(
             run("corpus", "forget", spare, "--yes")
         finally:
             server.kill()
-    saved = {one for future in tapping for one in future.result()}
+    saved = {key for future in tapping for key in future.result()}
     stored = query(stocked, "SELECT key, submission FROM votes JOIN tasks ON number = task")
     assert saved and saved <= {*stored} and len(stored) - len(saved) <= 3
     assert not annotate.round_links(stocked, "r").served
