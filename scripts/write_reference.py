@@ -58,6 +58,7 @@ API = {
         "agreement": "annotate agreement",
         "agreement_on": "annotate agreement",
         "read_vote_file": "annotate agreement",
+        "measure_agreement": "annotate agreement",
         "current_votes": "annotate aggregate",
         "aggregate": "annotate aggregate",
         "write_report": "annotate report",

@@ -21,8 +21,8 @@ from ..votes import Task, by_post, read_tasks
 
 NOTE = Role("note", "note notes nota catatan remarks")
 _SKIPS = (SKIP, "langkau")
-# What people, spreadsheets, R and Python write for no answer.
-BLANKS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "-"}
+# What people, spreadsheets, R, SPSS and Python write for no answer.
+BLANKS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "-", "."}
 
 
 class Work:

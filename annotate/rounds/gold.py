@@ -14,7 +14,7 @@ from ...core.text import mask
 from .. import store
 from ..decisions import Gold, gold_answers
 from ..platforms import NOTE
-from ..platforms.files import columns_by_question, read_answers
+from ..platforms.files import columns_by_question, origin_columns, platform_in, read_answers
 from ..questions import kinds_of
 from ..store import Round
 from .assignments import enrol_team, spread
@@ -101,9 +101,13 @@ def import_gold(
     former = kinds[LABEL_QUESTION].former
     reader = LabelReader(project.settings.labels, mapping, answers=True, former=former)
     reader.require(((number, cells[label]) for number, cells in rows), path.name)
+    origins = origin_columns(table.columns)
     mentions = {
         f"row {number}": Mention(
-            number, (item and typed_id(cells[item])) or None, cells.get(text or "", "")
+            number,
+            (item and typed_id(cells[item])) or None,
+            cells.get(text or "", ""),
+            platform_in(cells, origins),
         )
         for number, cells in rows
     }

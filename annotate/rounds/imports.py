@@ -84,7 +84,8 @@ def import_votes(
         kinds = kinds_of(project, db)
     reader = AnswerReader(first.options, mapping, kinds[question].former)
     roles = item_column, text_column, annotators, label_column, annotator_column, models
-    columns = Columns(*roles, offsets, encoding, delimiter, sheet)
+    team = project.settings.annotation.annotators
+    columns = Columns(*roles, offsets, encoding, delimiter, sheet, team)
     single = kinds[question].single
     if mapping and not single:
         raise InputError(f"--map translates single choices, and {question} is none: leave it out.")
@@ -304,7 +305,7 @@ def _posts(db: Database, votes: list[FileVote], path: Path) -> dict[str, str]:
         if vote.item not in mentions or not mentions[vote.item].text.strip():
             # What was made from one of our own workbooks names each post by its task's key.
             post = store.post_of_key(db, vote.post) or vote.post
-            mentions[vote.item] = Mention(vote.row, post, vote.text)
+            mentions[vote.item] = Mention(vote.row, post, vote.text, vote.platform)
     return match_posts(db, mentions, path, "votes")
 
 

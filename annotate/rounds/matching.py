@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core import InputError
 from ...core.errors import some
 from ...core.files import sha256_of
-from ...core.posts import MAX_POST_CHARACTERS, ImportKind, Post, store_posts
+from ...core.posts import MAX_POST_CHARACTERS, ImportKind, Post, add_details, store_posts
 from ...core.store import Database
 from ...core.text import mask
 from .. import store
@@ -22,6 +22,7 @@ class Mention(NamedTuple):
     row: int
     id: str | None
     text: str
+    platform: str | None = None
 
 
 def match_posts(
@@ -36,7 +37,7 @@ def match_posts(
             "characters: shorten or delete it."
         )
     matched: dict[str, str] = {}
-    for item, (_, post, text) in mentions.items():
+    for item, (_, post, text, _) in mentions.items():
         # A form may head a column with a post's id in place of its text.
         held = store.text_of(db, post or text)
         if held is not None and (not post or not text.strip() or as_seen(text) == as_seen(held)):
@@ -47,6 +48,9 @@ def match_posts(
         if not mention.id and item not in matched
     }
     matched |= _by_text(db, nameless)
+    add_details(
+        db, ((matched[item], Post("", platform=mentions[item].platform)) for item in matched)
+    )
 
     new = {item: mention for item, mention in mentions.items() if item not in matched}
     if unknown := [
@@ -61,7 +65,7 @@ def match_posts(
     if new:
         stored = store_posts(
             db,
-            (Post(mention.text, mention.id) for mention in new.values()),
+            (Post(mention.text, mention.id, platform=mention.platform) for mention in new.values()),
             kind=kind,
             source=path.name,
             digest=sha256_of(path) if path.is_file() else None,

@@ -9,4 +9,5 @@ from .answers import (
 )
 from .base import Columns, FileVote, VoteFile
 from .measuring import ReadVotes, read_vote_file
+from .origins import origin_columns, platform_in
 from .reading import file_votes

@@ -28,6 +28,7 @@ class Columns:
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | None = None
+    team: Sequence[str] = ()  # the project's annotators
 
 
 class FileVote(NamedTuple):
@@ -41,6 +42,7 @@ class FileVote(NamedTuple):
     label: str
     note: str = ""
     cells: Mapping[str, str] = {}  # of its row, where that holds this vote alone
+    platform: str | None = None
 
 
 @dataclass

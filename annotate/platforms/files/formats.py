@@ -43,15 +43,24 @@ from ....core.text.markup import decode_entities
 from ...questions import KINDS
 from ...stats import MAX_ANNOTATORS
 from .base import Columns
+from .origins import origin_columns
 from .tools import READERS
 
 log = logging.getLogger("saring")
 
 TIME = Role("time", "timestamp capmasa capwaktu tandamasa starttime completiontime")
 # What annotators write beside a vote, and is none.
-REMARK = re.compile(r"note|nota(?!t)|catatan|remark|comment|komen|feedback|reason|confidence")
+REMARK = Role(
+    "remark",
+    "note notes nota catatan remark remarks comment comments komen feedback reason confidence",
+)
+FINAL = Role(
+    "final label",
+    "gold goldlabel final finallabel majority majoritylabel majorityvote majoriti consensus truth "
+    "groundtruth",
+)
 _FILE = "(annotator's file)"
-_TOTALS = {"total", "totals", "grandtotal", "sum", "average", "mean", "jumlah", "purata"}
+_TOTALS = {"total", "totals", "grand total", "sum", "average", "mean", "jumlah", "purata"}
 _MEMBERS = (".jsonl", ".json", ".csv")
 _POST = Role("id", f"{ID.names} commentid item itemid", ID.weaker_names)
 _Votes = Annotated[int, msgspec.Meta(ge=0, le=MAX_ANNOTATORS)]
@@ -89,6 +98,7 @@ class VoteFormat:
     states_none: bool = False  # An empty cell is no answer, and not "none of these".
     has_counts: bool = False
     escapes_html: bool = False
+    only: str = ".*"  # a pattern that every column fits
 
 
 @dataclass
@@ -133,18 +143,30 @@ def open_votes(source: TableSource, columns: Columns, question: Question) -> Vot
         table.columns += [name for name in (*part.columns, *more) if name not in table.columns]
         table.rows += (Row(n, defaultdict(str, cells | more)) for n, cells in part.all_rows())
         table.is_delimited = content.kind == "text"
-    # People end a sheet with its sums.
-    while len(table.rows) > 1 and plain(table.rows[-1].cells[table.columns[0]]) in _TOTALS:
+    while len(table.rows) > 1 and _ends_in_totals(table):
         log.warning("%s: left out the totals in row %s.", table.path.name, table.rows.pop().number)
     names = {*map(plain, table.columns)}
     for known in () if columns.annotators else _known_formats():
-        if all(names.intersection(map(plain, mark.split("|"))) for mark in known.marks):
+        marked = all(names.intersection(map(plain, mark.split("|"))) for mark in known.marks)
+        if marked and all(re.fullmatch(known.only, name, re.DOTALL) for name in table.columns):
             _apply(known, table, columns, question)
             break
     _unnest(table, chosen)
     if not (table.format.name or columns.annotators or ANNOTATOR.candidates(table.columns)):
         _unnest_votes(table, columns)
     return table
+
+
+def _ends_in_totals(table: VoteTable) -> bool:
+    """Whether the last row is a word such as Total, and numbers of which some are new."""
+    *above, (_, last) = table.rows
+    filled = [name for name in table.columns if last[name].strip()]
+    return (
+        len(filled) > 1
+        and fold(last[filled[0]]).rstrip(":") in _TOTALS
+        and all(re.fullmatch(r"[\d.,%]+", last[name].strip()) for name in filled[1:])
+        and any(all(row.cells[name] != last[name] for row in above) for name in filled[1:])
+    )
 
 
 def _files(source: TableSource, options: TableOptions) -> Iterator[tuple[str, Content]]:
@@ -165,6 +187,8 @@ def _files(source: TableSource, options: TableOptions) -> Iterator[tuple[str, Co
             "This Doccano project shares one set of labels among its members, so it holds no "
             "separate votes: read it with `saring corpus import`."
         )
+    if final := FINAL.candidates([*members]):
+        raise InputError(f"In {path.name}, {final[0]} is no annotator's file: move it out.")
     # Doccano writes a file for a member who did nothing, too.
     members = {name: member for name, member in members.items() if _has_rows(member[1])}
     if not members:
@@ -263,8 +287,8 @@ def _add_answers(table: VoteTable) -> None:
     for _, cells in table.rows:
         cells |= {question: cells[question] for question in new}
     taken = {*table.roles.values(), *TEXT.candidates([*answered])}
-    questions = [name for name in answered if name not in taken]
-    table.questions = [name for name in questions if not REMARK.search(plain(name))]
+    taken.update(REMARK.candidates([*answered]), origin_columns([*answered]))
+    table.questions = [name for name in answered if name not in taken]
 
 
 def _keep_question(table: VoteTable, name: str) -> None:

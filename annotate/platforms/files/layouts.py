@@ -7,7 +7,7 @@ column. They only check one that no flag named, and if they contradict it, the r
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, islice, product, zip_longest
 
 from ....core import InputError
@@ -19,12 +19,14 @@ from ....core.tables import ANNOTATOR, ITEM, LABEL, TEXT, Role, cell_text, plain
 from ....core.tables.table import objects_in
 from ...questions import KINDS, Kinds
 from ...stats import MAX_LABELS
-from ...store import TASK_KEY
 from ..base import BLANKS, NOTE
+from . import checks
 from .answers import read_answers, warn_of_empty_cells
 from .base import Columns, FileVote, VoteFile
-from .formats import REMARK, TIME, VoteTable
+from .formats import FINAL, REMARK, TIME, VoteTable
+from .forms import form_posts
 from .offsets import align_offsets
+from .origins import origin_columns, platform_in
 
 log = logging.getLogger("saring")
 
@@ -34,6 +36,7 @@ _ITEM = Role(
     f"{ITEM.weaker_names} key taskid commentid textid instanceid unitid docid sentenceid",
 )
 _LABEL = Role("label", LABEL.names, f"{LABEL.weaker_names} annotation")
+_QUESTION = Role("question", "question soalan")
 _ROW_NUMBER = Role("row", "row no bil index column1 unnamed0")
 _RESPONDENT = Role(
     "name",
@@ -44,19 +47,12 @@ _PERSON = "annotator|anotator|penganotasi|pelabel|labell?er|rater|coder|worker|j
 # The stems of numbered columns that say whose vote it is, and of those that are plainly votes.
 _NAMES = re.compile(rf"({_PERSON})(id|name|nama)?[a-z]?")
 _VOTES = re.compile(rf".*({_PERSON}).*|a|ann|r|label|vote|undi|annotation|rating|hate|benci")
-_SUMMARY = re.compile(r"gold|final|major|truth|agree|akhir|consensus|total|count")
-# A column that is named after what was asked is no person's.
-_TOPIC = re.compile(
-    r"label|class|kelas|categor|kategori|hate|benci|offens|abus|toxic|insult|threat|obscen|profan"
-    r"|sentiment|target|sasaran|racis|sexis|^race|religi|gender|sarcas|iron|aggress|kasar|bully|spam"
-    r"|relevan|emotion|topic|pred|score|^hs|^q\d|positi|negati|neutral|anger|joy|fear|sadness"
-)
 _NUMBER = re.compile(r"(?i)\d+|(?:(?<=[ _.-])|(?<=annotator)|(?<=rater)|(?<=coder))[a-z]$")
-# A form's heading is a post's text, its id, or a workbook's key with or without the text after it.
-_ID = re.compile(r"[\w~-]*\d[\w~-]*")
-_CODE = re.compile(r"[-\d.]+|true|false|yes|no|ya|tidak")
-_LEAST_KAPPA = 0.2
-_ENOUGH_ROWS = 10  # to say that columns agree too little to be votes
+# A word that is no part of a person's name. It stops the reading, and never drops a column.
+_NO_NAME = re.compile(
+    "|".join(f"{_LABEL.names} {_LABEL.weaker_names} {FINAL.names}".split())
+    + r"|.*\d.*|pred|predicted|prediction|model|llm|(chat)?gpt|expert|adjudicat.*"
+)
 _ANY = "COLUMN"
 
 Series = dict[str, str]  # the numbered columns of one stem, by their number
@@ -77,6 +73,7 @@ class Layout:
         self.table, self.flags, self.question = table, columns, question
         self.kind, self.kinds, self.meaning = KINDS[question.kind], kinds or {}, meaning
         self.name, self.series = table.path.name, _series(table.columns)
+        self.origins = origin_columns(table.columns)
 
     def read(self) -> VoteFile:
         flags, table = self.flags, self.table
@@ -126,10 +123,13 @@ class Layout:
     def _labels(self) -> list[str]:
         """The columns that could hold the votes of a long table."""
         table, asked = self.table, self.question.name
+        by_rows = not table.format.name and self._keep_question()
         if self.flags.label:
             return [self._flagged(self.flags.label)]
         if table.format.question:
             return table.questions
+        if by_rows:
+            return _with_twins(_LABEL.candidates(table.columns), table.columns)
         # Beside a list of votes, a label is the final one.
         parent, dot, _ = table.roles.get("annotator", "").rpartition(".")
         prefix = "" if table.format.name else parent + dot
@@ -142,9 +142,16 @@ class Layout:
         if not table.questions:
             return _with_twins([names[name] for name in _LABEL.candidates([*names])], columns)
         fitting = [name for name in columns if self._has_spans(name) == self.kind.marks_text]
-        if len(fitting := fitting or columns) > 1 and (usual := _LABEL.candidates(fitting)):
-            return usual
-        return fitting
+        return _LABEL.named(LABEL_QUESTION).candidates(fitting) or fitting or columns
+
+    def _keep_question(self) -> bool:
+        """Whether a `question` column names the one that is asked. Only its rows are then kept."""
+        table, asked = self.table, fold(self.question.name)
+        for column in _QUESTION.candidates(table.columns):
+            if rows := [row for row in table.rows if fold(row.cells[column]) == asked]:
+                table.keep(rows, "on other questions")
+                return True
+        return False
 
     def _has_spans(self, column: str) -> bool:
         return any(cells[column].startswith(("[{", "[[")) for _, cells in self.table.rows)
@@ -154,23 +161,28 @@ class Layout:
     def _long(self) -> VoteFile:
         table, flags = self.table, self.flags
         item, text, annotator = map(self._role, ("item", "text", "annotator"))
-        if item and text and not flags.text and REMARK.search(plain(text)):
-            text = None if table.varies(text, item) else text  # It is the annotator's comment.
-        if table.format.answers and item and len(table.questions) > 1:
-            self._drop_task_data(item)
+        if item and text and not flags.text and _is_remark(text) and table.varies(text, item):
+            text = None  # It is the annotator's comment.
         labels, key = self._labels(), item or text
+        if key and len(labels) > 1 and table.format.answers:
+            labels = [name for name in labels if not self._identifies(name, key)]
         if not (key and annotator and len(labels) == 1):
             missing = "item" if not key else "annotator" if not annotator else "label"
             fault = f"has several columns that could be the label ({some(labels)})"
-            raise self._stop(fault if key and annotator and labels else f"has no {missing} column")
+            if key and annotator and labels:
+                # Label Studio's table has a task's own data among the answers.
+                alike = not all(table.varies(name, key) for name in labels)
+                raise self._stop(fault, self._as_long(label=[] if alike else labels))
+            raise self._stop(f"has no {missing} column")
         further = [name for name in table.columns if _stem(name) == plain(annotator)]
         if len(further) > 1 and not (flags.annotator or table.format.name):
             fault = f"has annotators under several columns ({some(further)})"
-            raise self._stop(fault, [self._as_wide([]), *self._as_long()])
+            raise self._stop(fault, [_as_wide(), *self._as_long()])
         (label,), note = labels, next(iter(NOTE.candidates(table.columns)), None)
         self._keep_those_asked(label)
         spans = [kind.columns_in(table.columns) for kind in self.kinds.values() if kind.marks_text]
-        spans += [[label]] * self.kind.marks_text
+        if self.kind.marks_text:
+            spans.append([label])
         align_offsets(table, [*dict.fromkeys(chain(*spans))], text, flags.offsets)
         nothing = "" if table.format.states_none else self.kind.nothing
         empty = sum(not cells[label].strip() for _, cells in table.rows)
@@ -188,6 +200,7 @@ class Layout:
                 cells[label].strip() or nothing,
                 cells[note].strip() if note else "",
                 cells,
+                platform_in(cells, self.origins),
             )
             for number, cells in table.rows
         ]
@@ -195,19 +208,17 @@ class Layout:
         others = [
             name for name in table.columns if name not in (item, text, annotator, label, note)
         ]
-        self._check_items(votes, key, is_text=key == text and bool(others))
+        self._check_items(votes, key, _by_name(annotator, label), key == text and bool(others))
         if not flags.label and self.question.name == LABEL_QUESTION and len(table.questions) != 1:
             self._check_not_final(label, key, table.questions or others)
         return self._file(votes, taken | {"note": [note]})
 
-    def _drop_task_data(self, item: str) -> None:
-        """What every annotator of a task has alike came with the task, unless it is the label."""
+    def _identifies(self, column: str, item: str) -> bool:
+        """Whether `column` has one value for each item, and too many of them to be labels."""
         table = self.table
-        named = _LABEL.named(self.question.name).candidates(table.questions)
-        varying = [name for name in table.questions if table.varies(name, item)]
-        if varying and table.format.answers.endswith("columns"):
-            kept = {*varying, *named, *filter(self._has_spans, table.questions)}
-            table.questions = [name for name in table.questions if name in kept]
+        items, values = ({cells[name] for _, cells in table.rows} for name in (item, column))
+        many = len(values) > MAX_LABELS or len(values) >= len(items) > 5
+        return many and not (table.varies(column, item) or self._has_spans(column))
 
     def _keep_those_asked(self, label: str) -> None:
         """Leave out the rows whose earlier answers do not lead to the question."""
@@ -233,7 +244,7 @@ class Layout:
             stem
             for stem, series in self.series.items()
             if series.keys() == self.series[names].keys()
-            and not (_NAMES.fullmatch(stem) or _SUMMARY.search(stem) or REMARK.search(stem))
+            and not (_NAMES.fullmatch(stem) or _is_remark(stem))
             and stem != names
         ]
         asked = self.question.name
@@ -245,21 +256,19 @@ class Layout:
         pairs = [
             pair for pair in pairs if self.series[pair[0]].keys() == self.series[pair[1]].keys()
         ]
-        commands: list[Options] = [
-            {"--annotator-column": names, "--label-column": votes} for names, votes in pairs
-        ]
+        commands = [_by_name(names, votes) for names, votes in pairs]
         if not pairs:
             fault = "has no numbered votes beside its numbered names"
-            raise self._stop(fault, [self._as_wide([])])
+            raise self._stop(fault, [_as_wide()])
         names, votes = (self.series[stem] for stem in pairs[0])
-        twice = [number for number, values in self._values(names.values()) if _repeats(values)]
+        rows = zip(self.table.rows, *map(self._values, names.values()), strict=True)
+        twice = [row.number for row, *people in rows if _repeats([*filter(None, people)])]
         # Votes on a long scale meet less often than words do.
-        numeric = all(value.isdigit() for name in names.values() for value in self._counts(name))
-        if not self.flags.annotator and len(twice) > (0.1 if numeric else 0.4) * len(
-            self.table.rows
-        ):
+        numeric = "".join(chain(*map(self._values, names.values()))).isdigit()
+        most = (0.1 if numeric else 0.4) * len(self.table.rows)
+        if len(twice) > most and not self.flags.annotator:
             fault = f"has one value twice under {some(names.values())} in many rows"
-            commands = [self._as_wide(names.values()), *commands]
+            commands = [_as_wide(names.values()), *commands]
             raise self._stop(f"{fault}, so those may be votes, and no names", commands)
         if len(pairs) > 1:
             raise self._stop("has several sets of numbered votes beside its names", commands)
@@ -271,40 +280,44 @@ class Layout:
 
     def _columns_of_votes(self) -> list[str]:
         """Those that are plainly numbered, or else all that have no other role."""
-        table, flags, models = self.table, self.flags, self._model_columns()
-        asked = flags.label or (self.question.name != LABEL_QUESTION and self.question.name)
-        if asked:
-            stems = [stem for stem in self.series if stem == _stem(asked)]
-            stems = stems or [
-                stem for stem in self.series if not flags.label and plain(asked) in stem
-            ]
-        else:
+        flags, name = self.flags, self.question.name
+        asked = flags.label or name != LABEL_QUESTION
+        if not asked:
             stems = [stem for stem in self.series if _VOTES.fullmatch(stem)]
-            stems = [
-                stem for stem in stems if not REMARK.search(stem) and not _SUMMARY.search(stem)
-            ]
+            stems = [stem for stem in stems if not _is_remark(re.sub(_PERSON, "", stem))]
+        elif (stem := _stem(flags.label or name)) in self.series:
+            stems = [stem]
+        else:
+            stems = [stem for stem in self.series if not flags.label and plain(name) in stem]
         if len(stems) > 1:
-            commands = [self._as_wide(self.series[stem].values()) for stem in stems]
-            raise self._stop(f"has several sets of numbered columns ({some(stems)})", commands)
-        for stem in stems:
-            self._check_numbers(stem)
-        roles = (_ITEM, TEXT, _ROW_NUMBER)
-        taken = {*models, *(name for role in roles for name in role.candidates(table.columns))}
-        taken |= {*self._candidates("item"), *self._candidates("text")}
-        rest = [*self.series[stems[0]].values()] if stems else table.columns
-        people = [name for name in rest if name not in taken]
-        if not stems:
-            people = [name for name in people if not REMARK.search(plain(name))]
-            people = [name for name in people if not _SUMMARY.search(plain(name))]
-            people = [name for name in people if any(row.cells[name] for row in table.rows)]
-            topical = any(_TOPIC.search(plain(name)) for name in people)
-            if asked or topical or not self.kind.single or len(people) + 2 * bool(models) < 2:
-                raise self._stop("has no annotator column, and no numbered columns of votes")
-        if self.kind.single and len(people) > 1 and (fault := self._fault(people, bool(stems))):
-            raise self._stop(fault, [*self._as_long(), self._as_wide([])])
+            fault = f"has several sets of numbered columns ({some(stems)})"
+            raise self._stop(fault, [_as_wide()])
+        rest = self._unexplained()
+        if stems:
+            self._check_numbers(stems[0])
+            people = [name for name in self.series[stems[0]].values() if name not in self._models()]
+            fault = self._numbered_fault(people, [name for name in rest if name not in people])
+        elif asked or not self.kind.single or len(rest) < (0 if self._models() else 2):
+            raise self._stop("has no annotator column, and no numbered columns of votes")
+        else:
+            people, fault = rest, self._named_fault(rest)
+        if fault:
+            raise self._stop(fault, [_as_wide(), *self._as_long()])
         return people
 
-    def _model_columns(self) -> list[str]:
+    def _unexplained(self) -> list[str]:
+        """The filled columns to which no flag or usual name gives a role."""
+        table, roles = self.table, (_ITEM, TEXT, _ROW_NUMBER, FINAL)
+        taken = {name for role in roles for name in role.candidates(table.columns)}
+        taken.update(self._candidates("item"), self._candidates("text"), self._models())
+        return [
+            name
+            for name in table.columns
+            if not (name in taken or name in self.origins or _is_remark(name))
+            and any(row.cells[name] for row in table.rows)
+        ]
+
+    def _models(self) -> list[str]:
         roles = map(ANNOTATOR.named, self.flags.models or ())
         return [name for role in roles for name in role.candidates(self.table.columns)]
 
@@ -317,67 +330,46 @@ class Layout:
             )
         item, text = self._role("item"), self._role("text")
         item = None if item == text else item
-        voters = [*dict.fromkeys([*people, *self._model_columns()])]
+        voters = [*dict.fromkeys([*people, *self._models()])]
         align_offsets(table, voters if self.kind.marks_text else [], text, self.flags.offsets)
-        votes = []
+        votes, keys = [], [*filter(None, [text, *_ROW_NUMBER.candidates(table.columns)])]
         for number, cells in table.rows:
             post, seen = typed_id(cells[item]) if item else None, Counter[str]()
+            key = post or ""
+            if not item and (not keys or any(cells[name] for name in keys)):
+                key = f"row {number}"
+            words, platform = cells[text] if text else "", platform_in(cells, self.origins)
             for column in voters:
                 name = cells[whose[column]].strip() or column if column in whose else column
                 seen[fold(name)] += 1
                 if seen[fold(name)] > 1:
                     name = f"{name} ({seen[fold(name)]})"
-                key = f"row {number}" if post is None else post
-                words, label = cells[text] if text else "", cells[column].strip()
-                votes.append(FileVote(number, key, post, words, name, label))
+                label = cells[column].strip()
+                votes.append(FileVote(number, key, post, words, name, label, platform=platform))
         if item:
-            self._check_items(votes, item, also=self._as_paired(whose) or self._as_wide(people))
+            pairs = [_by_name(_stem(names), _stem(column)) for column, names in whose.items()]
+            self._check_items(votes, item, pairs[0] if pairs else _as_wide(people))
         taken = {"item": [item], "text": [text], "annotator": [*whose.values()], "votes": voters}
         return self._file(votes, taken)
 
     def _form(self) -> VoteFile:
         """A row for each respondent, and a column for each post."""
         table, chosen = self.table, self.flags.annotator
-        who = (
-            self._flagged(chosen)
-            if chosen
-            else next(iter(_RESPONDENT.candidates(table.columns)), "")
-        )
+        named = [self._flagged(chosen)] if chosen else _RESPONDENT.candidates(table.columns)
+        who = next(iter(named), None)
         asked = [name for name in table.columns if name != who and not TIME.candidates([name])]
-        answers = {name: {*self._counts(name)} for name in asked}
-        # A form asks for an age or a comment too, and nothing but the answers shows which is which.
-        if labels := self.kinds.get(self.question.name):
-            posts = [name for name in asked if answers[name] & {*labels.choices}]
-        else:
-            holders = Counter(chain(*answers.values()))
-            posts = [name for name in asked if any(holders[value] > 1 for value in answers[name])]
-            posts = [name for name in posts if len(answers[name]) <= MAX_LABELS]
-        scales = [answers[name] for name in posts if len(answers[name]) > 1]
-        if not posts or not _are_connected(scales):
-            fault = "has answers to several questions" if posts else "has no posts"
-            raise self._stop(
-                f"is like a form's responses, but {fault}; keep a column for each post"
+        answers = {name: {*filter(None, self._values(name))} for name in asked}
+        posts = form_posts(self.name, answers, self._choices())
+        votes = []
+        for place, (number, cells) in enumerate(table.rows, start=1):
+            name = cells[who].strip() if who else f"respondent-{place}"
+            votes += (
+                FileVote(number, post or text, post, text, name, cells[column].strip())
+                for column, (post, text) in posts.items()
             )
-        if others := [name[:40] for name in asked if name not in posts]:
-            log.warning(
-                "%s: no labels stand under %s, so those are no posts.", self.name, some(others)
-            )
-        mentions = [*map(_mention, _headings(posts))]
-        votes = [
-            FileVote(
-                number,
-                post or text,
-                post,
-                text,
-                cells[who].strip() if who else f"respondent-{place}",
-                cells[column].strip(),
-            )
-            for place, (number, cells) in enumerate(table.rows, start=1)
-            for column, (post, text) in zip(posts, mentions, strict=True)
-        ]
         if not chosen and 2 * len({vote.annotator for vote in votes}) < len(table.rows):
             raise self._stop("is like a form's responses, but has each name in many rows")
-        return self._file(votes, {"annotator": [who], "items": posts}, "a form's responses")
+        return self._file(votes, {"annotator": [who], "items": [*posts]}, "a form's responses")
 
     def _file(
         self, votes: list[FileVote], roles: Mapping[str, Sequence[str | None]], format_: str = ""
@@ -389,93 +381,77 @@ class Layout:
 
     # Checks of the values
 
-    def _values(self, columns: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-        """Each row's filled cells in these columns, under one spelling."""
-        columns = [*columns]
-        for number, cells in self.table.rows:
-            values = (self.meaning(cells[name]) for name in columns)
-            yield number, [value for value in values if value and value not in BLANKS]
+    def _choices(self) -> Sequence[str]:
+        """The question's options, if a project lists them."""
+        kind = self.kinds.get(self.question.name)
+        return kind.choices if kind else ()
 
-    def _counts(self, column: str) -> Counter[str]:
-        return Counter(chain.from_iterable(values for _, values in self._values([column])))
+    def _values(self, column: str) -> list[str]:
+        """A column's cells under one spelling, with "" for a blank."""
+        values = (self.meaning(cells[column]) for _, cells in self.table.rows)
+        return ["" if value in BLANKS else value for value in values]
 
     def _check_numbers(self, stem: str) -> None:
         """Columns such as rater1_q1 and rater1_q2 number the questions or the rounds too."""
         places = zip_longest(*(number.split() for number in self.series[stem]))
         if sum(len({*numbers}) > 1 for numbers in places) > 1:
             fault = f"numbers two things in {some(self.series[stem].values())}"
-            raise self._stop(fault, [self._as_wide([])])
+            raise self._stop(fault, [_as_wide()])
 
-    def _fault(self, people: list[str], numbered: bool) -> str | None:
-        """Why these columns are hardly several people's votes on one question."""
-        counts = {name: self._counts(name) for name in people}
-        users = Counter(chain(*counts.values()))
-        for name, values in counts.items():
-            shared = sum(count for value, count in values.items() if users[value] > 1)
-            if len(values) > MAX_LABELS:
-                return f"has {len(values):,} different values under {name}"
-            if values.total() >= 3 and shared <= (0 if numbered else values.total() / 2):
-                return f"has values under {name} ({some(values, 3)}) that meet nobody else's"
-        rows = [Counter(values) for _, values in self._values(people) if len(values) > 1]
-        if len(rows) < _ENOUGH_ROWS:
-            return None
-        totals = sum(counts.values(), Counter[str]())
-        chance = sum((count / totals.total()) ** 2 for count in totals.values())
-        same = sum(count * (count - 1) for row in rows for count in row.values())
-        pairs = sum(row.total() * (row.total() - 1) for row in rows)
-        one_hot = all(row["1"] == 1 and row["0"] == row.total() - 1 for row in rows)
-        # Any columns of flags or scores share their values, so those must be as alike as votes are.
-        codes = all(_CODE.fullmatch(value) for value in totals)
-        least = chance + _LEAST_KAPPA * (1 - chance) * codes
-        shares = [
-            [values[value] / values.total() for values in counts.values() if values]
-            for value, count in totals.items()
-            if codes and count >= _ENOUGH_ROWS
-        ]
-        unlike = same / pairs < least or any(max(share) > 3 * min(share) for share in shares)
-        if not same or one_hot or (unlike and not numbered):
-            return f"has columns ({some(people)}) that agree too little, and are hardly votes"
+    def _numbered_fault(self, people: list[str], others: list[str]) -> str | None:
+        """Why these numbered columns may not be the votes, or not all of them."""
+        voters = {name: self._values(name) for name in people}
+        labels = {*chain(*voters.values())}
+        if self.flags.label or self.question.name != LABEL_QUESTION:
+            others = [name for name in others if _stem(name) not in self.series]
+        scales: dict[frozenset[str], str] = {}
+        for name in others:
+            column = self._values(name)
+            if checks.mostly_among(column, labels):
+                settled = checks.settled_splits(column, voters) if len(people) > 2 else 0
+                if settled < checks.ENOUGH_ROWS and not FINAL.candidates(_words(name)):
+                    return f"has labels under {name} too, beside {some(people)}"
+            elif _NAMES.fullmatch(_stem(people[0])):
+                scale = frozenset(filter(None, column))
+                if 1 < len(scale) <= MAX_LABELS and scales.setdefault(scale, name) != name:
+                    return f"may have votes under {scales[scale]} and {name}, and names beside them"
+        if self.kind.single and len(people) > 1:
+            return checks.voters_fault(voters, numbered=True)
         return None
 
+    def _named_fault(self, people: list[str]) -> str | None:
+        """Why these columns may not be named after the people who voted in them."""
+        if {*map(fold, people)} <= {*map(fold, self.flags.team)}:
+            return None
+        if odd := [name for name in people if any(map(_NO_NAME.fullmatch, _words(name)))]:
+            return f"has no annotator column, and {some(odd)} may be no annotator's name"
+        typed = {fold(cells[name]) for _, cells in self.table.rows for name in people}
+        typed -= BLANKS
+        if checks.are_flags(typed) and not typed <= {*self._choices()}:
+            return f"has columns ({some(people)}) that could be annotators or questions"
+        return checks.voters_fault({name: self._values(name) for name in people}, numbered=False)
+
     def _check_items(
-        self,
-        votes: list[FileVote],
-        column: str,
-        *,
-        is_text: bool = False,
-        also: Options | None = None,
+        self, votes: list[FileVote], column: str, roles: Options, strict: bool = False
     ) -> None:
-        """Stop unless `column` tells the items apart, and the votes on one item share it."""
-        labels: dict[tuple[str, str], list[str]] = {}
-        texts: dict[str, FileVote] = {}
-        fault = None
-        for vote in votes:
-            if vote.label:
-                labels.setdefault((vote.item, vote.annotator.casefold()), []).append(vote.label)
-            first = texts.setdefault(vote.item, vote) if vote.text.strip() else vote
-            if vote.item and vote.text != first.text and vote.text.split() != first.text.split():
-                fault = (
-                    fault
-                    or f"gives {column} {vote.item} different texts (rows {first.row}, {vote.row})"
-                )
-        repeats = sum(len(given) - 1 for given in labels.values())
-        if fault or repeats:
-            refuse_rounded([vote.item for vote in votes], self.table.path)
-        if self.flags.item or self.table.format.keeps_some:
-            if fault:
-                log.warning("%s %s. The first counts.", self.name, fault)
-            return
-        differ = any(len({*given}) > 1 for given in labels.values())
-        if differ and (is_text or (repeats >= 3 and 2 * repeats >= len(labels))):
-            fault = f"has {repeats:,} further votes by one person on the same {column}"
-        lone = len({item for item, _ in labels}) == len(labels)
-        if lone and 3 * len({vote.text for vote in texts.values()}) < 2 * len(texts):
-            fault = f"has another {column} for each vote, while its texts recur"
-        if fault:
-            items = [*self._candidates("text"), _ANY, column]
-            commands = [{**(also or {}), "--item-column": name} for name in dict.fromkeys(items)]
-            why = f"{fault}, so that column may not be the item"
-            raise self._stop(why, commands if also else self._as_long(item=items))
+        """Stop unless `column` tells the items apart. `roles` are the options for the rest."""
+        table, two_texts = self.table, checks.texts_fault(votes, column)
+        fault = two_texts or checks.items_fault(votes, column, strict=strict)
+        if two_texts or len({(vote.item, vote.annotator) for vote in votes}) < len(votes):
+            refuse_rounded([vote.item for vote in votes], table.path)
+        if self.flags.item or table.format.keeps_some:
+            if two_texts:
+                log.warning("%s %s. The first counts.", self.name, two_texts)
+        elif fault:
+            if not two_texts and (asked := _QUESTION.candidates(table.columns)):
+                questions = dict.fromkeys(cells[asked[0]] for _, cells in table.rows)
+                if 1 < len(questions) <= 6:
+                    commands = [{"--question": name} for name in questions]
+                    raise self._stop("has votes on several questions", commands)
+            texts = [] if "further votes" in fault else self._candidates("text")
+            commands = [{"--item-column": name, **roles} for name in [*texts[:1], _ANY]]
+            cure = "If no column alone tells the items apart, add one, or delete the other rounds"
+            raise self._stop(f"{fault}, so that may not be the item. {cure}", commands)
 
     def _check_not_final(self, label: str, item: str, others: Sequence[str]) -> None:
         """A label that came with the post, or was decided later, is the same in all its rows."""
@@ -485,10 +461,10 @@ class Layout:
         sizes = Counter(cells[item] for _, cells in table.rows)
         asked = {name for kind in self.kinds.values() for name in kind.columns_in(others)}
         varying = [name for name in others if name not in asked and table.varies(name, item)]
-        varying = [name for name in varying if len(self._counts(name)) < len(table.rows) / 2]
+        varying = [name for name in varying if len({*self._values(name)}) < len(table.rows) / 2]
         if varying and sum(size > 1 for size in sizes.values()) >= 3:
             fault = f"has one {label} in all rows of an item, so that may be no annotator's own"
-            raise self._stop(fault, self._as_long(label=[*varying[:4], label]))
+            raise self._stop(fault, self._as_long(label=[]))
 
     # Advice
 
@@ -496,35 +472,24 @@ class Layout:
         """The options for each reading as a long table that the columns' names allow."""
         table = self.table
         items = self._candidates("item") or _ROW_NUMBER.candidates(table.columns)
-        topical = [name for name in table.columns if _TOPIC.search(plain(name))]
+        numbered = [*self.series.get(LABEL_QUESTION, {}).values()]
         roles = {
             "item": items or self._candidates("text"),
             "annotator": self._candidates("annotator"),
-            "label": self._labels() or table.questions or topical,
+            "label": self._labels() or table.questions or numbered,
             **given,
         }
         flags = [f"--{role}-column" for role in roles]
         readings = product(*(dict.fromkeys(names or [_ANY]) for names in roles.values()))
         return [dict(zip(flags, names, strict=True)) for names in islice(readings, 6)]
 
-    def _as_paired(self, whose: Mapping[str, str]) -> Options:
-        for votes, names in whose.items():
-            return {"--annotator-column": _stem(names), "--label-column": _stem(votes)}
-        return {}
-
-    def _as_wide(self, people: Iterable[str]) -> Options:
-        names = [name.replace(",", "") for name in people] or [_ANY, _ANY]
-        return {"--annotators": ",".join(names)}
-
     def _stop(self, fault: str, commands: Sequence[Options] = ()) -> UnclearColumns:
         if not commands and self.flags.annotators:
-            commands = [self._as_wide(self.flags.annotators)]
+            commands = [_as_wide(self.flags.annotators)]
         elif not commands:
             commands = self._as_long()
             if not self._candidates("annotator"):
-                numbered = [stem for stem in self.series if _VOTES.fullmatch(stem)]
-                people = self.series[numbered[0]].values() if len(numbered) == 1 else []
-                commands = [*commands, self._as_wide(people)]
+                commands = [*commands, _as_wide()]
         # No other doubt is left for the next run.
         items, texts = self._candidates("item"), self._candidates("text")
         settled = {"--item-column": items[0] if len(items) == 1 else _ANY if items else None}
@@ -534,6 +499,15 @@ class Layout:
         listing += [f"  and {len(samples) - 60:,} more"] * (len(samples) > 60)
         message = "\n".join([f"{self.name} {fault}. Its columns are:", *listing])
         return UnclearColumns(message, [{**settled, **options} for options in commands])
+
+
+def _by_name(annotator: str, label: str) -> Options:
+    return {"--annotator-column": annotator, "--label-column": label}
+
+
+def _as_wide(people: Iterable[str] = ()) -> Options:
+    names = [name.replace(",", "") for name in people] or [_ANY, _ANY]
+    return {"--annotators": ",".join(names)}
 
 
 def _samples(table: VoteTable) -> dict[str, str]:
@@ -560,6 +534,14 @@ def _stem(column: str) -> str:
     return plain(_NUMBER.sub("", column.strip()))
 
 
+def _words(column: str) -> list[str]:
+    return re.findall(r"[^\W_]+", column.casefold())
+
+
+def _is_remark(column: str) -> bool:
+    return bool(REMARK.candidates([_stem(column), column]))
+
+
 def _series(columns: Iterable[str]) -> dict[str, Series]:
     """By stem, the columns that differ only in a number or a last letter."""
     stems: dict[str, Series] = {}
@@ -571,29 +553,3 @@ def _series(columns: Iterable[str]) -> dict[str, Series]:
 
 def _repeats(values: Sequence[str]) -> bool:
     return len({*values}) < len(values)
-
-
-def _are_connected(sets: Sequence[set[str]]) -> bool:
-    """Whether shared members link all of these sets."""
-    reached, waiting = set(sets[0] if sets else ()), list(sets)
-    while linked := [members for members in waiting if members & reached]:
-        reached.update(*linked)
-        waiting = [members for members in waiting if members not in linked]
-    return not waiting
-
-
-def _headings(headers: list[str]) -> list[str]:
-    """The posts in a form's headers, which number them, or bracket them after a grid's question."""
-    parts = [header.partition(" [") for header in headers]
-    asked = Counter(question for question, _, row in parts if row.endswith("]"))
-    texts = [
-        row[:-1] if asked[question] > 1 and row.endswith("]") else header
-        for header, (question, _, row) in zip(headers, parts, strict=True)
-    ]
-    return [re.sub(r"^\d{1,4}[.)] +", "", text.replace("\r\n", "\n")) for text in texts]
-
-
-def _mention(heading: str) -> tuple[str | None, str]:
-    if key := TASK_KEY.match(heading):
-        return key[0].lower(), ""
-    return (heading, "") if _ID.fullmatch(heading) else (None, heading)

@@ -95,7 +95,7 @@ def read_vote_file(
     question: Question = LABEL_ONLY,
     project: Project | None = None,
 ) -> ReadVotes:
-    """Read the votes of a file or a DataFrame, to measure them without recording them.
+    """Read the votes of a file or a DataFrame, whose `.measure()` is their agreement.
 
     Labels that differ only in case or spacing are one, under their first spelling. If a `project`
     has a question of that name, its kind and condition are the file's.

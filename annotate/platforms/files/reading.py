@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
@@ -40,6 +41,9 @@ def file_votes(
     With a project's `kinds`, the file need not show who was asked, since the record can. Only with
     `from_counts` may the votes be anonymous.
     """
+    columns = replace(
+        columns, annotators=_listed(columns.annotators), models=_listed(columns.models)
+    )
     table = open_votes(source, columns, question)
     name, kind = table.path.name, KINDS[question.kind]
     if table.anonymous and not from_counts:
@@ -53,7 +57,9 @@ def file_votes(
         log.warning("%s: left out %s votes %s.", name, f"{count:,}", cause)
     if not kind.marks_text:
         options = kinds[question.name].choices if kinds else ()
-        respell = cache(unlisted if kind.single else lambda cell: separated(cell, options))
+        respell = cache(
+            lambda cell: unlisted(cell) or cell if kind.single else separated(cell, options)
+        )
         file.votes = [vote._replace(label=respell(vote.label)) for vote in file.votes]
     file.votes = _under_one_name(file.votes)
     _set_models_apart(file, columns.models or ())
@@ -68,6 +74,11 @@ def file_votes(
     return file
 
 
+def _listed(names: Sequence[str] | None) -> Sequence[str] | None:
+    """Python takes names as the command line does, too."""
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+
+
 def _leave_out_blanks(file: VoteFile, known: Callable[[str], str | None], *, single: bool) -> None:
     typed = {vote.label for vote in file.votes} - {""}
     if not single:
@@ -75,15 +86,22 @@ def _leave_out_blanks(file: VoteFile, known: Callable[[str], str | None], *, sin
     blanks = {
         cell for cell in typed if cell.lower() in BLANKS or _SPREADSHEET_ERROR.fullmatch(cell)
     }
-    # Python writes None for no answer, but `none` is also what some call the harmless label.
+    # None and [] may be no answer, or the harmless label of a file that has no other.
+    others = [*map(fold, typed - blanks - {"None", "[]"})]
+    has_harmless = any(map(is_harmless, others))
     if "None" in typed and not known("none"):
-        others = [*map(fold, typed - blanks - {"None"})]
-        needless = all(map(_NOT_A_WORD.fullmatch, others)) or any(map(is_harmless, others))
-        if needless and "none" not in others:
+        if (has_harmless or all(map(_NOT_A_WORD.fullmatch, others))) and "none" not in others:
             blanks.add("None")
         else:
             message = "%s: None is counted as a label. If it is no vote: --map None=skip"
             log.warning(message, file.path.name)
+    if single and "[]" in typed and not known("[]"):
+        if not has_harmless:
+            raise InputError(
+                f'{file.path.name} has answers that choose no option: give --map "[]=LABEL" if '
+                'that means a label, or --map "[]=skip" if they are no votes.'
+            )
+        blanks.add("[]")
     blanks = {blank for blank in blanks if not known(fold(blank))}
     for blank in sorted(blanks):
         votes = [vote for vote in file.votes if vote.label == blank]

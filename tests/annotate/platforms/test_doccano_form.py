@@ -107,7 +107,7 @@ def test_a_mark_that_cannot_be_placed_is_not_guessed(mark, text, why):
     [
         {"label": ["label: hate", "target: race"], "saring_ask": "label, target"},
         {"cats": ["hate"], "entities": [[4, 9, "words"]]},
-        {"label": [[4, 9, "words"]]},
+        {"label": [[4, 9, "words"]], "Comments": []},
     ],
 )
 def test_an_export_of_more_than_a_label_is_refused(stocked, tmp_path, row):

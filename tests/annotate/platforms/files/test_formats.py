@@ -203,7 +203,7 @@ def test_a_tools_file_finds_the_projects_posts_by_their_text(stocked, write, inv
 
 
 def test_of_several_questions_one_must_be_named(write):
-    file = write("v.csv", mturk(lambda label: {"Answer.kasar": label, "Answer.lucu": "z"}))
+    file = write("v.csv", mturk(lambda label: {"Answer.kasar": label, "Answer.lucu": label * 2}))
     with pytest.raises(InputError, match=r"(?s)--label-column kasar.*--label-column lucu"):
         kappa(file)
     assert kappa(file, label_column="Answer.kasar") == 0.5556
@@ -259,7 +259,7 @@ def long(header, row):
         ),
         (
             long("id,text,annotator,label", "{n},{1},{2},{3}"),
-            "another id for each vote",
+            "most texts under more than one id",
             {"item_column": "text"},
         ),
         (

@@ -155,7 +155,7 @@ def test_files_in_the_shapes_that_researchers_publish(saring, name, options, ite
         ("id,text,a1,a2", "{half},teks {n},1,1", "gives id 0 different texts"),
         ("text,annotator_1,annotator_2", "teks {n},ali,mei", "meet nobody"),
         ("item,label_0,label_1", "{n},{odd},{even}", "hardly votes"),
-        ("item,lucu,kasih", "{n},{odd},{half_odd}", "hardly votes"),
+        ("item,lucu,kasih", "{n},{odd},{half_odd}", "annotators or questions"),
         ("item,rater1_q1,rater1_q2,rater2_q1,rater2_q2", "{n},1,0,1,0", "numbers two things"),
         ("item,annotator,label,annotator2,label2", "{n},A,1,B,1", "under several columns"),
         ("item,annotator,label,label", "{n},A,1,1", "could be the label"),
