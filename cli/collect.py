@@ -190,7 +190,7 @@ def youtube_(
         int | None, typer.Option(metavar="N", help="Stop after using this much of the quota.")
     ] = None,
     refresh: Annotated[
-        bool, typer.Option("--refresh", help="Read finished videos again, in full.")
+        bool, typer.Option("--refresh", help="After a stop, also read the finished videos again.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the quota that it would use, and stop.")
@@ -211,21 +211,25 @@ def youtube_(
     searches = f", and {done.searches} of the day's searches" if done.searches else ""
     read = (
         f"Read {counted(done.videos, 'video')}: {counted(done.added, 'comment')} added, "
-        f"{done.known:,} known, {done.skipped:,} skipped."
+        f"{done.edited:,} edited, {done.known:,} known, {done.skipped:,} skipped."
     )
     spent = "--max-units is reached. Run this again"
     if done.units != max_units:
         spent = "The day's quota is spent. After midnight, Pacific time, run this again"
+    if refresh:
+        spent += " without --refresh"
     report(
         done,
         done.resumed and not dry_run and "Went on where the last run stopped.",
         (done.estimate and _quota(done.estimate)) if dry_run else read,
         _passed_over(done.comments_off, "with comments turned off"),
-        _passed_over(done.unavailable, "that YouTube would not show (private, deleted or failing)"),
+        _passed_over(done.unavailable, "that YouTube would not show (private or deleted)"),
+        done.failed and f"YouTube failed to give all of {some(done.failed)}: run this again later.",
         f"Used {counted(done.units, 'unit')}{searches}.",
         done.stopped and f"{spent}, and it goes on where it stopped.",
         "Next: the same without --dry-run" if dry_run else NEXT_FILTER,
     )
+    raise typer.Exit(bool(done.failed))
 
 
 def _quota(estimate: "youtube.QuotaEstimate") -> str:
@@ -383,6 +387,7 @@ def lookup(
     return report(
         planned | asdict(done),
         f"Found {counted(done.found, 'post')}; {len(done.gone):,} are gone (deleted or hidden).",
+        done.edited and f"{done.edited:,} have been edited, and gained a new version.",
         done.left
         and f"The day's quota is spent with {done.left:,} left: run this again after midnight, "
         "Pacific time.",

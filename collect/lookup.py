@@ -1,5 +1,6 @@
 """From ids back to posts, for a release that was shared without its texts."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from ..core.tables import ID, Role, TableSource, path_of, read_table, sources_in
 # Each has a `look_up`, and is imported only when it is needed. The free one goes first.
 _SERVICES = {YOUTUBE: ".sources.youtube.fetch", X: ".sources.x.purchases"}
 _IDS_FOR_A_UNIT = 50
+_VERSION = re.compile(r"~[0-9a-f]{8}$")
 _PLATFORM = Role("platform", "platform")
 
 
@@ -46,11 +48,13 @@ class LookedUp(Tabular):
     """The outcome of a lookup.
 
     `gone` are deleted or hidden. `left` were not asked for, because the quota ran out.
+    `edited` ones gained a new version.
     """
 
     found: int = 0
     gone: list[str] = field(default_factory=list)
     left: int = 0
+    edited: int = 0
 
 
 def plan_lookup(
@@ -62,7 +66,7 @@ def plan_lookup(
 ) -> LookupPlan:
     """What looking up the ids in tables, or in a release's folder, would cost. Nothing is sent.
 
-    With `recheck`, the posts that the project has are asked for too, to see which are gone.
+    With `recheck`, the posts that the project has are asked for too: they may be gone or edited.
     """
     stated = Reading.of(project.settings, platform=platform).platform
     given = sources_in(files)
@@ -97,9 +101,10 @@ def look_up(project: Project, plan: LookupPlan) -> LookedUp:
     with task("Looking up posts", result.left) as advance:
         for platform, ids in plan.ids.items():
             service = import_module(_SERVICES[platform], __package__)
-            for asked, present in service.look_up(project, ids) if ids else ():
+            for asked, present, edited in service.look_up(project, ids) if ids else ():
                 result.gone += (post for post in asked if post not in present)
                 result.found += len(present)
+                result.edited += edited
                 result.left -= len(asked)
                 advance(len(asked))
     return result
@@ -112,6 +117,7 @@ def _listed(file: TableSource, stated: str | None) -> list[tuple[str, str | None
     for _, cells in table.all_rows():
         named = platform_named(cells.get(platform, "")) or stated
         if post := post_of_row(typed_id(cells[column]).removeprefix(f"{named}:")):
-            listed.append((post, named))
+            comment = _VERSION.sub("", post)
+            listed.append((comment if is_id_of(YOUTUBE, comment) else post, named))
     refuse_rounded([post for post, _ in listed], table.path)
     return listed

@@ -106,8 +106,11 @@ def purchase_lock(project: Project) -> Generator[None]:
                 store.remove_empty_purchases(db)
 
 
-def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str]]]:
-    """Buy posts by id. Yields the ids asked for, and those found. X charges only for these."""
+def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str], int]]:
+    """Buy posts by id. Yields the ids asked for, and those found. X charges only for these.
+
+    None counts as edited, since on X an edit has an id of its own.
+    """
     client = connect(tweepy.Client)
     with purchase_lock(project):
         with project.write() as db:
@@ -123,5 +126,5 @@ def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str
                 raise ServerError(f"X sent an error ({describe(other)}): run this again.")
             with project.write(patient=True) as db:
                 purchase.keep(db, page)
-            yield batch, {post["id"] for post in page.get("data", [])}
+            yield batch, {post["id"] for post in page.get("data", [])}, 0
         purchase.finish({}, resumed=False, more=False)

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -17,7 +16,7 @@ import requests
 from ....core import InputError, ServerError
 from ....core.posts.platforms import YOUTUBE, in_link, platform_of
 from ....core.retries import TransientError, network_faults, retry
-from .comments import Record
+from .comments import Record, count_at, text_at, value_at
 
 log = logging.getLogger("saring")
 
@@ -26,6 +25,7 @@ DAILY_UNITS = 10_000
 MOST_IDS = 50  # in one request
 TIMEOUT_SECONDS = 30.0
 _SPENT = {"quotaExceeded", "dailyLimitExceeded"}
+FAILING = "processingFailure"
 _TRANSIENT = {"rateLimitExceeded", "userRateLimitExceeded"}
 
 Page = dict[str, Any]
@@ -39,15 +39,17 @@ class QuotaSpent(Exception):
 
 
 class Refused(ServerError):
-    """An answer that trying again would not change. `reason` is the API's own word for it."""
+    """An answer that trying again has not changed, or would not. `reason` is the API's word."""
 
     def __init__(self, status: int, reason: str, message: str) -> None:
         self.status, self.reason = status, reason
-        super().__init__(
-            f"YouTube refused the request ({status} {reason}: {message}): check that {KEY} holds "
-            "your key, and that Google's console has YouTube Data API v3 enabled and allowed "
-            "for it."
+        cure = (
+            f"check that {KEY} holds your key, and that Google's console has YouTube Data API v3 "
+            "enabled and allowed for it"
         )
+        if reason == FAILING:
+            cure = "run this again later"
+        super().__init__(f"YouTube refused the request ({status} {reason}: {message}): {cure}.")
 
 
 class YouTube:
@@ -65,13 +67,14 @@ class YouTube:
         # In a header, so that no URL in an error or a log holds it.
         self._session.headers["X-Goog-Api-Key"] = self._key
         self.units = self.searches = 0
+        self.has_answered = False
 
     def pages(self, resource: str, token: str | None = None, **asked: Any) -> Iterator[Page]:
         """Every page from `token` on. An empty one may stand before more."""
         seen = {token}
         while True:
             yield (page := self.get(resource, pageToken=token, **asked))
-            if not (token := page.get("nextPageToken")):
+            if not (token := text_at(page, "nextPageToken")):
                 return
             if token in seen:
                 raise ServerError("YouTube keeps pointing to the same page: run this again later.")
@@ -79,12 +82,16 @@ class YouTube:
 
     def get(self, resource: str, **asked: Any) -> Page:
         try:
-            return retry(partial(self._request, resource, asked), "YouTube")
+            page = retry(partial(self._request, resource, asked), "YouTube")
         except TransientError as error:
+            if isinstance(error.__cause__, Refused):
+                raise error.__cause__ from None
             raise ServerError(
                 f"YouTube keeps failing ({error}): check the connection and run this again, "
                 "which goes on from here."
             ) from None
+        self.has_answered = True
+        return page
 
     def _request(self, resource: str, asked: dict[str, Any]) -> Page:
         # Even a failed request costs quota.
@@ -106,12 +113,18 @@ class YouTube:
                 return body
             case 200, {"kind": str()}:
                 return body | {"items": []}
+            # The end of the day's searches looks like a passing limit, but for its message.
+            case 403 | 429, {"error": {"message": str(message)}} if "per day" in message.lower():
+                raise QuotaSpent
             case status, {"error": {"errors": [{"reason": str(reason)}, *_], **error}}:
                 if reason in _SPENT:
                     raise QuotaSpent
+                message = text_at(error, "message").replace(self._key, "…")
+                refusal = Refused(status, reason.replace(self._key, "…"), message[:200])
+                if reason == FAILING:
+                    raise TransientError(reason) from refusal
                 if status != 429 and reason not in _TRANSIENT:
-                    message = str(error.get("message")).replace(self._key, "…")
-                    raise Refused(status, reason.replace(self._key, "…"), message[:200])
+                    raise refusal
         raise TransientError(f"status {response.status_code}")
 
 
@@ -163,12 +176,15 @@ class VideoRequest:
         if self.search:
             asked = {"q": self.search, "channelId": channel.get("id"), "relevanceLanguage": "ms"}
             for page in api.pages("search", part="id", type="video", maxResults=MOST_IDS, **asked):
-                yield from filter(None, (item["id"].get("videoId") for item in page["items"]))
+                yield from filter(None, (text_at(item, "id", "videoId") for item in page["items"]))
             return
-        asked = {"playlistId": channel["contentDetails"]["relatedPlaylists"]["uploads"]}
+        asked = {"playlistId": text_at(channel, "contentDetails", "relatedPlaylists", "uploads")}
+        if not asked["playlistId"]:
+            return
         try:
             for page in api.pages("playlistItems", part="contentDetails", maxResults=50, **asked):
-                yield from (item["contentDetails"]["videoId"] for item in page["items"])
+                videos = (text_at(item, "contentDetails", "videoId") for item in page["items"])
+                yield from filter(None, videos)
         except Refused as refusal:
             if refusal.reason != "playlistNotFound":  # which a channel with no uploads gets
                 raise
@@ -193,17 +209,48 @@ def describe(api: YouTube, ids: Sequence[str]) -> list[Video]:
     for start in range(0, len(ids), MOST_IDS):
         batch = ",".join(ids[start : start + MOST_IDS])
         for item in api.get("videos", part="snippet,statistics", id=batch)["items"]:
-            comments = 0
-            with suppress(KeyError, ValueError):
-                comments = int(item["statistics"]["commentCount"])
-            videos[item["id"]] = Video(item["id"], item.get("snippet", {}), comments)
+            about = {key: text_at(item, "snippet", key) for key in ("title", "channelTitle")}
+            comments = count_at(item, "statistics", "commentCount") or 0
+            video = Video(text_at(item, "id"), about, comments)
+            videos[video.id] = video
     return [videos[video] for video in ids if video in videos]
+
+
+def comments_by_id(
+    api: YouTube, ids: Sequence[str]
+) -> Iterator[tuple[Sequence[str], list[Record]]]:
+    """Yields some of `ids` at a time, with those of their comments that can be seen.
+
+    One deleted or hidden comment can have the whole request refused, which is then halved.
+    """
+    try:
+        page = api.get("comments", part="snippet", id=",".join(ids), textFormat="plainText")
+    except Refused as refusal:
+        if refusal.reason not in ("commentNotFound", "forbidden"):
+            raise
+        if refusal.reason == "forbidden" and not api.has_answered:
+            # A restricted key is "forbidden" too, which must not pass for deleted comments.
+            api.get("videos", part="id", id=ids[0][:11])
+        if len(ids) == 1:
+            yield ids, []
+            return
+    else:
+        items = page["items"]
+        if all(text_at(item, "id") for item in items):
+            yield ids, items
+            return
+        if len(ids) == 1:
+            yield ids, [{"id": ids[0], "snippet": value_at(items[0], "snippet")}]
+            return
+    yield from comments_by_id(api, ids[: len(ids) // 2])
+    yield from comments_by_id(api, ids[len(ids) // 2 :])
 
 
 def _channel(api: YouTube, typed: str) -> Record:
     link = _CHANNEL_LINK.search(unquote(typed)) if platform_of(typed.strip()) == YOUTUBE else None
     kind, name = link.groups() if link else ("", typed.strip().lstrip("@"))
     by = "id" if _CHANNEL.fullmatch(name) else "forUsername" if kind == "user/" else "forHandle"
-    if items := api.get("channels", part="contentDetails", **{by: name})["items"]:
+    items = api.get("channels", part="contentDetails", **{by: name})["items"]
+    if items and text_at(items[0], "id"):
         return items[0]
     raise InputError(f"YouTube has no channel {typed!r}: give its @handle, its id or its link.")

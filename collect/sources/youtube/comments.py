@@ -30,7 +30,7 @@ class CommentPage(PostSource):
             post.title = cell_text(self._about.get("title")) or None
             if channel := cell_text(self._about.get("channelTitle")):
                 post.metadata = {**(post.metadata or {}), "channel": channel}
-            yield number, post
+            yield number, post if post.id else None
 
 
 class CommentFile(FileSource):
@@ -47,13 +47,30 @@ class CommentFile(FileSource):
                 yield next(numbers), _post(comment, video, html=True)
 
 
+def value_at(record: object, *keys: str) -> object:
+    """What stands under these keys, one inside the other. Any field of an item may be missing."""
+    for key in keys:
+        record = record.get(key) if isinstance(record, dict) else None
+    return record
+
+
+def text_at(record: object, *keys: str) -> str:
+    return cell_text(value_at(record, *keys))
+
+
+def count_at(record: object, *keys: str) -> int | None:
+    return int(text) if (text := text_at(record, *keys)).isdecimal() else None
+
+
 def top_comment(thread: Record) -> Record:
-    return _part(_part(thread, "snippet"), "topLevelComment")
+    """It has the id of its thread."""
+    comment = _part(_part(thread, "snippet"), "topLevelComment")
+    return comment and {"id": thread.get("id"), **comment}
 
 
 def replies_in(thread: Record) -> list[Record]:
     """The few that a thread carries itself."""
-    return _records(_part(thread, "replies").get("comments"))
+    return _records(value_at(thread, "replies", "comments"))
 
 
 def _comments_in(record: object) -> Iterator[tuple[Record, str | None]]:

@@ -6,25 +6,37 @@ Each page is stored together with the place after it, so a run can stop anywhere
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from math import ceil
 from typing import Any
 
 from ....core import InputError, Project, Tabular
-from ....core.posts import extend_import, record_import
+from ....core.posts import Post, extend_import, record_import
 from ....core.posts.platforms import YOUTUBE
-from ....core.posts.store import held_as
+from ....core.posts.store import held_as, id_from_text
 from ....core.progress import Advance, task
 from ....core.store import Database
 from . import store
-from .api import MOST_IDS, Page, QuotaSpent, Refused, Video, VideoRequest, YouTube, describe
-from .comments import CommentPage, Record, replies_in, top_comment
+from .api import (
+    FAILING,
+    MOST_IDS,
+    Page,
+    QuotaSpent,
+    Refused,
+    Video,
+    VideoRequest,
+    YouTube,
+    comments_by_id,
+    describe,
+)
+from .comments import CommentPage, Record, count_at, replies_in, text_at, top_comment
 from .store import Bookmark
 
 log = logging.getLogger("saring")
 
 # Refusals of one video or thread, which must not hold up the rest.
-_OUT_OF_REACH = {"forbidden", "videoNotFound", "commentNotFound", "processingFailure"}
+_OUT_OF_REACH = {"forbidden", "videoNotFound", "commentNotFound"}
 _PAGE = 100
 _INLINE_REPLIES = 5
 _AS_TEXT: dict[str, Any] = {"maxResults": _PAGE, "textFormat": "plainText"}
@@ -34,7 +46,7 @@ _AS_TEXT: dict[str, Any] = {"maxResults": _PAGE, "textFormat": "plainText"}
 class QuotaEstimate(Tabular):
     """How much of YouTube's quota a run would use.
 
-    `comments` are not here yet. They take about `units`, or `most_units` in long threads.
+    `comments` are to be read. They take about `units`, or `most_units` in long threads.
     """
 
     videos: int
@@ -48,16 +60,19 @@ class FetchedComments(Tabular):
     """What a run on YouTube brought.
 
     `videos` were read to their end. `waiting` ones, which a run that `stopped` left, are next.
+    YouTube had a fault in reading the `failed` ones. `edited` comments gained a new version.
 
     `units` and `searches` are the quota that was used. `number` names the import, if any.
     """
 
     added: int = 0
+    edited: int = 0
     known: int = 0
     skipped: int = 0
     videos: int = 0
     comments_off: list[str] = field(default_factory=list)
     unavailable: list[str] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
     waiting: int = 0
     resumed: bool = False
     stopped: bool = False
@@ -81,8 +96,9 @@ def collect_youtube(
 ) -> FetchedComments:
     """Fetch the comments and replies of videos, of a channel's newest, or of those a search finds.
 
-    The same request goes on where it stopped, and once finished fetches only what is new. So does
-    one that names nothing, for all earlier videos. `refresh` reads finished videos again.
+    The same request goes on where it stopped, and once finished reads everything again for what is
+    new or edited. So does one that names nothing, for all earlier videos. With `refresh`, one that
+    goes on also reads its finished videos again.
     `announce` gets the estimate before any comment is asked for.
     """
     named = [videos] if isinstance(videos, str) else videos
@@ -96,14 +112,15 @@ def collect_youtube(
     api, run = YouTube(max_units), YouTubeRun(project, "YouTube")
     result = FetchedComments(resumed=bool(ids))
     try:
-        ids = ids or (request.find(api) if request.key else earlier)
-        if not (dry_run or result.resumed):
+        if refresh or not ids:
+            ids = [*dict.fromkeys([*ids, *(request.find(api) if request.key else earlier)])]
+        if not dry_run and (refresh or not result.resumed):
             with project.write() as db:
                 store.set_waiting(db, ids, request.key or "all")
         seen = describe(api, ids)
         result.unavailable = sorted({*ids} - {video.id for video in seen})
         with project.read() as db:
-            places = [_start(db, video, refresh) for video in seen]
+            places = [_start(db, video) for video in seen]
         result.estimate = _estimate(seen, places)
         if announce:
             announce(result.estimate)
@@ -120,8 +137,8 @@ def collect_youtube(
             f"YouTube shows no comments of {', '.join(ids[:5])}, which may be private, deleted or "
             "for members: check the link."
         )
-    result.added, result.known, result.skipped = (
-        run.tally[name] for name in ("added", "known", "skipped")
+    result.added, result.edited, result.known, result.skipped = (
+        run.tally[name] for name in ("added", "edited", "known", "skipped")
     )
     result.units, result.searches, result.number = api.units, api.searches, run.number
     with project.read() as db:
@@ -129,29 +146,30 @@ def collect_youtube(
     return result
 
 
-def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str]]]:
-    """Fetch comments by id, while the quota lasts. Yields the ids asked for, and those found."""
+def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str], int]]:
+    """Fetch comments by id, while the quota lasts.
+
+    Yields the ids asked for, those found, and how many of these have been edited.
+    """
     api, run = YouTube(), YouTubeRun(project, "YouTube lookup")
-    for start in range(0, len(ids), MOST_IDS):
-        batch = ids[start : start + MOST_IDS]
-        try:
-            page = api.get("comments", part="snippet", id=",".join(batch), textFormat="plainText")
-        except QuotaSpent:
-            return
-        with project.write(patient=True) as db:
-            lacking = [item for item in page["items"] if not held_as(db, item["id"], YOUTUBE)]
-            run.keep(db, CommentPage(lacking))
-        yield batch, {item["id"] for item in page["items"]}
+    with suppress(QuotaSpent):
+        for start in range(0, len(ids), MOST_IDS):
+            for asked, comments in comments_by_id(api, ids[start : start + MOST_IDS]):
+                before = run.tally["edited"]
+                with project.write(patient=True) as db:
+                    run.keep(db, CommentPage(comments), only_news=True)
+                yield asked, {comment["id"] for comment in comments}, run.tally["edited"] - before
 
 
-def _start(db: Database, video: Video, refresh: bool) -> Bookmark:
+def _start(db: Database, video: Video) -> Bookmark:
+    """A finished video is read again in full: no count shows an edit, or a deletion and a reply."""
     place = store.bookmark(db, video.id)
-    return Bookmark() if refresh and place.complete else place
+    return Bookmark() if place.complete else place
 
 
 def _estimate(videos: list[Video], places: list[Bookmark]) -> QuotaEstimate:
     due = [
-        max(video.comments - ((place.counted or 0) if place.complete else place.held), 0)
+        max(video.comments - (place.counted or 0), 0)
         for video, place in zip(videos, places, strict=True)
     ]
     units = sum(max(ceil(comments / _PAGE), 1) for comments in due)
@@ -168,16 +186,34 @@ class YouTubeRun:
         self.number: int | None = None
         self.tally = Counter[str]()
 
-    def keep(self, db: Database, page: CommentPage) -> None:
-        posts, number = [*page.posts()], self.number
-        number = number or record_import(db, "collected", self._source, None)
-        stored = extend_import(db, number, posts)
-        skipped = len(page.problems) + stored.forgotten
-        self.tally.update(added=stored.added, known=stored.known, skipped=skipped)
-        if self.tally["added"]:
+    def keep(self, db: Database, page: CommentPage, *, only_news: bool = False) -> None:
+        """With `only_news`, the import does not share in the comments that the project has."""
+        posts, edits = list[Post](), list[Post]()
+        for post in page.posts():
+            held = held_as(db, post.id or "", YOUTUBE)
+            if held and (version := _new_version(db, held, post)):
+                edits.append(version)
+            elif not (held and only_news):
+                posts.append(post)
+        number = self.number or record_import(db, "collected", self._source, None)
+        self.tally["skipped"] += len(page.problems)
+        for outcome, batch in (("added", posts), ("edited", edits)):
+            stored = extend_import(db, number, batch)
+            self.tally.update({outcome: stored.added}, known=stored.known, skipped=stored.forgotten)
+        if self.tally["added"] or self.tally["edited"]:
             self.number = number
         else:
             store.drop_import(db, number)
+
+
+def _new_version(db: Database, held: str, post: Post) -> Post | None:
+    """An edited comment as a post of its own, so that votes stay with the text that was seen."""
+    first, named = store.first_version(db, held), id_from_text(post.text)
+    if named == id_from_text(first["text"]):
+        return None
+    # A comment that was asked for by its id comes without its video.
+    video = {key: getattr(post, key) or first[key] for key in ("thread", "title", "url")}
+    return replace(post, id=f"{post.id}~{named.split('-')[1][:8]}", edit_of=held, **video)
 
 
 class _VideoReader:
@@ -185,70 +221,67 @@ class _VideoReader:
 
     def __init__(self, api: YouTube, run: YouTubeRun, video: Video, advance: Advance) -> None:
         self._api, self._run, self._video, self._advance = api, run, video, advance
+        self._failed = False
 
     def read(self, place: Bookmark, result: FetchedComments) -> None:
         try:
             self._read_threads(place)
-            result.videos += 1
+            result.videos += not self._failed
         except Refused as refusal:
             if refusal.reason == "commentsDisabled":
                 result.comments_off.append(self._video.id)
             elif refusal.reason in _OUT_OF_REACH:
                 result.unavailable.append(self._video.id)
+            elif refusal.reason == FAILING:
+                self._failed = True
             else:
                 raise
+        if self._failed:
+            result.failed.append(self._video.id)
         with self._run.project.write(patient=True) as db:
             store.set_waiting(db, [self._video.id], None)
 
     def _read_threads(self, place: Bookmark) -> None:
-        """Newest first. A later reading stops at known threads, once it has found as many comments
-        as the video has gained. Until then, the rest may be new replies to old threads."""
-        video, write, token = self._video, self._run.project.write, place.page_token
-        counted = place.counted if token else video.comments
-        enough = self._run.tally["added"] + video.comments - (place.counted or 0)
+        video, write = self._video, self._run.project.write
+        token, counted = place.page_token, place.counted or 0
         with write(patient=True) as db:
             if not place.held:
                 store.drop_threads(db, video.id)
             earlier = store.threads_read(db, video.id)
         asked = {"part": "snippet,replies", "videoId": video.id, "order": "time"}
         for page in self._pages("commentThreads", token, asked):
-            threads = page["items"]
-            long = [thread for thread in threads if _replies(thread) > len(replies_in(thread))]
-            whole = (
+            threads = [thread for thread in page["items"] if isinstance(thread, dict)]
+            long = [thread for thread in threads if _is_long(thread)]
+            whole = [
                 reply for thread in threads if thread not in long for reply in replies_in(thread)
-            )
+            ]
             with write(patient=True) as db:
-                # The last, because a pinned thread stands first however old it is.
-                known = bool(threads and held_as(db, threads[-1]["id"], YOUTUBE))
                 self._keep(db, [*map(top_comment, threads), *whole])
                 store.set_bookmark(db, video.id, Bookmark(token, counted))
             for thread in long:
-                replies, goes_on = earlier.get(thread["id"], (0, None))
+                replies, goes_on = earlier.get(_id_of(thread), (None, None))
                 if goes_on or replies != _replies(thread):
-                    self._read_replies(thread, replies if goes_on else _replies(thread), goes_on)
-            caught_up = place.complete and known and self._run.tally["added"] >= enough
-            token = None if caught_up else page.get("nextPageToken")
+                    self._read_replies(thread, goes_on)
+            token = text_at(page, "nextPageToken") or None
+            counted += sum(1 + _replies(thread) for thread in threads)
             with write(patient=True) as db:
                 store.set_bookmark(db, video.id, Bookmark(token, counted, complete=not token))
-            if caught_up:
-                return
 
-    def _read_replies(self, thread: Record, replies: int, token: str | None) -> None:
-        asked = {"part": "snippet", "parentId": thread["id"]}
+    def _read_replies(self, thread: Record, token: str | None) -> None:
+        parent, replies = _id_of(thread), _replies(thread)
         try:
-            for page in self._pages("comments", token, asked):
+            for page in self._pages("comments", token, {"part": "snippet", "parentId": parent}):
                 with self._run.project.write(patient=True) as db:
-                    self._keep(db, page["items"])
-                    goes_on = page.get("nextPageToken")
-                    store.set_thread(db, thread["id"], self._video.id, replies, goes_on)
+                    self._keep(db, [item for item in page["items"] if isinstance(item, dict)])
+                    goes_on = text_at(page, "nextPageToken") or None
+                    store.set_thread(db, parent, self._video.id, replies, goes_on)
         except Refused as refusal:
-            if refusal.reason not in _OUT_OF_REACH:
+            if refusal.reason == FAILING:
+                self._failed = True
+            elif refusal.reason in _OUT_OF_REACH:
+                log.warning("YouTube withholds the replies to %s (%s).", parent, refusal.reason)
+            else:
                 raise
-            log.warning(
-                "YouTube withholds the replies to %s (%s): --refresh asks for them again.",
-                thread["id"],
-                refusal.reason,
-            )
 
     def _pages(self, resource: str, token: str | None, asked: dict[str, Any]) -> Iterator[Page]:
         """From `token`, or from the start if YouTube no longer knows yesterday's."""
@@ -262,11 +295,20 @@ class _VideoReader:
         yield from pages
 
     def _keep(self, db: Database, comments: list[Record]) -> None:
-        before = self._run.tally["added"]
         self._run.keep(db, CommentPage(comments, self._video.id, self._video.about))
         store.count_held(db, self._video.id)
-        self._advance(self._run.tally["added"] - before)
+        self._advance(len(comments))
+
+
+def _id_of(thread: Record) -> str:
+    return text_at(thread, "id") or text_at(top_comment(thread), "id")
 
 
 def _replies(thread: Record) -> int:
-    return thread["snippet"].get("totalReplyCount", 0)
+    return count_at(thread, "snippet", "totalReplyCount") or 0
+
+
+def _is_long(thread: Record) -> bool:
+    """Whether it has more replies than it carries, or may have, for lack of their count."""
+    total = count_at(thread, "snippet", "totalReplyCount")
+    return bool(_id_of(thread)) and (total is None or total > len(replies_in(thread)))

@@ -1,6 +1,7 @@
 """The SQL of how far each video and thread has been read."""
 
 from collections.abc import Iterable, Sequence
+from sqlite3 import Row
 from typing import NamedTuple
 
 from ....core.store import Database
@@ -11,7 +12,7 @@ _HELD = "(SELECT count(*) FROM posts WHERE platform = 'youtube' AND thread = you
 class Bookmark(NamedTuple):
     """How far a video has been read.
 
-    `counted` is YouTube's count of its comments at that time, and `held` how many the project has.
+    `counted` comments stood before that page, and `held` is how many the project has.
     """
 
     page_token: str | None = None
@@ -74,6 +75,10 @@ def set_thread(db: Database, thread: str, video: str, replies: int, token: str |
 
 def drop_threads(db: Database, video: str) -> None:
     db.execute("DELETE FROM youtube_threads WHERE video = ?", [video])
+
+
+def first_version(db: Database, post: str) -> Row:
+    return db.execute("SELECT text, thread, title, url FROM posts WHERE id = ?", [post]).fetchone()
 
 
 def drop_import(db: Database, number: int) -> None:

@@ -23,7 +23,8 @@ def refusal(status, reason, message="no"):
 class FakeYouTube(ThreadingHTTPServer):
     """`script` says what to do with the next requests for comments; None is to answer properly.
 
-    An entry is (status, body), "stall", "empty", or a function to call first.
+    An entry is (status, body), "stall", "empty", or a function to call first. `missing` is the
+    refusal for ids of which one is unknown, and `spoil` may change any answer.
     """
 
     daemon_threads = True
@@ -33,6 +34,7 @@ class FakeYouTube(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.videos, self.refused, self.script, self.paths = {}, {}, [], []
         self.calls, self.quota, self.made = Counter(), 10_000, 0
+        self.missing, self.spoil = None, lambda resource, body: body
         self.closing = threading.Event()
 
     def video(self, threads=0, texts=()):
@@ -85,7 +87,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(200, {"items": [], "nextPageToken": f"0{self.token}"})
         if not self.token.isdigit():
             return self.answer(*refusal(400, "invalidPageToken"))
-        return self.answer(*(step or getattr(self, resource)()))
+        status, body = step or getattr(self, resource)()
+        return self.answer(status, site.spoil(resource, body))
 
     def answer(self, status, body):
         data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
@@ -162,6 +165,8 @@ class Handler(BaseHTTPRequestHandler):
     def comments(self):
         known = self.server.comments()
         if "id" in self.asked:
+            if self.server.missing and {*self.asked["id"].split(",")} - known.keys():
+                return refusal(*self.server.missing)
             return 200, {"items": [self.resource(known[key]) for key in self.by_ids(known)]}
         return self.page(self.replies(known[self.asked["parentId"]]), 100)
 
@@ -180,6 +185,8 @@ class Handler(BaseHTTPRequestHandler):
 
     def search(self):
         assert self.asked["type"] == "video"
+        if "search" in self.server.refused:
+            return refusal(*self.server.refused["search"])
         matching = [video for video in self.server.videos if self.asked["q"] in video]
         return self.page([{"id": {"videoId": video}} for video in matching], 50)
 

@@ -4,16 +4,27 @@ import shlex
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import openpyxl
 import pytest
 
-from saring.collect import import_posts, list_imports, undo_import
+from saring import annotate
+from saring.collect import (
+    export_posts,
+    filter_posts,
+    import_posts,
+    list_imports,
+    look_up,
+    plan_lookup,
+    undo_import,
+)
 from saring.collect.sources.youtube import api
 from saring.collect.sources.youtube.api import video_id
 from saring.collect.youtube import collect_youtube
 from saring.core import InputError, ServerError, init_project
+from saring.core.tables import read_table
 from saring.workflow import forget, plan_forgetting, status
 
 
@@ -80,23 +91,138 @@ def test_it_gets_every_reply_with_its_context(project, youtube, busy, whole, exp
     assert reply["url"] == f"https://www.youtube.com/watch?v={busy}&lc={reply['id']}"
 
 
-def test_a_later_run_fetches_only_what_is_new(project, youtube, busy, whole):
+@pytest.fixture
+def recheck(project, tmp_path):
+    def run():
+        export_posts(project, tmp_path / "posts.jsonl")
+        return look_up(project, plan_lookup(project, tmp_path / "posts.jsonl", recheck=True))
+
+    return run
+
+
+def test_a_later_run_adds_only_what_is_new(project, youtube, busy, whole):
     collect_youtube(project, busy)
-    assert (collect_youtube(project, busy).units, len(list_imports(project))) == (2, 1)
+    assert (collect_youtube(project, busy).added, len(list_imports(project))) == (0, 1)
     youtube.comment(busy)
-    again = collect_youtube(project)
-    assert (again.added, again.units, again.estimate.comments) == (1, 2, 1)
     youtube.comment(busy, to=youtube.videos[busy][1])  # under an old thread, on the last page
-    assert (collect_youtube(project, busy).units, youtube.calls["comments"]) == (4, 4)
+    again = collect_youtube(project)
+    assert again.added == 2 and again.estimate.units <= again.units <= again.estimate.most_units
     whole()
 
 
-def test_refresh_finds_a_reply_that_a_deletion_hid(project, youtube, busy):
+def test_a_deletion_hides_no_new_reply(project, youtube, busy):
     collect_youtube(project, busy)
-    del youtube.videos[busy][2]
-    youtube.comment(busy, to=youtube.videos[busy][1])
-    assert collect_youtube(project, busy).added == 0
-    assert collect_youtube(project, busy, refresh=True).added == 1
+    long, short, *_ = youtube.videos[busy]
+    del youtube.videos[busy][2], long["replies"][9]
+    youtube.comment(busy, to=short)
+    youtube.comment(busy, to=long)
+    assert collect_youtube(project, busy).added == 2
+
+
+def test_refresh_also_reads_the_videos_that_a_stopped_run_finished(project, youtube, busy):
+    videos = [youtube.video(threads=1), busy]
+    for refresh in (False, True):
+        assert collect_youtube(project, videos, max_units=3).waiting == 1
+        youtube.comment(videos[0], f"baharu {refresh}")
+        assert collect_youtube(project, videos, refresh=refresh).videos == 1 + refresh
+
+
+@pytest.mark.parametrize("by", ["lookup", "video"])
+def test_an_edit_is_a_new_version_and_votes_stay_with_the_old(
+    project, youtube, invent, write_csv, exported, recheck, tmp_path, by
+):
+    *texts, later = invent(4)
+    video = youtube.video(texts=texts)
+    collect_youtube(project, video)
+    _, spaced, edited = youtube.videos[video]
+    votes = write_csv("votes.csv", ["id", "ali", "mei"], [(edited["id"], "hate", "hate")])
+    annotate.import_votes(project, votes, "r1")
+    edited["text"], spaced["text"] = later, f" {spaced['text']}\n"
+    again = recheck if by == "lookup" else lambda: collect_youtube(project)
+    assert [again().edited, again().edited] == [1, 0]
+    filter_posts(project)
+    first, _, _, version = exported(project)
+    assert (first["text"], version["text"], version["status"]) == (texts[2], later, "repeat")
+    assert version["edit_of"] == first["id"] == edited["id"]
+    assert all(version[key] == first[key] for key in ("thread", "title", "url"))
+    annotate.export_votes(project, tmp_path / "votes.csv")
+    assert {row.cells["item"] for row in read_table(tmp_path / "votes.csv").rows} == {first["id"]}
+
+    youtube.videos[video].remove(edited)
+    assert recheck().gone == [first["id"]]
+    forget(project, plan_forgetting(project, [first["id"]], keep_copies=True))
+    youtube.videos[video].append(edited)
+    collect_youtube(project, video)
+    assert len(exported(project)) == 2
+
+
+@pytest.mark.parametrize("refusal", [(404, "commentNotFound"), (403, "forbidden")])
+def test_a_missing_comment_is_gone_and_its_neighbours_are_not(project, youtube, recheck, refusal):
+    video = youtube.video(threads=60)
+    collect_youtube(project, video)
+    youtube.missing, deleted = refusal, youtube.videos[video].pop(30)
+    done = recheck()
+    assert (done.found, done.gone, done.left) == (59, [deleted["id"]], 0)
+
+
+def test_a_key_that_is_forbidden_everything_makes_no_comment_gone(
+    project, youtube, recheck, monkeypatch
+):
+    collect_youtube(project, youtube.video(threads=3))
+    monkeypatch.setattr(
+        youtube.RequestHandlerClass, "videos", lambda _: youtube.refusal(403, "forbidden")
+    )
+    youtube.script = [youtube.refusal(403, "forbidden")] * 9
+    with pytest.raises(ServerError, match="holds your key"):
+        recheck()
+
+
+def test_a_spent_search_quota_is_named_and_not_retried(project, youtube, saring):
+    youtube.refused["search"] = 429, "rateLimitExceeded", "Limit 'Search Queries per day' exceeded"
+    ran = saring("-C", project.root, "collect", "youtube", "--search", "ayam")
+    assert "quota is spent" in ran.out and youtube.calls["search"] == 1
+
+
+def without(value, field, instead):
+    if isinstance(value, list):
+        return [without(entry, field, instead) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: without(inner, field, instead) for key, inner in value.items() if key != field}
+    return kept | (instead if field in value else {})
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        "id",
+        "snippet",
+        "topLevelComment",
+        "totalReplyCount",
+        "replies",
+        "textDisplay",
+        "statistics",
+        "contentDetails",
+        "videoId",
+        "uploads",
+        "authorChannelId",
+    ],
+)
+def test_an_item_may_lack_any_field(project, youtube, recheck, field):
+    video = youtube.video(threads=2)
+    for _ in range(6):
+        youtube.comment(video, to=youtube.videos[video][0])
+    collect_youtube(project, video)
+    for instead, where in (({}, "comment"), ({field: None}, "comment"), ({}, "")):
+        youtube.spoil = lambda resource, body, instead=instead, where=where: (
+            without(body, field, instead) if resource.startswith(where) else body
+        )
+        for request in ({"search": "video"}, {"channel": "@saluran"}):
+            with suppress(InputError):  # No video can be told.
+                done = collect_youtube(project, **request)
+                assert (done.added, done.edited) == (0, 0)
+                assert done.known == 8 or field not in ("totalReplyCount", "replies", "statistics")
+        assert recheck().gone == []
 
 
 @pytest.mark.parametrize("daily", [3, 5])
@@ -144,15 +270,19 @@ def test_a_channel_passes_over_closed_videos_and_counts_them(project, youtube, n
     assert done.waiting == done.searches == 0 and "--max-videos" in caplog.text
 
 
-def test_a_video_or_thread_that_keeps_failing_holds_up_no_other(project, youtube, busy, caplog):
+def test_a_video_or_thread_that_keeps_failing_holds_up_no_other(
+    project, youtube, busy, caplog, saring
+):
     failing, last = youtube.video(threads=1), youtube.video(threads=1)
     youtube.refused = {failing: (400, "processingFailure")}
     youtube.script = [None, youtube.refusal(403, "forbidden")]
     done = collect_youtube(project, [busy, failing, last])
-    assert (done.added, done.unavailable, done.waiting) == (491 - 6 + 1, [failing], 0)
+    assert (done.added, done.unavailable, done.failed) == (491 - 6 + 1, [], [failing])
     assert "withholds the replies" in caplog.text
+    ran = saring("-C", project.root, "collect", "youtube", failing)
+    assert ran.status == 1 and "again later" in ran.out and "deleted" not in ran.out + ran.err
     youtube.refused = {}
-    assert collect_youtube(project, refresh=True).added == 6 + 1
+    assert collect_youtube(project).added == 6 + 1
 
 
 def test_what_does_not_exist_is_an_error(project, youtube):
@@ -167,6 +297,7 @@ def test_passing_faults_and_empty_pages_lose_nothing(project, youtube, busy, who
     monkeypatch.setattr(api, "TIMEOUT_SECONDS", 1)
     limited = youtube.refusal(403, "rateLimitExceeded")
     youtube.script = ["empty", (503, "down"), "stall", None, limited, (200, "<html>"), "empty"]
+    youtube.script += [None, youtube.refusal(400, "processingFailure")] * 2
     collect_youtube(project, busy)
     whole()
     assert not youtube.script
