@@ -1,6 +1,7 @@
 """A dataset on the Hugging Face Hub, as splits to train on."""
 
 import logging
+import re
 from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
@@ -24,6 +25,8 @@ from .splits import (
 
 log = logging.getLogger("saring")
 _MOST_LABELS = 100
+_CARD = "README.md"
+_WITH_CONFIG = re.compile(r"(..+):([^:/\\]+)")
 # Pairs of a post's id and its split.
 Placed = Container[tuple[str, str]]
 
@@ -38,19 +41,26 @@ def hub_splits(
 ) -> Splits:
     """Load the splits of a Hub dataset or a folder. A published release keeps its digest.
 
-    `known` gives the posts that a stored model set aside, in place of splitting anew.
+    `dataset` may end in a colon and the name of a configuration. `known` gives the posts that a
+    stored model set aside, in place of splitting anew.
     """
-    local = Path(dataset).expanduser()
-    if revision and local.is_dir():
-        raise InputError(f"{dataset} is a folder, which has no revisions: leave out --revision.")
-    folder = local if local.is_dir() else _download(dataset, revision)
-    name = local.resolve().name if local.is_dir() else dataset
-    # A download's folder is named after its commit, which, unlike a branch, cannot move.
-    commit = None if local.is_dir() else folder.name
+    named = None if Path(dataset).expanduser().is_dir() else _WITH_CONFIG.fullmatch(dataset)
+    source, config = named.groups() if named else (dataset, None)
+    local = Path(source).expanduser()
+    if local.is_dir():
+        if revision:
+            raise InputError(f"{source} is a folder, which has no revisions: leave out --revision.")
+        folder, name, commit = local, local.resolve().name + dataset.removeprefix(source), None
+        chosen = _configuration(folder, source, config)
+    else:
+        card = _download(source, revision, [_CARD])
+        # A download's folder is named after its commit, which, unlike a branch, cannot move.
+        name, commit, chosen = dataset, card.name, _configuration(card, source, config)
+        folder = _download(source, commit, _needed(chosen.get("data_files")))
     if _is_release(folder) and not (text_column or label_column):
         splits = splits_of(read_release(folder))
         return replace(splits, origin=replace(splits.origin, dataset=name, revision=commit))
-    labels, parts = _read(folder, name, text_column, label_column)
+    labels, parts = _read(folder, name, chosen, text_column, label_column)
     train, validation, test = _completed(parts, name, known)
     origin = Origin(None, fingerprint(labels, train, validation, test), name, commit)
     return Splits(label_question(labels), train, validation, test, origin)
@@ -61,11 +71,60 @@ def _is_release(folder: Path) -> bool:
     return manifest.is_file() and b'"seal"' in manifest.read_bytes()
 
 
-def _download(dataset: str, revision: str | None) -> Path:
+def _configuration(folder: Path, dataset: str, name: str | None) -> dict[str, Any]:
+    """The arguments with which `load_dataset` reads one of the configurations on the card."""
+    from datasets.data_files import sanitize_patterns
+    from datasets.utils.metadata import MetadataConfigs
+    from huggingface_hub import DatasetCard
+    from yaml import YAMLError
+
+    configs, default = MetadataConfigs(), None
+    try:
+        if (folder / _CARD).is_file():
+            metadata: Any = DatasetCard.load(folder / _CARD).data
+            configs = MetadataConfigs.from_dataset_card_data(metadata)
+            default = configs.get_default_config_name()
+    except (ValueError, YAMLError) as error:
+        raise _unloadable(dataset, error) from error
+    if name is None and len(configs) < 2:
+        return {}
+    if not configs:
+        raise InputError(f"{dataset} has no configurations: leave out :{name}.")
+    if (name := name or default or "") not in configs:
+        raise InputError(
+            f"{dataset} has the configurations {some(configs, 30)}: name one, as in "
+            f"--dataset {dataset}:{next(iter(configs))}."
+        )
+    # Where any configuration names a folder in place of its files, datasets needs them all.
+    if any("data_files" not in config or "data_dir" in config for config in configs.values()):
+        return {"name": name}
+    return {"name": name, "data_files": sanitize_patterns(configs[name]["data_files"])}
+
+
+def _needed(data_files: dict[str, list[str]] | None) -> list[str] | None:
+    """Patterns of the files to download, or None for all. The client's globs differ past a `*`."""
+    if not data_files:
+        return None
+    paths = (path.removeprefix("./") for split in data_files.values() for path in split)
+    return [_CARD, *(re.sub(r"[*?\[].*", "*", path) for path in paths)]
+
+
+def _unloadable(name: str, error: Exception) -> InputError:
+    return InputError(
+        f"{name} cannot be loaded ({str(error).splitlines()[0]}): "
+        "download one of its files, and use `saring corpus import`."
+    )
+
+
+def _download(dataset: str, revision: str | None, patterns: list[str] | None) -> Path:
     from huggingface_hub import snapshot_download
 
     try:
-        return Path(snapshot_download(dataset, repo_type="dataset", revision=revision))
+        return Path(
+            snapshot_download(
+                dataset, repo_type="dataset", revision=revision, allow_patterns=patterns
+            )
+        )
     except Exception as error:  # The Hub's client has no one base for its errors.
         raise ServerError(
             f"The dataset {dataset} could not be downloaded at {revision or 'main'} "
@@ -75,7 +134,11 @@ def _download(dataset: str, revision: str | None) -> Path:
 
 
 def _read(
-    folder: Path, name: str, text_column: str | None, label_column: str | None
+    folder: Path,
+    name: str,
+    config: dict[str, Any],
+    text_column: str | None,
+    label_column: str | None,
 ) -> tuple[tuple[str, ...], dict[str, list[Example]]]:
     import datasets
     from datasets.exceptions import DatasetsError
@@ -84,12 +147,11 @@ def _read(
     # A cache of its own, because datasets would give a changed folder's old rows.
     with TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         try:
-            loaded: Any = datasets.load_dataset(str(folder), cache_dir=cache, keep_in_memory=True)
+            loaded: Any = datasets.load_dataset(
+                str(folder), cache_dir=cache, keep_in_memory=True, **config
+            )
         except (OSError, ValueError, RuntimeError, DatasetsError) as error:
-            raise InputError(
-                f"{name} cannot be loaded ({str(error).splitlines()[0]}): "
-                "download one of its files, and use `saring corpus import`."
-            ) from error
+            raise _unloadable(name, error) from error
     if "train" not in loaded:
         raise InputError(f"{name} has no train split, only {some(loaded)}: choose another.")
     header = Table(Path(name), loaded["train"].column_names, iter(()))

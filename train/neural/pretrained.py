@@ -1,6 +1,7 @@
 """Loading an encoder from the Hub or from a folder, and trimming its vocabulary."""
 
 import json
+import os
 from collections.abc import Generator
 from contextlib import contextmanager
 from itertools import chain
@@ -19,6 +20,9 @@ LANGUAGES = ("ms", "en", "id")
 _WORDS_PER_LANGUAGE = 40_000
 # Slang and misspellings, which no word list has, are spelt with short pieces.
 _SHORT_PIECE = 3
+# For a model with only .bin weights, transformers would have the Hub open a pull request that
+# converts them, with the user's token. This variable is its only switch.
+os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
 
 
 def load_pretrained(
