@@ -28,7 +28,7 @@ from ..platforms.llm import (
     Endpoint,
     Message,
     Prompt,
-    Unanswered,
+    RequestFailed,
     base_url,
     instructions_for,
     part_in,
@@ -144,7 +144,7 @@ class _Asker:
         url: str,
         retry: bool,
     ) -> None:
-        self._project, self.answered, self._faults = project, 0, list[Unanswered]()
+        self._project, self.answered, self._faults = project, 0, list[RequestFailed]()
         self.model, self._failures = model, Counter[str]()
         kinds, self._texts = _askable(project, db, round_), store.posts_for_models(db, round_)
         self.run = _begin(project, db, round_, model, url, kinds, self._texts)
@@ -246,7 +246,7 @@ class _Asker:
                 self._failures[answer.failure] += 1
             else:
                 self._has_voted = True
-        except Unanswered as fault:
+        except RequestFailed as fault:
             answer = ModelAnswer(failure=UNANSWERED)
             self._faults.append(fault)
             log.warning("No answer about post %s (%s).", post, fault)

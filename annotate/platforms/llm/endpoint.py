@@ -51,7 +51,7 @@ _CURES = {
 }
 
 
-class Unanswered(ServerError):
+class RequestFailed(ServerError):
     """The failure of one request. Others may still be answered."""
 
 
@@ -109,7 +109,7 @@ class Endpoint:
         self._session.close()
 
     def ask(self, prompt: Prompt, messages: Sequence[Message]) -> ModelAnswer:
-        """Raises `Unanswered`, or a `ServerError` that every further request would meet too."""
+        """Raises `RequestFailed`, or a `ServerError` that every further request would meet too."""
         answer, tokens_read = self._reply(prompt, messages)
         if tokens_read:
             self._check_all_is_read(messages, tokens_read)
@@ -142,7 +142,7 @@ class Endpoint:
                 self._reply(prompt, [system, example, *rest]).tokens_read
                 for example in (first, doubled)
             ]
-        except Unanswered:
+        except RequestFailed:
             return False
         return counts[0] == counts[1] > 0
 
@@ -153,12 +153,12 @@ class Endpoint:
         try:
             return retry(request, self.url, RETRY_SECONDS, self._pause)
         except TransientError as error:
-            raise Unanswered(str(error)) from None
+            raise RequestFailed(str(error)) from None
 
     def _pause(self, seconds: float) -> None:
         # Jitter keeps the threads from all coming back at once.
         if self.stopped.wait(seconds * random.uniform(1, 1.25)):
-            raise Unanswered("the run was stopped")
+            raise RequestFailed("the run was stopped")
 
     def _request(self, prompt: Prompt, messages: Sequence[Message], *, with_schema: bool) -> _Reply:
         parameters = self.parameters
@@ -200,7 +200,7 @@ class Endpoint:
                     "after that."
                 )
             raise TransientError(why, pause)
-        raise Unanswered(why)
+        raise RequestFailed(why)
 
     def _accepted(self, parameters: dict[str, Any], complaint: str) -> dict[str, Any]:
         """`parameters` as a reasoning model that sent this complaint would take them."""
@@ -225,7 +225,7 @@ class Endpoint:
                 content, self._reached = b"", True
                 for chunk in response.iter_content(65_536):
                     if len(content := content + chunk) > _MOST_BYTES:
-                        raise Unanswered("its answer was over a megabyte")
+                        raise RequestFailed("its answer was over a megabyte")
                 return response, content.decode(errors="replace")
         except requests.exceptions.SSLError:
             raise ServerError(
