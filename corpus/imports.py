@@ -22,6 +22,7 @@ from .splits import SPLITS
 
 log = logging.getLogger("saring")
 
+_AUGMENTED = ("mapped", "model-labelled", "duplicate", "shuffle")
 _SPLIT = Role("split", "split")
 SPLIT_NAMES = dict.fromkeys(("dev", "val", "valid"), "validation") | {name: name for name in SPLITS}
 
@@ -79,6 +80,13 @@ def import_corpus(
     label = LABEL.named(label_column)
     reading = Reading.of(project.settings, text_column, id_column, platform, day_first)
     table = reading.table(content := open_content(file, TableOptions(encoding, delimiter, sheet)))
+    if [*table.columns] == ["text", "label", "origin"] and all(
+        row.cells["origin"] in _AUGMENTED for row in table.all_rows()
+    ):
+        raise InputError(
+            f"{table.path.name} has the rows that `train augment` added, which must not reach a "
+            "test split: to train on them, give that command --keep NAME."
+        )
     if not (reading.text.candidates(table.columns) or label.candidates(table.columns)):
         table = read_table(content, label)
     return import_table(

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saring import corpus, train
+from saring import collect, corpus, train
+from saring.corpus.selection import select_rows
 from saring.corpus.splits import SPLITS, Unit, place
 from saring.corpus.threads import place_by_thread
 from saring.train.data.splits import resamples
@@ -99,6 +100,19 @@ def test_posts_of_a_leaking_release_keep_their_splits(project, comments, release
     trained = {video(post) for post, row in second.items() if row["split"] == "train"}
     tested = [post for post in second.keys() - first if second[post]["split"] == "test"]
     assert tested and trained.isdisjoint(map(video, tested))
+
+
+def test_a_models_labels_bring_no_held_out_video_into_train(
+    project, comments, release, invent, write_csv
+):
+    comments(200, videos=20)
+    trained = {video(post) for post, row in release("1.0.0").items() if row["split"] == "train"}
+    more = [(f"v{n}-m", text, f"v{n}") for n, text in enumerate(invent(20, seed="m"))]
+    collect.import_posts(project, write_csv("more.csv", ["id", "text", "video_id"], more))
+    labels = {post: ("hate", "models") for post, _, _ in more}
+    with project.write() as db:
+        rows = select_rows(project, db, 1, as_given=False, by_model=labels).rows
+    assert {video(row["id"]) for row in rows if row["id"] in labels} == trained
 
 
 def test_gold_under_every_video_and_copies_between_them_cause_no_leak():

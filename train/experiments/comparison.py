@@ -15,8 +15,16 @@ from ..data.splits import leakage_in, question_in, resamples
 from ..recipes.catalogue import in_words, load_recipe
 from ..recipes.recipe import Recipe
 from .report import write_comparison
-from .results import Comparison, Result, combined, majority_class, paired_tests, result_of
-from .trials import Augmentation, Trial, run_trials
+from .results import (
+    Comparison,
+    Result,
+    combined,
+    majority_class,
+    paired_tests,
+    result_of,
+    succeeded,
+)
+from .trials import Augmentation, Trial, TrialResult, run_trials
 
 Entries = Mapping[str, tuple[Recipe, Augmentation | None]]
 
@@ -102,6 +110,18 @@ def compare_entries(
     ]
     done = run_trials(project, trials, jobs=plan.jobs, scheduler=plan.scheduler)
     outcomes = {name: done[place :: len(entries)] for place, name in enumerate(entries)}
+    for name, given in outcomes.items():
+        collapsed = [run for run in given if isinstance(run, TrialResult) and run.collapsed]
+        # To leave them out would flatter an unstable recipe. One that never trains has no scores.
+        if collapsed and any(map(succeeded, given)):
+            outcomes[name] = [
+                run if isinstance(run, str) else replace(run, collapsed=None) for run in given
+            ]
+            notes = [
+                *notes,
+                f"{len(collapsed)} of {len(given)} runs of {name} gave every post one label, and "
+                "count in its figures.",
+            ]
     if ensembles:
         outcomes |= {
             "majority vote": combined(outcomes, parts, "vote"),

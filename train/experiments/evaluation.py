@@ -246,7 +246,8 @@ class Mistake:
 class Evaluation(Tabular):
     """A model's scores on labelled posts, overall and `by` column, with its worst `mistakes`.
 
-    `seen` counts posts that the model was trained or tuned on; None if that cannot be told.
+    `seen` counts posts that the model was trained or tuned on; None if that cannot be told. They
+    are left out, unless a split was named or there are no others.
     `harmless` is the label whose posts `false_alarms` counts. `release` is the version whose posts
     were scored, unless they were a file's. A question's model has no harmless label, and a multi's
     no `calibration`. `leakage` says so if a release's posts share videos or threads with those that
@@ -294,6 +295,8 @@ def evaluate(
     loaded = load_model(project, model)
     info, problem, scored = loaded.info, loaded.info.problem, None
     source = source_release(project, info) if project and file is None else None
+    # A split that is named, or the model's own test split, is scored whole.
+    whole = split is not None or (file is None and not release)
     if file is not None:
         cases = _cases_in_file(project, file, info, by, text_column, label_column, mapping)
     elif project and (scored := open_release(project, release) if release else source):
@@ -304,6 +307,7 @@ def evaluate(
             f"The release that {info.name} learned from is not here, or it had none: give a "
             "labelled FILE or a project's --release, or run `saring train benchmark`."
         )
+    cases, seen = _unseen(project, loaded, cases, whole=whole)
     probabilities = loaded.probabilities_with_progress([case.text for case in cases])
     truth = np.array([case.label for case in cases])
     predicted = problem.decide(probabilities, info.threshold)
@@ -324,7 +328,7 @@ def evaluate(
             _mistake(loaded, cases[row], predicted[row], float(confidence[row]))
             for row in worst[:mistakes]
         ],
-        _seen(project, loaded, cases),
+        seen,
         harmless,
         scores.intervals(),
         scored.version if scored else None,
@@ -390,19 +394,26 @@ def _mistake(model: Model, case: Case, predicted: np.ndarray, confidence: float)
 
 
 def _leakage(source: Release, scored: Release, cases: list[Case]) -> str | None:
-    """Posts that the model learned from itself are left to `_seen`."""
+    """Posts that the model learned from itself are left to `_unseen`."""
     seen = {row["id"] for row in source.records(columns=["id"]) if row["split"] != "test"}
     tested = [case.id for case in cases if case.id not in seen]
     return leakage([(tested, seen)], source.threads | scored.threads)
 
 
-def _seen(project: Project | None, model: Model, cases: list[Case]) -> int | None:
+def _unseen(
+    project: Project | None, model: Model, cases: list[Case], *, whole: bool
+) -> tuple[list[Case], int | None]:
+    """Give the cases to score, and the number that the model has seen."""
     exposure = exposure_of(project, model)
-    if seen := sum(exposure.has_seen([case.text for case in cases])):
+    has_seen = exposure.has_seen([case.text for case in cases])
+    unseen = [case for case, known in zip(cases, has_seen, strict=True) if not known]
+    scored = cases if whole or not unseen else unseen
+    if seen := sum(has_seen):
         log.warning(
-            "%s was trained or tuned on %s of these %s posts or near copies, which flatters it.",
+            "%s was trained or tuned on %s of these %s posts or near copies, %s.",
             model.info.name,
             f"{seen:,}",
             f"{len(cases):,}",
+            "which flatters it" if scored is cases else "so those are left out",
         )
-    return seen if exposure.whole else None
+    return scored, seen if exposure.whole else None

@@ -6,7 +6,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
 from itertools import compress
@@ -23,6 +23,7 @@ from ..data.splits import Example, Splits, are_copies, fingerprint
 from ..executors import each_result, worker_cache
 from ..metrics import Threshold
 from ..model.run import run_recipe
+from ..neural.settings import encoder_commits
 from ..recipes.recipe import Recipe
 
 log = logging.getLogger("saring")
@@ -135,6 +136,7 @@ class TrialResult:
     training_seconds: float = 0
     prediction_seconds: float = 0
     added: int = 0
+    encoder_commits: dict[str, str] = field(default_factory=dict)
 
 
 def run_trials(
@@ -142,7 +144,30 @@ def run_trials(
 ) -> list[TrialResult | str]:
     """Give each trial's result or, if it failed, why. A failure is tried again next time."""
     paths = [project.experiments / "runs" / f"{trial.key()}.json" for trial in trials]
-    missing = {path: trial for path, trial in zip(paths, trials, strict=True) if not path.exists()}
+    waiting, failures = dict(zip(paths, trials, strict=True)), dict[Path, str]()
+    # A run may download a newer encoder, which outdates the runs that were kept.
+    while missing := {path: trial for path, trial in waiting.items() if not _is_done(path, trial)}:
+        failures |= _run(project, missing, jobs, scheduler)
+        waiting = {path: trial for path, trial in waiting.items() if path not in missing}
+    return [failures.get(path) or _kept(path) for path in paths]
+
+
+def _kept(path: Path) -> TrialResult:
+    return TrialResult(**json.loads(path.read_bytes()))
+
+
+def _is_done(path: Path, trial: Trial) -> bool:
+    """Whether the trial has a result, from the commits of its encoders that are now here."""
+    if not path.exists():
+        return False
+    then, current = _kept(path).encoder_commits, encoder_commits(trial.recipe)
+    return all(current.get(name, commit) == commit for name, commit in then.items())
+
+
+def _run(
+    project: Project, missing: dict[Path, Trial], jobs: int, scheduler: str | None
+) -> dict[Path, str]:
+    """Keep each trial's result at its path, and give the failures."""
     failures: dict[Path, str] = {}
     # A cluster's workers need not see the project's folder.
     attempt = partial(_attempt, cache=None if scheduler else project.cache)
@@ -156,7 +181,7 @@ def run_trials(
                     log.warning("A run of %s failed: %s", missing[path].recipe.name, why)
                 failures[path] = why
             advance(1)
-    return [failures.get(path) or TrialResult(**json.loads(path.read_bytes())) for path in paths]
+    return failures
 
 
 def _attempt(trial: Trial, cache: Path | None) -> TrialResult:
@@ -178,4 +203,5 @@ def _attempt(trial: Trial, cache: Path | None) -> TrialResult:
             training_seconds=adding + run.seconds,
             prediction_seconds=(time.monotonic() - started) * len(run.test.posts) / len(timed),
             added=len(added),
+            encoder_commits=encoder_commits(trial.recipe),
         )

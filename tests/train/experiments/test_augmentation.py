@@ -57,6 +57,8 @@ def test_augment_compares_every_method(noisy, write_csv, invent, tmp_path):
     assert added["+ duplicate"] == added["+ shuffle"] > 40
     origins = Counter(row.cells["origin"] for row in read_table(tmp_path / "added.csv").rows)
     assert origins == {"mapped": 5, "model-labelled": 10}
+    with pytest.raises(InputError, match="must not reach a test split"):
+        corpus.import_corpus(noisy, tmp_path / "added.csv")
 
 
 def test_the_teacher_sees_no_held_out_post(noisy, splits, invent, monkeypatch):

@@ -12,7 +12,7 @@ from saring.core import InputError
 from saring.train.data.splits import resamples
 from saring.train.detectors.blend import combine
 from saring.train.experiments import compare, sweep, trials
-from saring.train.experiments.results import holm, mean_of, p_value
+from saring.train.experiments.results import holm, majority_class, mean_of, p_value
 
 
 @pytest.mark.parametrize("plan", [(4, None), (None, 5)])
@@ -93,6 +93,39 @@ def test_only_what_is_missing_is_run_and_a_failure_loses_nothing(noisy, variant,
     assert ngram.by_run[:2] == before.by_run
     assert (fails.runs, fails.macro_f1.value, "min_posts" in fails.failures[0]) == (0, None, True)
     assert (flat.runs, flat.failures[0]) == (0, "It called every post 'non-hate'.")
+
+
+def test_a_collapsed_run_lowers_its_recipes_mean(noisy, monkeypatch):
+    attempt = trials._attempt
+
+    def unstable(trial, cache):
+        if trial.recipe.seed % 2:
+            return replace(majority_class(trial.splits), collapsed="non-hate")
+        return attempt(trial, cache)
+
+    monkeypatch.setattr(trials, "_attempt", unstable)
+    done = compare(noisy, ["ngram"], release="1.0.0", splits=2)
+    (result,) = done.results
+    assert result.runs == 2 and min(result.by_run) in done.baseline.by_run
+    assert result.macro_f1.value == pytest.approx(sum(result.by_run) / 2)
+    assert "1 of 2 runs of ngram gave every post one label" in done.notes[0]
+
+
+def test_a_newer_encoder_outdates_the_runs_that_were_kept(noisy, monkeypatch):
+    downloaded, on_the_hub, used = {}, {"encoder": "old"}, []
+
+    def attempt(trial, cache):
+        downloaded.update(on_the_hub)
+        used.append(downloaded["encoder"])
+        return replace(majority_class(trial.splits), encoder_commits={**downloaded})
+
+    monkeypatch.setattr(trials, "_attempt", attempt)
+    monkeypatch.setattr(trials, "encoder_commits", lambda _: downloaded)
+    compare(noisy, ["ngram"], release="1.0.0", splits=2)
+    on_the_hub["encoder"] = "new"
+    for _ in range(2):
+        compare(noisy, ["ngram"], release="1.0.0", splits=3)
+    assert used == ["old"] * 2 + ["new"] * 3
 
 
 @pytest.mark.parametrize("plan", [{"splits": 0}, {"folds": 2}, {"splits": 2, "folds": 5}])

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from saring import train
+from saring import corpus, train
 from saring.core import InputError
 from saring.core.labels import harmless_label
 from saring.train.experiments import evaluate
@@ -53,6 +53,13 @@ def test_a_file_by_column_with_the_words_behind_each_mistake(model, write_csv, s
         "bodoh",
     )
     assert ran.json["seen"] is None and "may have seen" in ran.err
+
+
+def test_a_file_is_scored_without_the_posts_that_were_learned_from(noisy, write_csv):
+    info, release = train.fit(noisy, "ngram", release="1.0.0"), corpus.open_release(noisy, "1.0.0")
+    rows = [(row["text"], release.labels[row["label"]]) for row in release.records()]
+    done = evaluate(noisy, "ngram", write_csv("all.csv", ["text", "label"], rows))
+    assert (done.scores, done.seen) == (info.test, len(rows) - info.test.posts)
 
 
 def test_validation_posts_count_as_seen_and_blank_labels_are_left_out(noisy, write_csv, caplog):
