@@ -43,9 +43,11 @@ def settled_splits(column: Sequence[str], voters: Labels) -> int:
 
 def voters_fault(voters: Labels, *, numbered: bool) -> str | None:
     """Why these columns are hardly several people's votes on one question."""
+    users = Counter(label for column in voters.values() for label in {*column})
+    shared = {label for label, count in users.items() if count > 1}
     for name, column in voters.items():
         others = {other: labels for other, labels in voters.items() if other != name}
-        values, shared = Counter(filter(None, column)), {*chain(*others.values())}
+        values = Counter(filter(None, column))
         if len(values) > MAX_LABELS:
             return f"has {len(values):,} different values under {name}"
         meets = shared.intersection(values) if numbered else mostly_among(column, shared)

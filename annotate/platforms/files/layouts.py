@@ -74,6 +74,7 @@ class Layout:
         self.kind, self.kinds, self.meaning = KINDS[question.kind], kinds or {}, meaning
         self.name, self.series = table.path.name, _series(table.columns)
         self.origins = origin_columns(table.columns)
+        self.choices = self.kinds[question.name].choices if self.kinds else ()
 
     def read(self) -> VoteFile:
         flags, table = self.flags, self.table
@@ -93,9 +94,9 @@ class Layout:
             return self._form()
         if table.format.name or self._candidates("annotator"):
             return self._long()
-        names = [stem for stem in self.series if _NAMES.fullmatch(stem)]
-        if any(self._partners(stem) for stem in names):
-            return self._paired([stem for stem in names if self._partners(stem)])
+        names = [stem for stem in self.series if _NAMES.fullmatch(stem) and self._partners(stem)]
+        if names:
+            return self._paired(names)
         return self._wide(self._columns_of_votes(), {})
 
     # Roles
@@ -166,14 +167,14 @@ class Layout:
         labels, key = self._labels(), item or text
         if key and len(labels) > 1 and table.format.answers:
             labels = [name for name in labels if not self._identifies(name, key)]
-        if not (key and annotator and len(labels) == 1):
+        if not (key and annotator and labels):
             missing = "item" if not key else "annotator" if not annotator else "label"
-            fault = f"has several columns that could be the label ({some(labels)})"
-            if key and annotator and labels:
-                # Label Studio's table has a task's own data among the answers.
-                alike = not all(table.varies(name, key) for name in labels)
-                raise self._stop(fault, self._as_long(label=[] if alike else labels))
             raise self._stop(f"has no {missing} column")
+        if len(labels) > 1:
+            fault = f"has several columns that could be the label ({some(labels)})"
+            # One that is alike for all of an item's annotators may have come with the post.
+            alike = not all(table.varies(name, key) for name in labels)
+            raise self._stop(fault, self._as_long(label=[] if alike else labels))
         further = [name for name in table.columns if _stem(name) == plain(annotator)]
         if len(further) > 1 and not (flags.annotator or table.format.name):
             fault = f"has annotators under several columns ({some(further)})"
@@ -238,24 +239,16 @@ class Layout:
 
     def _partners(self, names: str) -> list[str]:
         """The stems of the numbered columns that could hold the votes of these numbered names."""
-        if self.flags.label:
-            return [stem for stem in [_stem(self.flags.label)] if stem in self.series]
-        stems = [
-            stem
-            for stem, series in self.series.items()
-            if series.keys() == self.series[names].keys()
-            and not (_NAMES.fullmatch(stem) or _is_remark(stem))
-            and stem != names
-        ]
-        asked = self.question.name
-        return stems if asked == LABEL_QUESTION else [*{*stems} & {plain(asked)}]
+        numbers, asked = self.series[names].keys(), self.question.name
+        stems = [stem for stem, series in self.series.items() if series.keys() == numbers]
+        stems.remove(names)
+        if self.flags.label or asked != LABEL_QUESTION:
+            return [stem for stem in stems if stem == _stem(self.flags.label or asked)]
+        return [stem for stem in stems if not (_NAMES.fullmatch(stem) or _is_remark(stem))]
 
     def _paired(self, stems: list[str]) -> VoteFile:
         """Each column of votes has a partner that says whose it is: hate_1, annotator_1."""
         pairs = [(names, votes) for names in stems for votes in self._partners(names)]
-        pairs = [
-            pair for pair in pairs if self.series[pair[0]].keys() == self.series[pair[1]].keys()
-        ]
         commands = [_by_name(names, votes) for names, votes in pairs]
         if not pairs:
             fault = "has no numbered votes beside its numbered names"
@@ -297,7 +290,7 @@ class Layout:
             self._check_numbers(stems[0])
             people = [name for name in self.series[stems[0]].values() if name not in self._models()]
             fault = self._numbered_fault(people, [name for name in rest if name not in people])
-        elif asked or not self.kind.single or len(rest) < (0 if self._models() else 2):
+        elif asked or not self.kind.single or (len(rest) < 2 and not self._models()):
             raise self._stop("has no annotator column, and no numbered columns of votes")
         else:
             people, fault = rest, self._named_fault(rest)
@@ -358,8 +351,9 @@ class Layout:
         named = [self._flagged(chosen)] if chosen else _RESPONDENT.candidates(table.columns)
         who = next(iter(named), None)
         asked = [name for name in table.columns if name != who and not TIME.candidates([name])]
-        answers = {name: {*filter(None, self._values(name))} for name in asked}
-        posts = form_posts(self.name, answers, self._choices())
+        answers = {name: self._typed([name]) for name in asked}
+        labels = {cell for cell in chain(*answers.values()) if self.meaning(cell) in self.choices}
+        posts = form_posts(self.name, answers, labels)
         votes = []
         for place, (number, cells) in enumerate(table.rows, start=1):
             name = cells[who].strip() if who else f"respondent-{place}"
@@ -381,10 +375,12 @@ class Layout:
 
     # Checks of the values
 
-    def _choices(self) -> Sequence[str]:
-        """The question's options, if a project lists them."""
-        kind = self.kinds.get(self.question.name)
-        return kind.choices if kind else ()
+    def _typed(self, columns: Sequence[str]) -> set[str]:
+        """The values in these columns, before any is translated."""
+        return {fold(row.cells[name]) for row in self.table.rows for name in columns} - {
+            "",
+            *BLANKS,
+        }
 
     def _values(self, column: str) -> list[str]:
         """A column's cells under one spelling, with "" for a blank."""
@@ -425,9 +421,7 @@ class Layout:
             return None
         if odd := [name for name in people if any(map(_NO_NAME.fullmatch, _words(name)))]:
             return f"has no annotator column, and {some(odd)} may be no annotator's name"
-        typed = {fold(cells[name]) for _, cells in self.table.rows for name in people}
-        typed -= BLANKS
-        if checks.are_flags(typed) and not typed <= {*self._choices()}:
+        if checks.are_flags(typed := self._typed(people)) and not typed <= {*self.choices}:
             return f"has columns ({some(people)}) that could be annotators or questions"
         return checks.voters_fault({name: self._values(name) for name in people}, numbered=False)
 

@@ -175,9 +175,11 @@ CONSENTED = [["hate"] * 3, *VOTES]
     ],
     ids=range(6),
 )
-def test_a_forms_other_questions_are_no_posts(write_csv, headings, answers, fault):
+def test_a_forms_other_questions_are_no_posts(project, write_csv, headings, answers, fault):
     with pytest.raises(InputError, match=fault):
-        is_true(form(write_csv, headings, answers))
+        is_true(file := form(write_csv, headings, answers))
+    with pytest.raises(InputError, match=fault):
+        annotate.import_votes(project, file, "r", mapping={"Yes": "hate", "No": "non-hate"})
 
 
 def test_a_numbered_post_may_be_a_question(write_csv):
