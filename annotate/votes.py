@@ -1,7 +1,8 @@
 """The one reader of votes, and the one writer.
 
 A vote is a row that is never changed. A task's latest answer decides the post. Its first counts for
-agreement and on gold, unless that was a slip which was put right on the page within ten minutes.
+agreement and on gold, unless that was a slip which was put right on the page within ten minutes,
+or was pulled while it may have been half given.
 """
 
 from collections.abc import Collection, Iterable, Mapping
@@ -71,7 +72,7 @@ class Task:
                 continue
             if not (first and original):
                 original = record
-            elif not is_slip(original, record.answered_at):
+            elif not (first.unfinished or is_slip(original, record.answered_at)):
                 break
             first = None if record.answer == SKIP else record
         return first

@@ -132,12 +132,14 @@ class Delivery:
 
     A workbook is `found` in the round's folder, where it may be an old copy, or `named` by the user
     as the one that counts. Any other source is `current`: it holds only its latest state.
+    `unfinished` is the key of a task that the annotator may be halfway through.
     """
 
     source: str
     answers: Sequence[Answer]
     standing: Literal["found", "named", "current"] = "current"
     question: str = LABEL_QUESTION
+    unfinished: str | None = None
 
     @property
     def name(self) -> str:

@@ -134,7 +134,7 @@ class Reconciler:
         for answer in part.answers:
             key, label, note, _ = answer
             task = self._tasks[key]
-            before = task.answers.get(question, "")
+            before, unfinished = task.answers.get(question, ""), key == part.unfinished
             # A file that lists a person's earlier votes too must not replay them.
             if label in ("", before) or (key in answered and answer != last[key]):
                 tally.known += bool(label)
@@ -144,7 +144,8 @@ class Reconciler:
             elif not before:
                 tally.skipped += label == SKIP
                 tally.added += label != SKIP
-                writer.add(task, question, label, note or task.note(question))
+                note = note or task.note(question)
+                writer.add(task, question, label, note, unfinished=unfinished)
             elif key in outdated or older:
                 held.setdefault(part.standing if key in outdated else "older", []).append(answer)
             elif self._round.closed_at and self._round.kind == "training":
@@ -153,7 +154,7 @@ class Reconciler:
                 held.setdefault("closed", []).append(answer)
             else:
                 changed.append((answer, before))
-                writer.add(task, question, label, note)
+                writer.add(task, question, label, note, unfinished=unfinished)
         self._report(part, changed, held, tally)
 
     def _report(

@@ -39,6 +39,7 @@ class VoteRecord(NamedTuple):
     held: bool = False
     failure: str | None = None
     served: str | None = None
+    unfinished: bool = False
 
 
 class Owed(NamedTuple):
@@ -77,7 +78,8 @@ def task_and_vote_rows(
     """
     vote_rows = f"""
         SELECT votes.id, task, question, answer, answer, relabellings, note, guideline, at,
-            delivery, source, submission, answered_at, seconds, precedes, held, failure, served
+            delivery, source, submission, answered_at, seconds, precedes, held, failure, served,
+            unfinished
         FROM {tasks} CROSS JOIN votes ON task = number
         LEFT JOIN deliveries ON deliveries.id = delivery
         {chosen} ORDER BY {order}, votes.id

@@ -32,9 +32,13 @@ def deliveries_of(
             else f"{source}, row {example.line}: {why}; have them mend it, and pull again."
         )
 
+    reached = None
     for example in examples:
         if (task := tasks.get(example.key or "")) is None:
             continue
+        # Doccano saves each click, so the last post with any may still be getting more.
+        if (example.labels or example.spans) and not form.exclusive:
+            reached = task.key
         strange = [label for label in example.labels if not meaning(label)]
         strange += [label for _, _, label in example.spans if label not in form.marking]
         if strange:
@@ -59,7 +63,7 @@ def deliveries_of(
                 note = example.note if question == form.first else ""
                 by_key[task.key] = Answer(task.key, answer, note, row)
     return [
-        Delivery(source, [*by_key.values()], question=question)
+        Delivery(source, [*by_key.values()], question=question, unfinished=reached)
         for question, by_key in answers.items()
     ]
 

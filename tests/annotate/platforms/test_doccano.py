@@ -22,6 +22,8 @@ from playwright.sync_api import expect
 from recount import check_release, exported_votes, fill, first_votes
 
 from saring import annotate, collect, corpus, workflow
+from saring.annotate import store
+from saring.annotate.platforms import Work
 from saring.annotate.platforms.doccano import install
 from saring.annotate.platforms.doccano.client import Client
 from saring.annotate.platforms.doccano.server import _environment
@@ -329,6 +331,21 @@ def test_slips_are_named_by_their_page_and_can_be_mended(server, targets, query)
     enter(server, sent, "ali", lambda _: ["label: hate", "target: other", "words: none"])
     pulled = annotate.pull_round(project, "r")
     assert (pulled.added, pulled.changed, pulled.held_back, pulled.problems) == (14, 2, 0, [])
+
+
+def test_a_post_that_was_pulled_halfway_counts_as_it_was_finished(server, targets):
+    project = targets.with_setting("annotation.votes_per_post", 1)
+    annotate.new_round(project, "r", size=3, annotators=["ali"])
+    sent = annotate.push_round(project, "r")
+    for clicks in (["label: hate", "target: race"], ["target: religion"]):
+        pages = [clicks, clicks]
+        enter(server, sent, "ali", lambda _, pages=pages: pages and pages.pop())
+        annotate.pull_round(project, "r")
+    with project.read() as db:
+        tasks = Work(project, db, store.get_round(db, "r")).tasks
+    corrected, finished, _ = tasks
+    assert corrected.first_vote("target") != corrected.vote("target") == finished.vote("target")
+    assert finished.first_vote("target") == finished.vote("target")
 
 
 def test_qualification_scores_each_question(server, targets, write_csv):
