@@ -101,7 +101,7 @@ def restore(file: PathLike, folder: PathLike) -> Project:
     record_copy(project, "backup", path)
     if links := revoke_again(project):
         log.warning("Links that were revoked or renewed since stay revoked: %s.", some(links))
-    forget_again(project, resumed=resumed)
+    forget_again(project, unpacked, resumed=resumed)
     remove(unpacked)
     return project
 

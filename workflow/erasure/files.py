@@ -164,9 +164,9 @@ def _may_quote(column: str) -> bool:
     return bool(_QUOTING.search(plain(column)))
 
 
-def clear_drafts(project: Project) -> None:
+def clear_drafts(project: Project, spared: Path | None) -> None:
     """Delete what killed commands left. The project must be `out_of_use`."""
-    remove(*drafts_in(project))
+    remove(*(draft for draft in drafts_in(project) if draft != spared))
     clear_unfinished_copies(project, "backup", "export")
 
 

@@ -86,10 +86,11 @@ def forget(project: Project, erasure: Erasure) -> Forgotten:
     return _carry_out(project, erasure)
 
 
-def forget_again(project: Project, *, resumed: bool) -> None:
+def forget_again(project: Project, draft: Path, *, resumed: bool) -> None:
     """In a restored project, erase what has been erased since its backup was made.
 
-    A restore that is `resumed` may have been killed after the posts went, and before the reports.
+    The restore's own `draft` stays, to show that it is unfinished. One that is `resumed` may have
+    been killed after the posts went, and before the reports.
     """
     with project.write() as db:
         if not (marks := denied(db, "post")):
@@ -100,7 +101,8 @@ def forget_again(project: Project, *, resumed: bool) -> None:
     if not (posts or resumed):
         return
     # The tombstones have found the copies already, where those were to go.
-    done = _carry_out(project, Erasure(posts, [], 0, [], {}, [], [], [], keep_copies=True))
+    erasure = Erasure(posts, [], 0, [], {}, [], [], [], keep_copies=True)
+    done = _carry_out(project, erasure, spared=draft)
     if posts:
         log.warning("Posts that were erased since stay erased: %s.", some(posts))
     for release in done.withdrawn:
@@ -110,14 +112,14 @@ def forget_again(project: Project, *, resumed: bool) -> None:
         log.warning("These %s may still hold them: %s.", kind.replace("_", " "), some(places))
 
 
-def _carry_out(project: Project, erasure: Erasure) -> Forgotten:
+def _carry_out(project: Project, erasure: Erasure, spared: Path | None = None) -> Forgotten:
     with project.out_of_use(), project.alone():
         with project.read() as db:
             traces = Traces.of(db, erasure.posts)
             # A model, a release or an export may have been finished since the plan was made.
             releases, elsewhere = _reach_of(project, db, traces)
         erasure = replace(erasure, elsewhere=_merged(erasure.elsewhere, elsewhere))
-        clear_drafts(project)
+        clear_drafts(project, spared)
         if erasure.posts:
             scrub_files(project, traces)
         withdrawn = [withdraw(project, version, traces) for version in releases]

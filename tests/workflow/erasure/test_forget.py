@@ -329,8 +329,8 @@ def test_an_erasure_outlives_a_backup_of_an_older_format(request, tmp_path, quer
 def test_a_restore_that_is_killed_while_it_erases_finishes(project, original, killed_at, tmp_path):
     erase(project, SECRET_ID)
     file = original.root.parent / "backup.zip"
-    for write in count(12, 12):
-        if not killed_at(write, "restore", file, tmp_path / f"restored-{write}"):
+    for write in count(16, 15):
+        if not killed_at(write, "restore", file, tmp_path / f"project-{write}"):
             break
-        assert holders(workflow.restore(file, tmp_path / f"restored-{write}"), "rahsiaunik") == []
-    assert write > 24
+        assert holders(workflow.restore(file, tmp_path / f"project-{write}"), "rahsiaunik") == []
+    assert write > 31
