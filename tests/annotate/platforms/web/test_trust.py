@@ -192,8 +192,8 @@ def test_acknowledged_answers_survive_kill_9_among_other_commands(
     with ThreadPoolExecutor() as pool:
         tapping = [pool.submit(tap, link) for link in made["links"].values()]
         try:
-            while not run("annotate", "pull", "r")["known"]:
-                pass
+            while not query(stocked, "SELECT 1 FROM votes LIMIT 1"):
+                run("annotate", "pull", "r")
             run("annotate", "close", "r")
             run("backup", tmp_path / "backup.zip")
             run("annotate", "leave", "siva")
