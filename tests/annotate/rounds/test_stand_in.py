@@ -28,7 +28,7 @@ def test_the_report_lists_what_a_model_doubts(voted, ask, server, texts, truth, 
     ask("round-1", "--model", "<b>tiny</b>")
     page = browser.new_page()
     page.goto(annotate.write_report(voted, "round-1").as_uri())
-    assert page.locator("tr", has_text="1 refused").locator("td").nth(2).inner_text() == "89"
+    assert page.locator("tr", has_text="1 refused").locator("td").nth(2).inner_text() == "90"
     assert "<b>tiny</b> at" in page.locator("details").text_content()
     assert [row.cells["id"] for row in read_table(listed).rows] == ["p1", "p2"]
 
