@@ -37,7 +37,7 @@ class Pulled(Tally):
     """What a pull recorded, and who is still `waiting` to answer how many tasks.
 
     `refused` are files that were not read. `unanswered_rows` has the waiting tasks' rows in each
-    workbook that has been begun.
+    workbook that has been begun. Answers on the web page are `known` from the moment of the tap.
     """
 
     refused: list[str] = field(default_factory=list)
@@ -228,6 +228,13 @@ def pull_from(
             reconciler.pass_over(in_folder, deliveries)
             pulled.handed_on = hand_on(project, db, round_, tasks)
             pulled.waiting = store.by_person(store.owed_in(db, round_))
+    delivered = {answer.key for delivery in deliveries for answer in delivery.answers}
+    pulled.known += sum(
+        len(task.answers)
+        for task in tasks
+        if not named and task.annotator in wanted and task.key not in delivered
+        if any(record.submission for record in task.records)
+    )
     pulled.unanswered_rows = reconciler.unanswered_rows(deliveries)
     for message in pulled.refused + pulled.problems:
         log.warning("%s", message)

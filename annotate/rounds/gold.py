@@ -36,7 +36,7 @@ class ImportedGold(Tabular):
 
 
 @dataclass(frozen=True)
-class GoldPost:
+class GoldPost(Tabular):
     """A gold post, with its masked text and the `answers` to further questions."""
 
     id: str
