@@ -4,7 +4,9 @@ Each person is left out in turn. On each item, they and the model are scored by 
 similarity to the remaining people, and d = [person >= model] - [model >= person]. A one-sided
 t-test asks whether mean d < epsilon, the allowance for a model's being cheaper. With Benjamini and
 Yekutieli's correction, the model passes if that holds for at least half of the people.
-Where the model gave no valid answer, it agrees with nobody.
+
+Where the model gave no valid answer, it agrees with nobody. Hate may be rarer than epsilon, so
+Saring adds one condition: on no label may it leave significantly more than epsilon unanswered.
 """
 
 import math
@@ -54,7 +56,7 @@ class AltTest(Tabular):
 
     `too_few` counts the shared items of those who do not, and `no_vote` the model's failures by
     cause. `constant_passes` says whether giving every item the commonest answer passes too.
-    `needed` says what more data it would take to pass or to tell.
+    `needed` says what it would take to pass or to tell.
     """
 
     model: str
@@ -89,7 +91,8 @@ def alternative_annotator_test(
     everyone = sorted({name for cast in people.values() for name in cast})
     too_few = {name: shared[name] for name in everyone if shared[name] < LEAST_ITEMS}
     failures = failures_in(answers[item] for item in given)
-    about = model, epsilon, len(predicted), failures, unanswered_by_label(predicted, given)
+    unanswered = unanswered_by_label(predicted, given)
+    about = model, epsilon, len(predicted), failures, unanswered
     if not (tested := _differences(predicted, given, similarity, too_few)):
         return AltTest(*about, None, None, None, None, [], too_few, _lacking(shared))
 
@@ -102,15 +105,18 @@ def alternative_annotator_test(
         vote for item in predicted for vote in given[item].values()
     ).most_common(1)
     constant = _differences(dict.fromkeys(predicted, commonest), given, similarity, too_few)
+    needed = _refusing(unanswered, epsilon)
+    if not (needed or _passes(p_values)):
+        needed = _to_pass(tested, epsilon, len(predicted))
     return AltTest(
         *about,
         winning_rate=fmean(person.won for person in left_out),
         advantage_probability=fmean(person.advantage_probability for person in left_out),
-        passed=_passes(p_values),
+        passed=not needed,
         constant_passes=_passes(_p_values(constant, epsilon)),
         annotators=left_out,
         too_few=too_few,
-        needed=None if _passes(p_values) else _to_pass(tested, epsilon, len(predicted)),
+        needed=needed,
     )
 
 
@@ -145,6 +151,18 @@ def _p_values(tested: Differences, epsilon: float, times: float = 1) -> np.ndarr
 
 def _passes(p_values: np.ndarray) -> bool:
     return bool((p_values <= _FALSE_DISCOVERY_RATE).mean() >= 0.5)
+
+
+def _refusing(unanswered: Mapping[str, Unanswered], epsilon: float) -> str | None:
+    from scipy.stats import binom
+
+    for label, counts in unanswered.items():
+        if binom.sf(counts.no_vote - 1, counts.items, epsilon) <= _FALSE_DISCOVERY_RATE:
+            return (
+                f"It leaves too many {label} posts unanswered to pass, whatever its winning rate: "
+                "try another model or prompt."
+            )
+    return None
 
 
 def _lacking(shared: Counter[str]) -> str:

@@ -14,7 +14,7 @@ from .vote_matrix import Vote, VoteMatrix
 
 Similarity = Callable[[str, str], float]
 EMPTY, OUTSIDE = "empty", "outside the options"
-SEEN = "may have learned from it"  # The one failure that is no fault of the model's.
+SEEN = "may have learned from it"  # Such a post is no test of a detector.
 _UNDECIDED = "no majority"
 
 

@@ -69,7 +69,8 @@ class Predictions(Struct):
 class Description(Struct):
     """The model that is being served.
 
-    With a threshold, `flags` is a label and the probability from which a post gets it.
+    With a threshold, `flags` is a label and the probability from which a post gets it. `rule`
+    says in words how any thresholds decide.
     """
 
     name: str
@@ -78,6 +79,7 @@ class Description(Struct):
     several: bool
     purpose: str | None
     flags: tuple[str, float] | None
+    rule: str | None
     trained_on: str
     created: str
     test_macro_f1: float | None
@@ -92,6 +94,7 @@ class Description(Struct):
             info.problem.several,
             info.purpose,
             info.flags,
+            info.rule,
             str(info.release),
             info.created,
             info.test.macro_f1 if as_tested else None,

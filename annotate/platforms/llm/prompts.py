@@ -11,7 +11,7 @@ from ....core.questions import LABEL_QUESTION, parts_of
 from ....core.text import PLACEHOLDER, mask
 from ....guidelines import SCHEMES, guideline_for
 from ...questions import QuestionKind, Unreadable, says_none
-from ...stats import OUTSIDE, ModelAnswer
+from ...stats import EMPTY, OUTSIDE, ModelAnswer
 
 REFUSED, CUT_OFF = "refused", "cut off"
 # A prompt on record has one of these, in braces, where that text was sent.
@@ -126,7 +126,7 @@ class Prompt:
         Prose is never searched: "not hate" holds the word "hate" too.
         """
         if not (reply := reply.rpartition("</think>")[2].strip()):
-            return ModelAnswer(failure="empty")
+            return ModelAnswer(failure=EMPTY)
         names = self._names(reply)
         if names is not None and all(map(self._is_choice, names)):
             with suppress(Unreadable):

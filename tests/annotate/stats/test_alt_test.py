@@ -93,3 +93,14 @@ def test_full_agreement_passes_unless_there_is_no_allowance():
     by_model = {item: ModelAnswer("x") for item, _, _ in votes}
     assert alternative_annotator_test("m", by_model, votes).passed
     assert alternative_annotator_test("m", by_model, votes, epsilon=0).passed is False
+
+
+@pytest.mark.parametrize(("refused", "passes"), [(89, False), (10, True)])
+def test_refusing_a_rare_label_fails_though_the_allowance_covers_it(refused, passes):
+    labels = {str(item): "hate" if item < 126 else "non-hate" for item in range(2000)}
+    votes = [(item, name, label) for item, label in labels.items() for name in "abc"]
+    answers = {item: ModelAnswer(label) for item, label in labels.items()}
+    answers |= dict.fromkeys(map(str, range(refused)), ModelAnswer(failure="refused"))
+    test = alternative_annotator_test("m", answers, votes)
+    assert (test.winning_rate, test.passed) == (1, passes)
+    assert test.advantage_probability == pytest.approx(1 - refused / 2000)
