@@ -1,5 +1,6 @@
 """The tree of commands, and what happens around every one of them."""
 
+import atexit
 import gc
 import io
 import logging
@@ -120,6 +121,7 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # Commands hold many small records and make few cycles, so frequent collection only costs time.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor need Python search them for cycles as it exits.
     log = logging.getLogger("saring")
     warnings = Warnings()
     log.addHandler(warnings)

@@ -38,7 +38,7 @@ _STYLES = [
 ]
 # In any language and order: a date and a time, and then a sender.
 _ANY_STAMP = re.compile(
-    r"\W{0,3}(?=.{0,30}\d\d?[:.]\d\d)(?=.{0,30}\d+\W{1,2}\d+\W{1,2}\d)\d.{10,90}?\D:\s"
+    r"\W{0,3}(?=\d)(?=.{0,30}\d\d?[:.]\d\d)(?=.{0,30}\d+\W{1,2}\d+\W{1,2}\d).{11,91}?\D:\s"
 )
 _HALVES = dict.fromkeys(["上午", "凌晨", "清晨", "早上", "오전", "முற்பகல்"], "AM")
 _HALVES |= dict.fromkeys(["中午", "下午", "傍晚", "晚上", "오후", "பிற்பகல்"], "PM")

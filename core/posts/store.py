@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -45,11 +45,12 @@ _DETAILS = [
     "platform", "url",
 ]  # fmt: skip
 _details_of = attrgetter(*_DETAILS)
-_NO_DETAILS = ("",) * (len(_DETAILS) + 1)
+_REQUIRED = "id, text, import, collected, from_x"
+_INSERT_BARE = f"INSERT INTO posts ({_REQUIRED}) VALUES (?, ?, ?, ?, ?)"
 # sqlite3 binds None and bool several times slower than a string or an int.
 _INSERT = (
-    f"INSERT INTO posts (id, text, import, collected, from_x, {', '.join(_DETAILS)},"
-    " metadata) VALUES (?, ?, ?, ?, ?" + ", nullif(?, '')" * len(_NO_DETAILS) + ")"
+    f"INSERT INTO posts ({_REQUIRED}, {', '.join(_DETAILS)}, metadata)"
+    " VALUES (?, ?, ?, ?, ?" + ", nullif(?, '')" * (len(_DETAILS) + 1) + ")"
 )
 _FILL_IN = (
     "UPDATE posts SET "
@@ -165,7 +166,7 @@ def extend_import(db: Database, import_id: int, posts: list[Post]) -> Stored:
 
 def add_details(db: Database, known: Iterable[tuple[str, Post]]) -> None:
     """Give each of these ids the details that it lacks, such as the author for a takedown."""
-    rows = ((*row, held) for held, post in known if (row := _detail_row(post)) is not _NO_DETAILS)
+    rows = ((*row, held) for held, post in known if (row := _detail_row(post)))
     db.executemany(_FILL_IN, rows)
 
 
@@ -313,7 +314,8 @@ class _Writer:
             row = (post_id, post.text, stored.import_id, self._collected, int(from_x))
             rows.append(row + _detail_row(post))
         stored.added += len(rows)
-        self._db.executemany(_INSERT, rows)
+        for width, alike in groupby(rows, len):
+            self._db.executemany(_INSERT if width > len(_DETAILS) else _INSERT_BARE, alike)
         add_details(self._db, known)
         self._db.executemany(
             f"INSERT OR IGNORE INTO sightings VALUES (?, {stored.import_id:d})", seen_again
@@ -372,7 +374,7 @@ class _Writer:
         return first if copy == 1 else f"{first[:-1]}{copy}"
 
     def _held(self, ids: list[str]) -> dict[str, _Held]:
-        held = {}
+        held, ids = {}, sorted(ids)  # The index is quickest to search in order.
         for start in range(0, len(ids), 500):
             batch = ids[start : start + 500]
             for post_id, *known in self._db.execute(
@@ -401,7 +403,7 @@ def _any_buried(db: Database, marks: list[str]) -> bool:
 
 def _detail_row(post: Post) -> tuple[str, ...]:
     if not (any(details := _details_of(post)) or post.metadata):
-        return _NO_DETAILS
+        return ()
     metadata = json.dumps(post.metadata, ensure_ascii=False) if post.metadata else ""
     return (*(detail or "" for detail in details), metadata)
 
