@@ -11,8 +11,9 @@ from rapidfuzz.distance import LCSseq
 from rapidfuzz.process import cdist
 from sklearn.feature_extraction.text import CountVectorizer
 
-from saring.core.text.duplicates import SHARED_WORDS_TO_DROP, copies, repeat_key
-from saring.core.text.words import Words
+from saring.core.text.duplicates import copies, repeat_key
+from saring.core.text.vocabulary import Words
+from saring.core.text.words import SHARED_WORDS_TO_DROP
 
 
 def by_index(posts: list[list[str]]) -> set[int]:

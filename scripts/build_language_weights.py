@@ -21,7 +21,8 @@ from saring.collect.filters.language.naive_bayes import (
     plain_forms,
 )
 from saring.core.tables import TEXT, read_table
-from saring.core.text.words import Words, bare, words_of
+from saring.core.text.vocabulary import Words
+from saring.core.text.words import bare, words_of
 
 ROUNDS = 4
 BEYOND_DOUBT = 0.99

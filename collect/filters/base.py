@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from ...core import Settings
 from ...core.text.duplicates import key_words
-from ...core.text.words import Words, bare
+from ...core.text.vocabulary import Words
+from ...core.text.words import bare
 from . import FILTERS
 
 Mask = NDArray[np.bool_]

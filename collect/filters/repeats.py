@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...core import Settings
-from ...core.text.duplicates import SHARED_WORDS_TO_DROP, Indices, copies
-from ...core.text.words import Words
+from ...core.text.duplicates import Indices, copies
+from ...core.text.vocabulary import Words
+from ...core.text.words import SHARED_WORDS_TO_DROP
 from ...guidelines import GROUPS
 from .base import Collected, Mask
 

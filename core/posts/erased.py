@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from ..text import is_x_id
-from ..text.duplicates import SHARED_WORDS_TO_DROP
 from ..text.markup import RETWEET, decode_entities
-from ..text.words import bare, words_of
+from ..text.words import SHARED_WORDS_TO_DROP, bare, words_of
 from .platforms import YOUTUBE, X, is_id_of, qualified
 
 _ELLIPSES = ("…", "...")

@@ -17,17 +17,14 @@ import rensa
 from numpy.typing import NDArray
 from rapidfuzz.distance import LCSseq
 
-from .words import Words, bare, words_of
-
-# Dropping a post needs more evidence than keeping two posts in one split.
-SHARED_WORDS_TO_DROP = 7
-SHARED_WORDS_TO_GROUP = 5
+from .vocabulary import Words
+from .words import SHARED_WORDS_TO_GROUP, bare, words_of
 
 _BANDS, _BAND_SIZE = 12, 3
 # A post is compared with the first of its bucket and with this many neighbours, so that a
 # bucket of thousands of templated posts costs no more than their number.
 _NEIGHBOURS = 4
-_BATCH = 20_000
+_BATCH = 2_000  # few enough to stay in the processor's cache
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 Indices = NDArray[np.intp]

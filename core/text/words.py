@@ -2,21 +2,17 @@
 
 import re
 import unicodedata
-from array import array
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import count
 
-import numpy as np
 import regex
-from numpy.typing import NDArray
 
 from .markup import RETWEET, decode_entities, may_hold_link
 from .masking import PERSONAL, PLACEHOLDER, hide
 
 # In a post of fewer words, an emoji can be the whole point.
 FEW_WORDS = 5
+# Dropping a post needs more evidence than keeping two posts in one split.
+SHARED_WORDS_TO_DROP = 7
+SHARED_WORDS_TO_GROUP = 5
 
 _LINK, _BARE_LINK, _ADDRESS, _HANDLE, _CARD, _PHONE = (pattern for pattern, _ in PERSONAL.values())
 _MAY_HOLD_ADDRESS = re.compile(r"@[\w-]+\.")
@@ -59,36 +55,3 @@ def words_of(bare_text: str) -> list[str]:
     if 0 < len(words) < FEW_WORDS:
         words += dict.fromkeys(_EMOJI.findall(folded))
     return words
-
-
-@dataclass(frozen=True)
-class Words:
-    """The words of many posts. Those of post `i` are `ids[starts[i] : starts[i + 1]]`."""
-
-    vocabulary: list[str]
-    ids: NDArray[np.uint32]
-    starts: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, posts: Iterable[list[str]]) -> "Words":
-        numbering: dict[str, int] = defaultdict(count().__next__)
-        number = numbering.__getitem__
-        ids, starts = array("I"), array("q", [0])
-        for words in posts:
-            ids.fromlist(list(map(number, words)))
-            starts.append(len(ids))
-        return cls(list(numbering), np.asarray(ids, np.uint32), np.asarray(starts, np.int64))
-
-    def __len__(self) -> int:
-        return len(self.starts) - 1
-
-    @property
-    def lengths(self) -> NDArray[np.int64]:
-        return np.diff(self.starts)
-
-    def take(self, posts: NDArray[np.intp]) -> "Words":
-        """The words of `posts` alone, over the same vocabulary."""
-        lengths = self.starts[posts + 1] - self.starts[posts]
-        starts = np.concatenate(([0], np.cumsum(lengths)))
-        places = np.repeat(self.starts[posts] - starts[:-1], lengths) + np.arange(starts[-1])
-        return Words(self.vocabulary, self.ids[places], starts)

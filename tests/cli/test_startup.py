@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+from saring.core import init_project
 from saring.workflow import demo
 
 HEAVY = {
@@ -24,6 +25,12 @@ def imported_by(*arguments):
 
 def test_help_imports_nothing_heavy():
     assert not imported_by("--help") & (HEAVY | {"numpy", "jinja2", "yaml"})
+
+
+def test_importing_posts_does_without_numpy(tmp_path):
+    init_project(tmp_path)
+    (file := tmp_path / "posts.csv").write_text("text\naku tak nak pergi\n", encoding="utf-8")
+    assert not imported_by("-C", tmp_path, "collect", "import", file) & (HEAVY | {"numpy"})
 
 
 def test_status_imports_nothing_heavy_with_rounds_a_release_and_a_model(tmp_path):

@@ -24,8 +24,7 @@ from ...core.posts.platforms import in_link
 from ...core.progress import track
 from ...core.store import Database, connect
 from ...core.tables import ID, Role, TableSource, read_table
-from ...core.text.duplicates import SHARED_WORDS_TO_DROP
-from ...core.text.words import bare, words_of
+from ...core.text.words import SHARED_WORDS_TO_DROP, bare, words_of
 from ...corpus import list_releases
 from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_holding, withdraw
 from ...train import list_models, release_of

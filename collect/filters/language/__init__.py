@@ -30,7 +30,8 @@ def malay_scores(texts: Iterable[str]) -> list[float]:
     >>> [score > 0.5 for score in malay_scores(["aku tak nak pergi", "gue gak mau pergi"])]
     [True, False]
     """
-    from ....core.text.words import Words, bare, words_of
+    from ....core.text.vocabulary import Words
+    from ....core.text.words import bare, words_of
     from .naive_bayes import word_scores
 
     return word_scores(Words.of(words_of(bare(text)) for text in texts)).tolist()

@@ -10,14 +10,15 @@ import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
+from importlib.util import find_spec
 from itertools import compress, repeat
 from pathlib import Path
 
+import msgspec
 import numpy as np
-import wordfreq
 from numpy.typing import NDArray
 
-from ....core.text.words import Words
+from ....core.text.vocabulary import Words
 
 Floats = NDArray[np.float64]
 
@@ -37,6 +38,7 @@ _ENGLISH_SHARE, _STRAY_SHARE = 0.2, 0.01
 # In log odds: the prior for the pair, that for Malay within it, and the most a word can say.
 _FOR_THE_PAIR, _FOR_MALAY = 0.7, 2.3
 _MOST_BY_A_WORD, _MOST_BY_SPELLING, _BY_ANOTHER_SCRIPT = 5.0, 2.0, 3.0
+_BATCH = 2_000
 
 _DIGITS = re.compile(r"\d+")
 _STRETCHED = re.compile(r"(.)\1\1+")
@@ -134,12 +136,21 @@ def shipped_frequencies() -> WordFrequencies:
 
 @cache
 def _word_list(code: str, weight: float, rarest: float = 1e-6) -> tuple[list[str], Floats]:
-    # Band n holds the words whose frequency is 10 ** (-n / 100).
-    bands = wordfreq.read_cBpack(wordfreq.available_languages("small")[code])
-    bands = bands[: round(-100 * np.log10(rarest))]
+    # After a header, band n holds the words whose frequency is 10 ** (-n / 100).
+    packed = gzip.decompress(_wordfreq_file(code).read_bytes())
+    _, *every_band = msgspec.msgpack.decode(packed, type=list[msgspec.Raw])
+    bands = list(map(msgspec.msgpack.decode, every_band[: round(-100 * np.log10(rarest))]))
     frequencies = weight * 10 ** (np.arange(len(bands)) / -100)
     words = [word for band in bands for word in band]
     return words, np.repeat(frequencies, [len(band) for band in bands])
+
+
+def _wordfreq_file(code: str) -> Path:
+    """Where wordfreq keeps a list. Importing wordfreq to ask takes longer than reading them all."""
+    package = find_spec("wordfreq")
+    if package is None or package.origin is None:
+        raise ModuleNotFoundError("No module named 'wordfreq'")
+    return Path(package.origin).with_name("data") / f"small_{code}.msgpack.gz"
 
 
 @cache
@@ -160,8 +171,8 @@ def language_chances(
     forms = Words.of([plain_forms(words.vocabulary)])
     evidence = _evidence(forms.vocabulary, frequencies)[:, forms.ids]
     totals = np.zeros((len(evidence), len(words)))
-    for start in range(0, len(words), 50_000):
-        posts = np.arange(start, min(start + 50_000, len(words)))
+    for start in range(0, len(words), _BATCH):
+        posts = np.arange(start, min(start + _BATCH, len(words)))
         batch = words.take(posts)
         # A word said twice is no more evidence than a word said once.
         pairs = np.sort(np.repeat(posts - start, batch.lengths) << 32 | batch.ids)
