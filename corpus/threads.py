@@ -29,43 +29,51 @@ def place_by_thread(
     It first tries to keep every post. If near copies join too many threads, or too many hold a post
     that cannot be tested on, it places the threads alone and holds such posts out.
     """
-    plain, sizes = place(units, ties, shares, seed), Counter(threads)
+    by_post, sizes = place(units, ties, shares, seed), Counter(threads)
     leaders: dict[str, int] = {}
+    # A thread's leader is the post whose split its new posts take.
     leader_of = {
         index: leaders.setdefault(thread, index)
         for index in by_precedence(units)
         if (thread := threads[index]) and sizes[thread] > 1
     }
-    bonds = [(leader, index) for index, leader in leader_of.items() if not units[index].split]
-    if not bonds:
-        return plain
+    thread_ties = [(leader, index) for index, leader in leader_of.items() if not units[index].split]
+    if not thread_ties:
+        return by_post
 
-    def following(proposal: Placement) -> Placement:
+    def place_with_leaders(proposal: Placement) -> Placement:
         proposed = list(units)
-        for leader, index in bonds:
+        for leader, index in thread_ties:
             split = units[leader].split or proposal.splits.get(leader, "train")
             proposed[index] = replace(units[index], split=split, proposed=True)
         return place(proposed, ties, shares, seed)
 
     labels = [unit.label for unit in units]
-    placement = following(place(units, [*ties, *bonds], shares, seed))
-    if is_balanced(labels, placement.splits, plain.splits):
+    placement = place_with_leaders(place(units, [*ties, *thread_ties], shares, seed))
+    if is_balanced(labels, placement.splits, by_post.splits):
         return placement
     testable = [
         replace(unit, untestable=None) if index in leader_of else unit
         for index, unit in enumerate(units)
     ]
-    placement = following(place(testable, bonds, shares, seed))
-    # A test split that is free of leaks stays so, however lopsided the new posts are.
-    tested = [index for index, unit in enumerate(units) if unit.split == "test"]
-    clean = tested and all(units[leader_of.get(index, index)].split == "test" for index in tested)
-    return placement if clean or is_balanced(labels, placement.splits, plain.splits) else plain
+    placement = place_with_leaders(place(testable, thread_ties, shares, seed))
+    if is_balanced(labels, placement.splits, by_post.splits):
+        return placement
+
+    # Threads that only grew, however unevenly, are no reason to spoil a test on unseen threads.
+    tested = [index for index, unit in enumerate(units) if unit.split == "test" and threads[index]]
+    unseen = all(units[leader_of.get(index, index)].split == "test" for index in tested)
+    growth = {index for leader, index in thread_ties if units[leader].split}
+    without_growth = [None if index in growth else label for index, label in enumerate(labels)]
+    if tested and unseen and is_balanced(without_growth, placement.splits, by_post.splits):
+        return placement
+    return by_post
 
 
 def is_balanced(
-    labels: Sequence[str | None], splits: Mapping[int, str], plain: Mapping[int, str]
+    labels: Sequence[str | None], splits: Mapping[int, str], by_post: Mapping[int, str]
 ) -> bool:
-    """Whether `splits` can stand in for the `plain` ones, which take no notice of threads.
+    """Whether `splits` can stand in for those made `by_post`, which take no notice of threads.
 
     Each must be from half to twice the size, and lose no label that leaves it with only one. The
     training split must lose none.
@@ -73,7 +81,7 @@ def is_balanced(
     for name in SPLITS:
         held, usual = (
             Counter(labels[index] for index in given if given[index] == name and labels[index])
-            for given in (splits, plain)
+            for given in (splits, by_post)
         )
         needed = len(usual) if name == "train" else min(len(usual), 2)
         if len(held) < needed or not usual.total() / 2 <= held.total() <= 2 * usual.total():

@@ -142,6 +142,7 @@ def write_release(
     threads = threads_of(project, rows)
     audit = audit_rows(rows, facts, project.settings.filters.malay_threshold, threads)
     counts = {split: sum(row["split"] == split for row in rows) for split in SPLITS}
+    with_thread = Counter(row["split"] for row in rows if row["id"] in threads)
     folder = project.releases / version
     with aside(folder) as draft:
         write_splits(draft, rows, facts)
@@ -151,7 +152,7 @@ def write_release(
             "created_at": now(),
             "digest": digest,
             "rows": counts,
-            "threads": len(set(threads.values())),
+            "with_thread": {split: with_thread[split] for split in SPLITS},
             "leakage": leakage_among(rows, threads),
             "audit": _without_posts(audit),
         }

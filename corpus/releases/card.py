@@ -53,7 +53,7 @@ _UNRECORDED = {
     "model": None,
     "guideline_agreement": [],
     "set_aside": {},
-    "threads": 0,
+    "with_thread": {"train": 0, "validation": 0, "test": 0},
     "leakage": None,
     "interval_method": "bootstrap",
 }

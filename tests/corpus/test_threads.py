@@ -133,6 +133,36 @@ def test_a_clean_test_split_is_kept_clean_however_lopsided():
     assert {placed.splits[index] for index in range(10, 110)} == {"train"}
 
 
+@pytest.mark.parametrize("videos", [2, 4])
+@pytest.mark.parametrize("earlier_thread", [lambda n: None, str, lambda n: str(n // 10)])
+def test_too_few_new_videos_are_split_by_post_after_any_release(videos, earlier_thread):
+    earlier = [*["train"] * 80, *["validation"] * 10, *["test"] * 10]
+    units = [Unit(str(n), "a", split=split) for n, split in enumerate(earlier)]
+    units += [Unit(str(n), "a") for n in range(100, 800)]
+    threads = [*map(earlier_thread, range(100)), *(f"v{n % videos}" for n in range(700))]
+    placed = place_by_thread(units, [], threads, USUAL, "")
+    assert Counter(placed.splits.values()) == {"train": 640, "validation": 80, "test": 80}
+
+
+def test_the_card_speaks_only_of_the_threads_that_are_known(
+    project, add, invent, comments, release
+):
+    def card(version):
+        return (project.releases / version / "README.md").read_text(encoding="utf-8")
+
+    tweets = [(f"t{n}", text, ("hate", "non-hate")[n % 2]) for n, text in enumerate(invent(100))]
+    add(tweets, ["id", "text", "label"])
+    release("1.0.0")
+    comments(4, videos=1)
+    release("1.1.0")
+    assert "video or thread" not in card("1.0.0") + card("1.1.0")
+    comments(200, videos=20, batch="b")
+    rows = release("1.2.0")
+    tested = sum(row["split"] == "test" for post, row in rows.items() if post.startswith("v"))
+    assert f"known for {tested} of the test posts and {204 - tested} of the rest" in card("1.2.0")
+    assert "No test post shares" not in card("1.2.0")
+
+
 @given(st.data())
 def test_threads_move_no_placed_post_and_part_no_copies(data):
     size = data.draw(st.integers(2, 40))
