@@ -386,7 +386,7 @@ def lookup(
     labelled = files[0] if len(files) == 1 and files[0].is_file() else "FILE"
     return report(
         planned | asdict(done),
-        f"Found {counted(done.found, 'post')}; {len(done.gone):,} are gone (deleted or hidden).",
+        f"Found {counted(done.found, 'post')}; {len(done.gone):,} are deleted, hidden or changed.",
         done.edited and f"{done.edited:,} have been edited, and gained a new version.",
         done.left
         and f"The day's quota is spent with {done.left:,} left: run this again after midnight, "

@@ -1,6 +1,5 @@
 """From ids back to posts, for a release that was shared without its texts."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,11 +16,11 @@ from ..core.posts.reading import Reading
 from ..core.posts.store import held_as
 from ..core.progress import task
 from ..core.tables import ID, Role, TableSource, path_of, read_table, sources_in
+from .sources.youtube.versions import comment_id
 
 # Each has a `look_up`, and is imported only when it is needed. The free one goes first.
 _SERVICES = {YOUTUBE: ".sources.youtube.fetch", X: ".sources.x.purchases"}
 _IDS_FOR_A_UNIT = 50
-_VERSION = re.compile(r"~[0-9a-f]{8}$")
 _PLATFORM = Role("platform", "platform")
 
 
@@ -47,8 +46,8 @@ class LookupPlan(Tabular):
 class LookedUp(Tabular):
     """The outcome of a lookup.
 
-    `gone` are deleted or hidden. `left` were not asked for, because the quota ran out.
-    `edited` ones gained a new version.
+    `gone` are deleted or hidden, or are versions whose text has changed since. `left` were not
+    asked for, because the quota ran out. `edited` ones gained a new version.
     """
 
     found: int = 0
@@ -72,19 +71,24 @@ def plan_lookup(
     given = sources_in(files)
     tables = (sorted(path_of(file).rglob("*.parquet")) or [file] for file in given)
     listed = dict.fromkeys(entry for file in chain(*tables) for entry in _listed(file, stated))
-    ids: dict[str, list[str]] = {name: [] for name in _SERVICES}
+    wanted: dict[str, list[str]] = {name: [] for name in _SERVICES}
     counts = Counter[str]()
     with project.read() as db:
         for post, named in listed:
             possible = (name for name in _SERVICES if named in (None, name))
-            home = next((name for name in possible if is_id_of(name, post)), None)
+            comment = comment_id(post)
+            original = comment if is_id_of(YOUTUBE, comment) else post
+            home = next((name for name in possible if is_id_of(name, original)), None)
             if home is None:
                 counts["others"] += 1
-            elif is_forgotten(db, post, home) or (not recheck and held_as(db, post, home)):
+            elif is_forgotten(db, original, home) or (not recheck and held_as(db, post, home)):
                 counts["known"] += 1
             else:
-                ids[home].append(post)
+                # The versions that the project has are rechecked as one, under the first's id.
+                both_held = held_as(db, post, home) and held_as(db, original, home)
+                wanted[home].append(original if both_held else post)
                 counts["assumed"] += named is None
+    ids = {name: [*dict.fromkeys(posts)] for name, posts in wanted.items()}
     if counts["others"] == len(listed):
         raise InputError(
             f"{some(path_of(file).name for file in given)} lists no id of a post on X or YouTube, "
@@ -117,7 +121,6 @@ def _listed(file: TableSource, stated: str | None) -> list[tuple[str, str | None
     for _, cells in table.all_rows():
         named = platform_named(cells.get(platform, "")) or stated
         if post := post_of_row(typed_id(cells[column]).removeprefix(f"{named}:")):
-            comment = _VERSION.sub("", post)
-            listed.append((comment if is_id_of(YOUTUBE, comment) else post, named))
+            listed.append((post, named))
     refuse_rounded([post for post, _ in listed], table.path)
     return listed

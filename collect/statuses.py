@@ -62,14 +62,15 @@ class Restored(Tabular):
 def filter_posts(project: Project) -> Funnel:
     """Judge every collected post by the project's settings, and return the funnel.
 
-    Nothing is deleted. All verdicts are reached afresh, so they depend on the posts and their
-    order of arrival alone, and not on when the filters ran.
+    Nothing is deleted. All verdicts are reached afresh, so they do not depend on when the filters
+    ran. Of an edited post, the newest version is kept, unless another is in a round or labelled.
     """
     from .filters.base import Collected, judge  # NumPy, which importing and counting do without
 
     with project.write() as db, gc_paused():
         rows, total = store.collected_texts(db)
-        posts = Collected(track(rows, "Reading posts", total), store.relatives(db))
+        retweets, superseded = store.retweets(db), store.superseded(db)
+        posts = Collected(track(rows, "Reading posts", total), retweets, superseded)
         store.replace_verdicts(db, judge(posts, project.settings))
     return funnel(project)
 

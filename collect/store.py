@@ -49,18 +49,40 @@ def collected_texts(db: Database) -> tuple[Iterable[tuple[int, str]], int]:
     return rows.execute("SELECT seq, text FROM posts WHERE collected ORDER BY seq"), total
 
 
-def relatives(db: Database) -> list[Row]:
-    """The seq of each retweet or edit, and of the post that it stems from, with that post's id."""
+def retweets(db: Database) -> list[Row]:
+    """The seq of each retweet, and of the post that it stems from, with that post's id."""
     return db.execute(
         """
-        WITH derived AS (
-            SELECT seq, coalesce(retweet_of, edit_of) AS origin FROM posts
-            WHERE collected AND origin IS NOT NULL
-        )
-        SELECT seq, origin FROM derived
-        UNION SELECT posts.seq, origin FROM derived JOIN posts ON id = origin WHERE collected
+        WITH retweets AS (SELECT seq, retweet_of FROM posts WHERE collected AND retweet_of NOT NULL)
+        SELECT seq, retweet_of FROM retweets
+        UNION SELECT posts.seq, id FROM retweets JOIN posts ON id = retweets.retweet_of
+        WHERE collected
         """
     ).fetchall()
+
+
+def superseded(db: Database) -> dict[int, int]:
+    """By seq, the version to keep in place of each other version of an edited post, or retweet.
+
+    That is one which is in a round or has a label, or else the newest. X's ids grow with time.
+    """
+    rows = db.execute(
+        """
+        SELECT posts.seq, first_value(posts.seq) OVER (
+            PARTITION BY coalesce(original.edit_of, posts.retweet_of, posts.edit_of, posts.id)
+            ORDER BY
+                EXISTS (SELECT 1 FROM standing_items WHERE post = posts.id)
+                    OR EXISTS (SELECT 1 FROM labelled WHERE post = posts.id) DESC,
+                posts.retweet_of NOT NULL,
+                posts.edit_of IS NULL,
+                iif(posts.from_x, CAST(posts.id AS INTEGER), posts.seq) DESC
+        )
+        FROM posts LEFT JOIN posts AS original ON original.id = posts.retweet_of
+        WHERE coalesce(original.edit_of, posts.retweet_of, posts.edit_of, posts.id)
+            IN (SELECT edit_of FROM posts WHERE edit_of NOT NULL)
+        """
+    )
+    return {seq: kept for seq, kept in rows if seq != kept}
 
 
 def replace_verdicts(db: Database, verdicts: Iterator[tuple[int, str, float, int]]) -> None:

@@ -3,7 +3,7 @@
 Posts are read once, into arrays, and each filter then judges all of them at once.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Protocol, cast
 
@@ -22,11 +22,17 @@ Mask = NDArray[np.bool_]
 class Collected:
     """All collected posts, in order of arrival.
 
-    `characters` and `words` leave out links, mentions and contact details. `relatives` pairs a
-    post's seq with the id of the post that it retweets, edits or is.
+    `characters` and `words` leave out links, mentions and contact details. `retweets` pairs a
+    post's seq with the id of the post that it retweets or is. `superseded` gives, by seq, the
+    version of an edited post that is kept instead.
     """
 
-    def __init__(self, rows: Iterable[tuple[int, str]], relatives: Sequence[Sequence]) -> None:
+    def __init__(
+        self,
+        rows: Iterable[tuple[int, str]],
+        retweets: Sequence[Sequence],
+        superseded: Mapping[int, int],
+    ) -> None:
         seqs, texts, characters = list[int](), list[str](), list[int]()
 
         def read() -> Iterator[list[str]]:
@@ -39,7 +45,7 @@ class Collected:
 
         self.words = Words.of(read())
         self.seqs, self.characters = np.array(seqs, np.int64), np.array(characters, np.int64)
-        self.texts, self.relatives = texts, relatives
+        self.texts, self.retweets, self.superseded = texts, retweets, superseded
         self.kept = np.ones(len(seqs), bool)  # by the filters so far
         # Evidence that a filter may set, which is stored with the verdict.
         self.malay_scores = np.full(len(seqs), np.nan)

@@ -20,10 +20,13 @@ _SHORT = 15
 
 def drops(posts: Collected, settings: Settings) -> Mask:
     key_terms = {*GROUPS, *map(str.lower, settings.keywords)}
+    superseded = np.isin(posts.seqs, [*posts.superseded])
     # A post that is dropped anyway must not cost its fuller copy a place.
-    earlier = _kept_copies(posts, np.flatnonzero(posts.kept), key_terms)
+    earlier = _kept_copies(posts, np.flatnonzero(posts.kept & ~superseded), key_terms)
     posts.repeats = np.where(earlier >= 0, posts.seqs[earlier], 0)
-    return earlier >= 0
+    for post in np.flatnonzero(posts.kept & superseded):
+        posts.repeats[post] = posts.superseded[posts.seqs[post]]
+    return posts.repeats > 0
 
 
 def _kept_copies(posts: Collected, among: Indices, key_terms: set[str]) -> Indices:
@@ -65,9 +68,9 @@ def _differ_in_point(words: Words, firsts: Indices, seconds: Indices, key_terms:
 
 
 def _families(posts: Collected) -> Iterable[list[int]]:
-    """The versions and retweets of one post, as X's ids tell them."""
+    """Each post with its retweets, as X's ids tell them."""
     families: dict[str, list[int]] = {}
-    for seq, origin in posts.relatives:
+    for seq, origin in posts.retweets:
         families.setdefault(origin, []).append(int(posts.seqs.searchsorted(seq)))
     return families.values()
 

@@ -271,7 +271,10 @@ class RowReader:
         if post.url and not post.thread and platform_of(post.url) == post.platform:
             post.thread = in_link(post.url, "thread")  # A post may also link to another site.
         post.retweet_of = _reference(detail("retweet_of"))
-        if (versions := _reference(detail("edit_of"))) and (first := _ID.search(versions)):
+        versions = _reference(detail("edit_of")) or ""
+        if is_id_of(YOUTUBE, versions):
+            post.edit_of = versions
+        elif first := _ID.search(versions):
             post.edit_of = None if first[0] == post.id else first[0]
         post.parent = self._parent(post, _reference(detail("parent")))
         post.url = post.url or link_to(post.platform, post.id, post.thread)

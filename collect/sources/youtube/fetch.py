@@ -5,7 +5,7 @@ Each page is stored together with the place after it, so a run can stop anywhere
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import ceil
@@ -14,7 +14,7 @@ from typing import Any
 from ....core import InputError, Project, Tabular
 from ....core.posts import Post, extend_import, record_import
 from ....core.posts.platforms import YOUTUBE
-from ....core.posts.store import held_as, id_from_text
+from ....core.posts.store import held_as
 from ....core.progress import Advance, task
 from ....core.store import Database
 from . import store
@@ -32,6 +32,7 @@ from .api import (
 )
 from .comments import CommentPage, Record, count_at, replies_in, text_at, top_comment
 from .store import Bookmark
+from .versions import as_version, comment_id, is_edited, version_id
 
 log = logging.getLogger("saring")
 
@@ -149,16 +150,24 @@ def collect_youtube(
 def look_up(project: Project, ids: Sequence[str]) -> Iterator[tuple[Sequence[str], set[str], int]]:
     """Fetch comments by id, while the quota lasts.
 
-    Yields the ids asked for, those found, and how many of these have been edited.
+    Yields the ids asked for, those found, and how many of these have been edited. A version that
+    the project lacks is found only if the comment has that text now.
     """
     api, run = YouTube(), YouTubeRun(project, "YouTube lookup")
+    versions: dict[str, list[str]] = {}
+    for post in ids:
+        versions.setdefault(comment_id(post), []).append(post)
+    wanted = [*versions]
     with suppress(QuotaSpent):
-        for start in range(0, len(ids), MOST_IDS):
-            for asked, comments in comments_by_id(api, ids[start : start + MOST_IDS]):
+        for start in range(0, len(wanted), MOST_IDS):
+            for batch, comments in comments_by_id(api, wanted[start : start + MOST_IDS]):
+                asked = [post for comment in batch for post in versions[comment]]
+                shown = [post for comment in comments for post in versions.get(comment["id"], ())]
                 before = run.tally["edited"]
                 with project.write(patient=True) as db:
-                    run.keep(db, CommentPage(comments), only_news=True)
-                yield asked, {comment["id"] for comment in comments}, run.tally["edited"] - before
+                    run.keep(db, CommentPage(comments), asked)
+                    present = {post for post in shown if held_as(db, post, YOUTUBE)}
+                yield asked, present, run.tally["edited"] - before
 
 
 def _start(db: Database, video: Video) -> Bookmark:
@@ -186,14 +195,19 @@ class YouTubeRun:
         self.number: int | None = None
         self.tally = Counter[str]()
 
-    def keep(self, db: Database, page: CommentPage, *, only_news: bool = False) -> None:
-        """With `only_news`, the import does not share in the comments that the project has."""
+    def keep(self, db: Database, page: CommentPage, asked: Collection[str] | None = None) -> None:
+        """A lookup adds only edits and the ids `asked` for, and shares in nothing that is held."""
         posts, edits = list[Post](), list[Post]()
         for post in page.posts():
-            held = held_as(db, post.id or "", YOUTUBE)
-            if held and (version := _new_version(db, held, post)):
-                edits.append(version)
-            elif not (held and only_news):
+            comment, version = post.id or "", version_id(post)
+            first, newest = held_as(db, comment, YOUTUBE), store.newest_version(db, comment)
+            if newest and is_edited(post, newest):
+                edits.append(as_version(post, first, newest))
+            elif asked is None:
+                posts.append(replace(post, id=newest["id"]) if newest else post)
+            elif version in asked and not held_as(db, version, YOUTUBE):
+                posts.append(as_version(post, first, newest))
+            elif comment in asked and not newest:
                 posts.append(post)
         number = self.number or record_import(db, "collected", self._source, None)
         self.tally["skipped"] += len(page.problems)
@@ -204,16 +218,6 @@ class YouTubeRun:
             self.number = number
         else:
             store.drop_import(db, number)
-
-
-def _new_version(db: Database, held: str, post: Post) -> Post | None:
-    """An edited comment as a post of its own, so that votes stay with the text that was seen."""
-    first, named = store.first_version(db, held), id_from_text(post.text)
-    if named == id_from_text(first["text"]):
-        return None
-    # A comment that was asked for by its id comes without its video.
-    video = {key: getattr(post, key) or first[key] for key in ("thread", "title", "url")}
-    return replace(post, id=f"{post.id}~{named.split('-')[1][:8]}", edit_of=held, **video)
 
 
 class _VideoReader:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from sqlite3 import Row
 from typing import NamedTuple
 
+from ....core.posts.platforms import YOUTUBE
+from ....core.posts.store import held_as
 from ....core.store import Database
 
 _HELD = "(SELECT count(*) FROM posts WHERE platform = 'youtube' AND thread = youtube_videos.id)"
@@ -77,8 +79,15 @@ def drop_threads(db: Database, video: str) -> None:
     db.execute("DELETE FROM youtube_threads WHERE video = ?", [video])
 
 
-def first_version(db: Database, post: str) -> Row:
-    return db.execute("SELECT text, thread, title, url FROM posts WHERE id = ?", [post]).fetchone()
+def newest_version(db: Database, post: str) -> Row | None:
+    """The last to arrive of a comment and its versions, `post~HASH`."""
+    return db.execute(
+        "SELECT posts.id, text, thread, title, url, digest NOT NULL AS from_file"
+        " FROM posts JOIN imports ON imports.id = import"
+        " WHERE posts.id = :held OR posts.id BETWEEN :post || '~' AND :post || '~g'"
+        " ORDER BY posts.id IS NOT :held DESC, seq DESC",
+        {"post": post, "held": held_as(db, post, YOUTUBE)},
+    ).fetchone()
 
 
 def drop_import(db: Database, number: int) -> None:

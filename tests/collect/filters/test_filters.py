@@ -61,7 +61,14 @@ def test_retweets_and_edits_are_repeats_whatever_their_words(judge):
         post(3, "RT @a: esok cuti, jom lepak", **retweet_of(9)),
         post(4, "RT @a: esok cuti, jom…", **retweet_of(9)),
         post(9, "esok cuti, jom lepak kedai mamak"),
-    ) == ["kept", "repeat", "kept", "repeat", "repeat"]
+    ) == ["repeat", "kept", "kept", "repeat", "repeat"]
+    edit = {"edit_history_tweet_ids": [str(10**18 + 1)]}
+    # The newest version need not come last, and a retweet keeps no withdrawn words in.
+    assert judge(
+        post(6, "malam ni hujan lebat, jangan lupa bawa payung", **edit),
+        post(5, "petang ni panas betul, nak minum air kelapa", **edit),
+        post(7, f"RT @a: {OTHER}", **retweet_of(2)),
+    ) == ["repeat", "repeat", "kept", "repeat", "repeat", "kept", "repeat", "repeat"]
 
 
 @pytest.mark.parametrize("kept_characters", [70, 85])

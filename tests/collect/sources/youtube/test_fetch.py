@@ -24,7 +24,9 @@ from saring.collect.sources.youtube import api
 from saring.collect.sources.youtube.api import video_id
 from saring.collect.youtube import collect_youtube
 from saring.core import InputError, ServerError, init_project
+from saring.core.store import MIGRATIONS
 from saring.core.tables import read_table
+from saring.corpus import import_corpus
 from saring.workflow import forget, plan_forgetting, status
 
 
@@ -154,6 +156,69 @@ def test_an_edit_is_a_new_version_and_votes_stay_with_the_old(
     youtube.videos[video].append(edited)
     collect_youtube(project, video)
     assert len(exported(project)) == 2
+
+
+def test_the_newest_version_is_kept_until_one_is_in_use(
+    project, youtube, invent, write_csv, exported, recheck, tmp_path
+):
+    def kept(project=project):
+        filter_posts(project)
+        return [post for post in exported(project) if post["status"] == "kept"]
+
+    def kept_after_edit(text):
+        youtube.videos[video][0]["text"] = text
+        assert [recheck().edited, recheck().edited] == [1, 0]
+        return [post["text"] for post in kept()]
+
+    first, second, third = invent(3)
+    collect_youtube(project, video := youtube.video(texts=[first]))
+    assert kept_after_edit(second) == [second]
+    assert kept_after_edit("maaf") == []
+    assert kept_after_edit(first) == [first]
+    import_posts(other := init_project(tmp_path / "other"), tmp_path / "posts.jsonl")
+    assert [post["id"] for post in kept(other)] == [kept()[0]["id"]]
+    votes = write_csv("votes.csv", ["id", "ali", "mei"], [(kept()[0]["id"], "hate", "hate")])
+    annotate.import_votes(project, votes, "r1")
+    assert kept_after_edit(third) == [first]
+
+
+def test_bold_type_in_a_file_is_no_edit(project, youtube, write_csv, recheck):
+    (comment,) = youtube.videos[youtube.video(texts=["baris satu\nbaris *dua* ni"])]
+    rows = [(comment["id"], "baris satu<br>baris <b>dua</b> ni")]
+    import_posts(project, write_csv("saved.csv", ["id", "text"], rows), platform="youtube")
+    assert recheck().edited == 0
+    comment["text"] = "baris satu\nbaris *tiga* ni"
+    assert recheck().edited == 1
+
+
+def test_a_shared_version_joins_only_while_the_comment_has_its_text(
+    project, youtube, invent, write_csv, exported, recheck, tmp_path
+):
+    texts = iter(invent(5))
+    collect_youtube(project, video := youtube.video(texts=[next(texts), next(texts)]))
+    unchanged, changed = youtube.videos[video]
+    unchanged["text"], changed["text"] = next(texts), next(texts)
+    recheck()
+    versions = {post["text"]: post["id"] for post in exported(project) if post["edit_of"]}
+    shared = write_csv("shared.csv", ["id", "label"], [(key, "hate") for key in versions.values()])
+    lost, changed["text"] = versions[changed["text"]], next(texts)
+    receiver = init_project(tmp_path / "receiver")
+    done = look_up(receiver, plan_lookup(receiver, shared))
+    assert (done.found, done.gone, done.left) == (1, [lost], 0)
+    joined = import_corpus(receiver, shared)
+    assert (joined.added, joined.missing) == (1, 1)
+    assert [post["text"] for post in exported(receiver)] == [unchanged["text"]]
+    assert collect_youtube(receiver, video).added == 1
+    # What is listed as gone gets erased, so a version that the project has must not be.
+    assert look_up(project, plan_lookup(project, shared, recheck=True)).gone == []
+
+
+def test_a_bookmark_of_format_5_is_estimated_by_what_is_left(project, youtube, busy):
+    held = collect_youtube(project, busy, max_units=4).added
+    with project.write() as db:
+        db.execute("UPDATE youtube_videos SET counted = 491")
+        db.execute((MIGRATIONS / "6" / "youtube.sql").read_text(encoding="utf-8"))
+    assert collect_youtube(project, busy).estimate.comments == 491 - held > 100
 
 
 @pytest.mark.parametrize("refusal", [(404, "commentNotFound"), (403, "forbidden")])
