@@ -1,19 +1,33 @@
 """The digests by which an erased post is known again, in the project and in later imports."""
 
 import hashlib
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
+from functools import lru_cache
 
+from ..tables import plain
 from ..text import is_x_id
 from ..text.markup import RETWEET, decode_entities
 from ..text.words import SHARED_WORDS_TO_DROP, bare, words_of
 from .platforms import YOUTUBE, X, is_id_of, qualified
 
+ERASED = "[erased]"
+# A shorter text may stand inside other writing by chance.
+DISTINCTIVE_LENGTH = 20
+# The names of the columns in which a post may be quoted, as against one of states or moods.
+_QUOTING = re.compile(
+    r"(?:parent|quote|quoted|replyto|replyingto|title|caption|context|text|body|content|message"
+    r"|comment|post|tweet|tajuk|induk|konteks|teks|komen|petikan|balas)$"
+)
 _ELLIPSES = ("…", "...")
-# A later import's retweet that was cut short is known by this many opening words.
-_OPENING = 10
+# A retweet that was cut short is known by the longest of these openings that it has, in words.
+# With a digest for every length, the text could be guessed word by word.
+_OPENINGS = (*range(SHARED_WORDS_TO_DROP, 11), 15, 20)
+# An import adds this to an id that another text has.
+_SUFFIX = re.compile(r"~[0-9a-f]{8}$")
 
-Authors = Iterable[str | None]
+Authors = Sequence[str | None]  # the handle, then the account's id
 
 
 def tombstones(
@@ -23,32 +37,79 @@ def tombstones(
     authors: Authors = (),
     *,
     copies: bool = True,
+    retweets: bool = True,
 ) -> list[str]:
-    """What an erased post leaves, to stop itself and, with `copies`, others that have its text.
+    """What an erased post leaves, to stop itself, its `retweets` and its `copies`.
 
     Strangers write the same few words by chance, so those stop no post of another author.
     """
-    marks = _id_marks(post_id, platform)
     if text is None:
-        return marks
-    marks.append(_own_mark(post_id, text))
-    if not copies:
-        return marks
-    words, names = words_of(bare(text)), _names(text, authors)
-    if len(words) < SHARED_WORDS_TO_DROP and names:
-        return [*marks, *(_text_mark(text, name) for name in (*names, ""))]
-    return [*marks, _text_mark(text), *_opening_marks(words)]
+        return _id_marks(post_id, platform)
+    if post_id.removeprefix(f"{platform}:").startswith("s-"):
+        # The id was made from the text, so a stranger's post in another file gets it too.
+        writers = _names(authors)
+        names = [*writers, ""] if writers else [None]
+        marks = [_post_mark(post_id, text, name) for name in names]
+    else:
+        marks = [*_id_marks(post_id, platform), _post_mark(post_id, text)]
+    words = words_of(bare(text))
+    any_author = copies and len(words) >= SHARED_WORDS_TO_DROP
+    if any_author:
+        marks.append(_text_mark(text))
+    elif copies and (names := _credited(text, authors)):
+        marks += [_text_mark(text, name) for name in (*names, "")]
+    if retweets and words:
+        handle = None if any_author else next(iter(_credited(text, authors[:1])), None)
+        marks.append(_mark("retweet", " ".join(words), handle))
+        marks += [_mark("opening", opening, handle) for opening in _openings(words)]
+    return marks
 
 
 def marks_of(post_id: str, text: str, platform: str | None, authors: Authors) -> list[str]:
     """The tombstones of which any one shows that this post is erased, or a whole copy of one."""
-    by_author = (_text_mark(text, name) for name in _names(text, authors) or [""])
-    return [*_id_marks(post_id, platform), _own_mark(post_id, text), _text_mark(text), *by_author]
+    ids, writers = {post_id, qualified(platform, post_id)}, _names(authors) or [""]
+    return [
+        *_id_marks(post_id, platform),
+        *(_post_mark(key, text, name) for key in ids for name in (None, *writers)),
+        *(_text_mark(text, name) for name in (None, *(_credited(text, authors) or [""]))),
+    ]
 
 
 def marks_of_retweet(text: str) -> list[str]:
-    """The tombstone of the post that a retweet opens as, if `text` is a retweet."""
-    return _opening_marks(retweeted_words(text)[0])
+    """The tombstones of which any one shows that `text` is a retweet of an erased post."""
+    words, cut = retweeted_words(text)
+    if not words:
+        return []
+    handles = None, retweeted(text)
+    if cut:
+        return [_mark("opening", last, name) for last in _openings(words)[-1:] for name in handles]
+    return [_mark("retweet", " ".join(words), name) for name in handles]
+
+
+def quotation_tombstones(post_id: str, text: str, thread: str | None, *, shared: bool) -> list[str]:
+    """What an erased post leaves, to be known in the details of others.
+
+    A text that is `shared` with a post which stays is known only in the replies to this one.
+    """
+    places = {post_id} if shared else {post_id, thread, None}
+    return [_quotation_mark(text, place) for place in places]
+
+
+def marks_of_quotation(name: str, value: str, parent: str | None, thread: str | None) -> list[str]:
+    """The tombstones of which any one shows that a post's detail is an erased post, whole."""
+    distinctive = len(value) >= DISTINCTIVE_LENGTH
+    if not (distinctive or may_quote(name)) or (name == "parent" and value.isdigit()):
+        return []
+    marks = [_quotation_mark(value, place) for place in (parent, thread) if place]
+    # Another video may have the same few words for its title.
+    if distinctive or not (name == "title" and thread):
+        marks += [_quotation_mark(value, None), _text_mark(value)]
+    return marks
+
+
+@lru_cache(maxsize=1024)
+def may_quote(column: str) -> bool:
+    return bool(_QUOTING.search(plain(column)))
 
 
 def retweeted(text: str) -> str | None:
@@ -86,20 +147,32 @@ def _id_marks(post_id: str, platform: str | None) -> list[str]:
     return [text_digest(f"id {qualified(platform, bare_id)}")] if telling else []
 
 
-def _own_mark(post_id: str, text: str) -> str:
-    return text_digest(f"post {post_id} {plain_text(text)}")
+def _mark(kind: str, content: str, author: str | None = None) -> str:
+    """An `author` of None is anyone, and an empty one is that of a post which names none."""
+    prefix = "" if author is None else f"by {author}\n"
+    return text_digest(f"{prefix}{kind} {content}")
+
+
+def _post_mark(post_id: str, text: str, author: str | None = None) -> str:
+    return _mark("post", f"{_SUFFIX.sub('', post_id)} {plain_text(text)}", author)
 
 
 def _text_mark(text: str, author: str | None = None) -> str:
-    prefix = "" if author is None else f"by {author}\n"
-    return text_digest(f"{prefix}text {plain_text(RETWEET.sub('', text) or text)}")
+    return _mark("text", plain_text(RETWEET.sub("", text) or text), author)
 
 
-def _opening_marks(words: list[str]) -> list[str]:
-    return [text_digest(f"opening {' '.join(words[:_OPENING])}")] if len(words) >= _OPENING else []
+def _quotation_mark(text: str, place: str | None) -> str:
+    return _mark("quotation", f"{place or ''}\n{plain_text(text)}")
 
 
-def _names(text: str, authors: Authors) -> list[str]:
+def _openings(words: list[str]) -> list[str]:
+    return [" ".join(words[:length]) for length in _OPENINGS if length <= len(words)]
+
+
+def _credited(text: str, authors: Authors) -> list[str]:
     """Who wrote the words. Of a retweet, that is whoever it names."""
-    names = [original] if (original := retweeted(text)) else authors
-    return [name.lower().lstrip("@") for name in names if name]
+    return [original] if (original := retweeted(text)) else _names(authors)
+
+
+def _names(authors: Authors) -> list[str]:
+    return [name.lower().lstrip("@") for name in authors if name]

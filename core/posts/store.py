@@ -4,7 +4,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, islice
 from operator import attrgetter
@@ -18,7 +18,15 @@ from ..tables import plain
 from ..text import LINK, MENTION, KeywordMatcher, is_x_id
 from ..text.markup import RETWEET, decode_entities
 from .dates import are_swapped
-from .erased import marks_of, marks_of_retweet, plain_text, text_digest, tombstones
+from .erased import (
+    ERASED,
+    marks_of,
+    marks_of_quotation,
+    marks_of_retweet,
+    plain_text,
+    text_digest,
+    tombstones,
+)
 from .ids import may_be_rounded, rounded_ids
 from .platforms import YOUTUBE, X, is_id_of, qualified
 
@@ -166,6 +174,8 @@ def extend_import(db: Database, import_id: int, posts: list[Post]) -> Stored:
 
 def add_details(db: Database, known: Iterable[tuple[str, Post]]) -> None:
     """Give each of these ids the details that it lacks, such as the author for a takedown."""
+    if _any_forgotten(db):
+        known = [(held, _unquoted(db, post)) for held, post in known]
     rows = ((*row, held) for held, post in known if (row := _detail_row(post)))
     db.executemany(_FILL_IN, rows)
 
@@ -244,7 +254,7 @@ class _Writer:
         self._copies: dict[str, int] = {}
         self._stored_as: dict[str, str] = {}
         self._prefixes: dict[str | None, str] = {}
-        self._any_forgotten = bool(db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone())
+        self._any_forgotten = _any_forgotten(db)
 
     @cached_property
     def _earlier(self) -> dict[str, str]:
@@ -312,7 +322,8 @@ class _Writer:
                 continue
             held[post_id] = _Held(post.text, None, post.platform)
             row = (post_id, post.text, stored.import_id, self._collected, int(from_x))
-            rows.append(row + _detail_row(post))
+            details = _unquoted(self._db, post) if self._any_forgotten else post
+            rows.append(row + _detail_row(details))
         stored.added += len(rows)
         for width, alike in groupby(rows, len):
             self._db.executemany(_INSERT if width > len(_DETAILS) else _INSERT_BARE, alike)
@@ -394,6 +405,25 @@ class _Writer:
         for original in filter(None, (post.retweet_of, post.edit_of)):
             marks += tombstones(original, None)
         return _any_buried(self._db, marks)
+
+
+def _unquoted(db: Database, post: Post) -> Post:
+    """The post without the erased posts that are its title, its parent or in its metadata."""
+
+    def kept(name: str, value: str) -> str:
+        marks = marks_of_quotation(name, value, post.parent, post.thread)
+        return ERASED if marks and _any_buried(db, marks) else value
+
+    return replace(
+        post,
+        title=post.title and kept("title", post.title),
+        parent=post.parent and kept("parent", post.parent),
+        metadata={name: kept(name, value) for name, value in (post.metadata or {}).items()},
+    )
+
+
+def _any_forgotten(db: Database) -> bool:
+    return db.execute("SELECT 1 FROM forgotten LIMIT 1").fetchone() is not None
 
 
 def _any_buried(db: Database, marks: list[str]) -> bool:

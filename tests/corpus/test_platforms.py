@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from saring import annotate, collect, corpus, train, workflow
 from saring.annotate.rounds.sampling import draw_posts
 from saring.core import InputError, ProjectError
-from saring.core.posts import Post, store_posts, tombstones
+from saring.core.posts import Post, store_posts
+from saring.core.posts.erased import text_digest
 from saring.core.text import mask
 from saring.train.experiments import evaluate
 
@@ -88,7 +89,8 @@ def test_posts_that_were_stored_without_ids_or_erased_stay_so(project, write):
     texts = ["satu<br>dua", "tiga<br>empat"]
     with project.write() as db:
         store_posts(db, [Post(texts[0])], kind="collected", source="a.csv", digest="")
-        db.executemany("INSERT INTO forgotten VALUES (?)", zip(tombstones("s-1", texts[1])))
+        # This is the tombstone that the first releases stored.
+        db.execute("INSERT INTO forgotten VALUES (?)", [text_digest(f"text {texts[1]}")])
     before = held(project, "id", "text")
     path = write("a.csv", f"comment_id,text,date\nc1,{texts[0]},2026-03-01\nc2,{texts[1]},\n")
     done = collect.import_posts(project, path, platform="youtube")

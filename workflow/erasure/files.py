@@ -8,13 +8,14 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove
+from ...core.posts.erased import DISTINCTIVE_LENGTH, ERASED, may_quote
 from ...core.posts.ids import post_of_row
 from ...core.progress import track
 from ...core.store import Database
@@ -23,15 +24,7 @@ from ...core.text import mask
 from .. import store
 from ..contents import drafts_in, project_files
 
-ERASED = "[erased]"
-# The names of the columns in which a post may be quoted, as against one of states or moods.
-_QUOTING = re.compile(
-    r"(?:parent|quote|quoted|replyto|replyingto|title|caption|context|text|body|content|message"
-    r"|comment|post|tweet|tajuk|induk|konteks|teks|komen|petikan|balas)$"
-)
 _CACHED = ("runs", "states", "fasttext")
-# A shorter text may stand inside other writing by chance.
-_DISTINCTIVE_LENGTH = 20
 _MOST_BYTES = 200_000_000
 _DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".docx")
 _CONTAINERS = (*_DOCUMENTS, ".zip", ".gz", ".xls", ".parquet")
@@ -70,6 +63,9 @@ class Traces:
         quotations = frozenset(_quotations(db, erased, texts, shared))
         keys = frozenset(store.marked_keys(db))
         return cls(ids, keys, texts, frozenset(shared), quotations, frozenset(namesakes))
+
+    def is_shared(self, text: str) -> bool:
+        return _squeezed(text) in self.shared
 
     def has_row(self, row_id: str) -> bool:
         """Whether a row of a release, or of a model's predictions, is an erased post's."""
@@ -135,7 +131,7 @@ class Traces:
     @cached_property
     def _distinctive(self) -> list[str]:
         """The texts that cannot be quoted by chance, longest first."""
-        long_enough = (text for text in self.texts if len(text) >= _DISTINCTIVE_LENGTH)
+        long_enough = (text for text in self.texts if len(text) >= DISTINCTIVE_LENGTH)
         return sorted(long_enough, key=len, reverse=True)
 
 
@@ -144,7 +140,7 @@ def _quotations(
 ) -> Iterator[tuple[str, str]]:
     """Each (post, detail) whose whole value is an erased post, however short."""
     ids = {post["id"].removeprefix(f"{post['platform']}:") for post in erased}
-    threads, may_quote = {post["thread"] for post in erased}, cache(_may_quote)
+    threads = {post["thread"] for post in erased}
     for post in store.details_of_unmarked(db):
         details = [*json.loads(post["metadata"] or "{}").items()]
         answers_one = post["parent"] in ids or post["thread"] in ids
@@ -158,10 +154,6 @@ def _quotations(
             quoted = value and may_quote(name) and _squeezed(value)
             if quoted in texts and (answers_one or quoted not in shared):
                 yield post["id"], name
-
-
-def _may_quote(column: str) -> bool:
-    return bool(_QUOTING.search(plain(column)))
 
 
 def clear_drafts(project: Project, spared: Path | None) -> None:

@@ -7,8 +7,7 @@ was killed by then be finished too.
 
 import hashlib
 import logging
-import sqlite3
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
@@ -18,19 +17,18 @@ from ...core import InputError, Project, Tabular
 from ...core.denylist import denied, update_denylist
 from ...core.errors import some
 from ...core.files import remove
-from ...core.posts.erased import marks_of, retweeted, retweeted_words, tombstones
-from ...core.posts.ids import refuse_rounded, typed_id
+from ...core.posts.erased import ERASED, quotation_tombstones, tombstones
+from ...core.posts.ids import refuse_rounded
 from ...core.posts.platforms import in_link
-from ...core.progress import track
 from ...core.store import Database, connect
 from ...core.tables import ID, Role, TableSource, read_table
-from ...core.text.words import SHARED_WORDS_TO_DROP, bare, words_of
 from ...corpus import list_releases
 from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_holding, withdraw
 from ...train import list_models, release_of
 from .. import store
 from ..contents import project_files, unfollowed_links
-from .files import ERASED, Traces, clear_drafts, scrub_files, workbooks_of
+from .files import Traces, clear_drafts, scrub_files, workbooks_of
+from .matching import find_buried, find_posts, post_id, tombstones_of
 
 log = logging.getLogger("saring")
 
@@ -95,8 +93,7 @@ def forget_again(project: Project, draft: Path, *, resumed: bool) -> None:
         if not (marks := denied(db, "post")):
             return
         store.add_tombstones(db, marks)
-        everyone = track(store.posts_with_authors(db), "Looking for erased posts")
-        posts = [post["id"] for post in everyone if not marks.isdisjoint(_marks(post))]
+        posts = find_buried(db, marks)
     if not (posts or resumed):
         return
     # The tombstones have found the copies already, where those were to go.
@@ -142,10 +139,12 @@ def _renew_reports(project: Project) -> None:
 def _erase(project: Project, erasure: Erasure) -> None:
     with project.write() as db:
         traces = Traces.of(db, erasure.posts)
-        found = {*erasure.found}
-        for post in store.marked_posts(db):
-            copies = not erasure.keep_copies and _takes_copies(post, found)
-            store.add_tombstones(db, _tombstones(post, copies=copies))
+        posts, names = store.marked_posts(db), {*erasure.found, *erasure.unknown}
+        store.add_tombstones(db, tombstones_of(posts, names, erasure.keep_copies))
+        for post in posts:
+            key, text = post["id"].removeprefix(f"{post['platform']}:"), post["text"]
+            marks = quotation_tombstones(key, text, post["thread"], shared=traces.is_shared(text))
+            store.add_tombstones(db, marks)
         for post in erasure.unknown:
             store.add_tombstones(db, tombstones(post, None))
         update_denylist(db)
@@ -173,7 +172,7 @@ def plan_forgetting(
     names = list(dict.fromkeys([*asked, *request.authors]))
     with project.read() as db:
         # X's file on users has their ids where the one on posts has the posts'.
-        posts, matched = _find(db, {*asked}, {*request.listed, *request.authors}, keep_copies)
+        posts, matched = find_posts(db, {*asked}, {*request.listed, *request.authors}, keep_copies)
         already, earlier = _erased_earlier(db, [name for name in names if name not in matched])
         traces = Traces.of(db, posts)
         votes = store.count_marked_votes(db)
@@ -219,82 +218,6 @@ def _erased_earlier(db: Database, names: list[str]) -> tuple[list[str], list[dic
             already.update(asked[digest] for digest in again)
             places.append(elsewhere)
     return sorted(already), places
-
-
-def _find(
-    db: Database, ids: Set[str], authors: Set[str], keep_copies: bool
-) -> tuple[list[str], set[str]]:
-    """The posts to erase, and which of the names asked for were found."""
-    related, marks, matched = {*ids}, set[str](), set[str]()
-    originals = _Originals()
-    for post in store.posts_with_authors(db):
-        if named := (ids & _names_of(post)) | ({post["author"], post["author_id"]} & authors):
-            matched |= named
-            related |= {post["id"], post["edit_of"] or post["id"]}
-            copies = _takes_copies(post, named)
-            marks.update(_tombstones(post, copies=copies and not keep_copies))
-            if copies:
-                originals.add(post["text"], post["author"])
-    posts = [
-        post["id"]
-        for post in track(store.posts_with_authors(db), "Looking for copies")
-        if related & {post["id"], post["retweet_of"], post["edit_of"]}
-        or (marks and not marks.isdisjoint(_marks(post)))
-        or (not post["retweet_of"] and originals.retweeted_by(post["text"]))
-    ]
-    return posts, matched
-
-
-class _Originals:
-    """Posts by their first word, to know those retweets of them that give no id."""
-
-    def __init__(self) -> None:
-        self._posts: dict[str, list[tuple[list[str], str | None]]] = {}
-
-    def add(self, text: str, author: str | None) -> None:
-        if words := words_of(bare(text)):
-            self._posts.setdefault(words[0], []).append((words, retweeted(text) or author))
-
-    def retweeted_by(self, text: str) -> bool:
-        kept, cut = retweeted_words(text)
-        return any(
-            (words[: len(kept)] if cut else words) == kept
-            # A few words may be anyone's.
-            and (len(kept) >= SHARED_WORDS_TO_DROP or author == retweeted(text))
-            for words, author in (self._posts.get(kept[0], ()) if kept else ())
-        )
-
-
-def _names_of(post: sqlite3.Row) -> set[str]:
-    """What a request may call it. A post whose id Saring made may have its true one in its link."""
-    key, url = post["id"], post["url"]
-    return {*filter(None, (key, post_id(key), url, url and key.startswith("s-") and post_id(url)))}
-
-
-def _takes_copies(post: sqlite3.Row, found: Set[str]) -> bool:
-    """Whether an erased post takes others with its text along. `found` are the names asked for."""
-    authors = {post["author"], post["author_id"]} - {None}
-    if _names_of(post) & found:
-        return True
-    if post["retweet_of"] or retweeted(post["text"]):
-        # Erasing whoever retweeted a post is no reason to erase the post.
-        return not authors & found
-    # A copy by nobody known would take strangers' posts along.
-    return bool(authors or post["edit_of"])
-
-
-def _tombstones(post: sqlite3.Row, *, copies: bool) -> list[str]:
-    authors = post["author"], post["author_id"]
-    return tombstones(post["id"], post["text"], post["platform"], authors, copies=copies)
-
-
-def _marks(post: sqlite3.Row) -> list[str]:
-    marks = marks_of(
-        post["id"], post["text"], post["platform"], (post["author"], post["author_id"])
-    )
-    for original in filter(None, (post["retweet_of"], post["edit_of"])):
-        marks += tombstones(original, None)
-    return marks
 
 
 def _elsewhere(
@@ -358,11 +281,6 @@ def _read_takedown(
     if "" in (*asked.ids, *asked.authors):
         raise InputError("An id or an author is empty, so nothing was erased: check the command.")
     return asked
-
-
-def post_id(name: str) -> str:
-    """The id in the link to a post. Any other name is taken as it is."""
-    return in_link(name := typed_id(name), "post") or name
 
 
 def _digest_of(name: str) -> str:

@@ -1,8 +1,10 @@
+from hashlib import sha256
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saring.core.posts import Post, store_posts, tombstones
+from saring.core.posts import Post, store_posts
 from saring.core.store import connect
 from saring.core.text import KeywordMatcher
 from saring.core.text.markup import decode_entities
@@ -66,16 +68,19 @@ def test_one_post_from_two_tools_is_one_post(db):
 
 
 def test_a_forgotten_post_stays_out_in_every_guise(db):
-    db.executemany("INSERT INTO forgotten VALUES (?)", zip(tombstones(X_ID, "roti & kopi")))
+    # These are the tombstones that the first releases stored.
+    marks = [sha256(mark.encode()).hexdigest() for mark in (f"id {X_ID}", "text roti & kopi")]
+    db.executemany("INSERT INTO forgotten VALUES (?)", zip(marks))
     guises = [
         Post("lain", X_ID),
         Post("roti  &amp; kopi\n"),
+        Post("roti & kopi", "4", author="siti"),
         Post("RT @ali: roti & kopi", "5"),
         Post("dipotong", "6", retweet_of=X_ID),
         Post("disunting", "7", edit_of=X_ID),
     ]
     stored = into(db, [*guises, Post("teh", "8")])
-    assert (stored.ids, stored.forgotten) == ([None] * 5 + ["8"], 5)
+    assert (stored.ids, stored.forgotten) == ([None] * 6 + ["8"], 6)
 
 
 def test_keywords_are_whole_words_outside_links_and_handles():

@@ -75,6 +75,89 @@ def test_a_strangers_copy_of_a_longer_post_goes_unless_copies_are_kept(project, 
     assert bring(rows) == 0
 
 
+def test_a_restore_erases_what_the_erasure_did_and_no_more(project, write_csv, tmp_path, query):
+    first, edit, copy, retweet, other = (f"180000000000000012{n}" for n in range(1, 6))
+    rows = [
+        (first, "teks asal yang pendek", "ali", "", ""),
+        (edit, LONG, "ali", first, ""),
+        (copy, LONG, "mei", "", ""),
+        (retweet, "RT @mei: kau…", "abu", "", copy),
+        (other, "teks asal yang pendek", "siti", "", ""),
+    ]
+    header = ["id", "text", "username", "edit_of", "retweet_of"]
+    collect.import_posts(project, [write_csv("posts.csv", header, rows)])
+    file = workflow.backup(project, tmp_path / "backup.zip").file
+    assert erase(project, first).posts == [first, edit, copy, retweet]
+    restored = workflow.restore(file, tmp_path / "restored")
+    assert query(restored, "SELECT id FROM posts") == [(other,)]
+
+
+@pytest.mark.parametrize("author", ["ali", ""])
+@pytest.mark.parametrize("text", [LONG, f"{LONG[:57]}…"])
+def test_a_kept_copy_keeps_its_retweets(project, bring, author, text):
+    retweets = [("c", f"RT @mei: {text}", "abu"), ("d", f"RT @ali: {text}", "abu")]
+    bring([("a", LONG, author), ("b", LONG, "mei"), *retweets])
+    assert erase(project, "a", keep_copies=True).posts == ["a", "d"]
+    assert bring([("e", f"RT @ali: {text}", "siva")]) == 0
+    if author:
+        assert bring([("f", f"RT @mei: {text}", "siva")]) == 1
+
+
+def test_a_later_retweet_stays_out_only_if_it_is_of_the_erased_post(project, bring):
+    bring([("a", LONG, "ali")])
+    erase(project, "a")
+    words = LONG.split()
+    cut = [(f"c{n}", f"RT @ali: {' '.join(words[:n])} da…", "abu") for n in range(7, len(words))]
+    assert bring([*cut, ("w", f"RT @ali: {LONG} https://t.co/a", "abu")]) == 0
+    assert bring([("x", f"RT @mei: {' '.join(words[:10])} jom derma darah", "abu")]) == 1
+    assert bring([("y", f"RT @mei: {' '.join(words[:8])} jom der…", "abu")]) == 1
+
+
+@pytest.mark.parametrize("platform", [None, "tiktok"])
+def test_an_id_made_from_the_text_stops_no_stranger(project, write_csv, query, platform):
+    def added(author):
+        file = write_csv(f"{author}.csv", ["text", "username"], [(AMIN, author)])
+        return collect.import_posts(project, [file], platform=platform).added
+
+    added("ali")
+    erase(project, query(project, "SELECT id FROM posts")[0][0])
+    assert (added("ali"), added("siti")) == (0, 1)
+
+
+def test_a_few_words_by_nobody_known_take_only_their_retweets(project, bring, tmp_path, query):
+    rows = [("a", AMIN, ""), ("b", AMIN, ""), ("c", AMIN, "mei")]
+    rows += [("d", f"RT @ali: {AMIN}", "abu"), ("e", f"RT @mei: {AMIN}", "abu")]
+    bring(rows)
+    file = workflow.backup(project, tmp_path / "backup.zip").file
+    assert erase(project, "a").posts == ["a", "d"]
+    restored = workflow.restore(file, tmp_path / "restored")
+    assert query(restored, "SELECT id FROM posts ORDER BY 1") == [("b",), ("c",), ("e",)]
+    assert (bring(rows), bring([("f", AMIN, "")])) == (0, 1)
+
+
+def test_a_post_whose_id_got_a_suffix_stays_out(project, bring, query):
+    rows = [("a", AMIN, "")]
+    bring([("a", "lain", "")])
+    bring(rows)
+    erase(project, query(project, "SELECT id FROM posts WHERE id != 'a'")[0][0])
+    assert bring(rows) == 0
+
+
+@pytest.mark.parametrize("text", [LONG, "Selangor"])
+@pytest.mark.parametrize("keep_copies", [False, True])
+def test_a_later_reply_brings_no_erased_post_back(
+    project, bring, write_csv, query, text, keep_copies
+):
+    bring([("a", text, "ali")])
+    erase(project, "a", keep_copies=keep_copies)
+    header = ["id", "text", "title", "parent", "quoted_text", "state"]
+    file = write_csv("later.csv", header, [("r", "betul tu", text, text, text, "Selangor")])
+    collect.import_posts(project, [file])
+    ((title, parent, metadata),) = query(project, "SELECT title, parent, metadata FROM posts")
+    assert (title, parent) == ("[erased]", "[erased]")
+    assert json.loads(metadata) == {"quoted_text": "[erased]", "state": "Selangor"}
+
+
 def test_a_short_post_leaves_titles_and_quotations_but_no_other_column(
     project, labelled, write_csv, query
 ):
