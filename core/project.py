@@ -5,8 +5,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import dataclass
 from pathlib import Path
 
-import tomlkit
-
 from ..guidelines import guideline_for
 from .errors import ProjectError, StorageError
 from .files import write_text
@@ -110,6 +108,8 @@ class Project:
 
     def with_settings(self, changes: Mapping[str, object]) -> "Project":
         """Change dotted keys in saring.toml, keeping its comments, and open the project anew."""
+        import tomlkit
+
         path = self.root / SETTINGS
         document = tomlkit.parse(decode(path.read_bytes(), path))
         for key, value in changes.items():

@@ -2,13 +2,12 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import tomlkit
 from msgspec import Meta
-from tomlkit.items import Table
 
 from ..guidelines import KEYWORDS
 from .config import build, read_toml
@@ -172,10 +171,14 @@ def read_settings(path: Path) -> Settings:
 
 def settings_text(settings: Settings) -> str:
     """`settings` as commented TOML."""
+    import tomlkit  # Most commands only read settings, and need not wait for it.
+
     return tomlkit.dumps(_commented(settings))
 
 
-def _commented(section: Any) -> Table:
+def _commented(section: Any) -> Mapping[str, Any]:
+    import tomlkit
+
     table = tomlkit.table()
     for entry in dataclasses.fields(section):
         value = getattr(section, entry.name)

@@ -41,7 +41,7 @@ _NO_TABLE = re.compile(r"(?i)%PDF|\{\\rtf|<!doctype|<html|<\?xml")
 # Posts are messy, so an encoding must decode every byte, but need not give likely prose.
 _ANY_PROSE: Any = {"steps": 1, "chunk_size": 1, "threshold": 10, "preemptive_behaviour": False}
 # UTF-8's mark, emoji and curly quotes, which Windows-1252 would garble.
-_UTF_8_SIGNS = re.compile(rb"\xef\xbb\xbf|\xf0\x9f|\xe2\x80")
+_UTF_8_SIGNS = (b"\xef\xbb\xbf", b"\xf0\x9f", b"\xe2\x80")
 _DECODER = json.JSONDecoder(strict=False)  # Scrapers leave tabs and line ends in strings.
 # A frame of data, or the skippable one with which parallel compressors begin.
 _ZSTD = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
@@ -105,7 +105,8 @@ class Content:
             return self.options.encoding
         # JSON is Unicode, so its first bytes tell, and a broken character costs only its record.
         data = _whole_characters(self.data[:4]) if self.kind == "json" else self.data
-        possible = ["utf_8", "utf_16"] + ([] if _UTF_8_SIGNS.search(data) else ["cp1252"])
+        has_utf_8_sign = any(sign in data for sign in _UTF_8_SIGNS)
+        possible = ["utf_8", "utf_16"] + ([] if has_utf_8_sign else ["cp1252"])
         best = from_bytes(data, cp_isolation=possible, **_ANY_PROSE).best()
         name, option = self.path.name, self.options is not _NOT_OFFERED
         cure = 'save it as "CSV UTF-8"' + (", or name its --encoding" if option else "")

@@ -9,8 +9,9 @@ compared exactly. So the index can miss a copy, but never invents one.
 """
 
 import zlib
+from array import array
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 import rensa
@@ -120,8 +121,10 @@ def _sketch(words: Words, posts: Indices) -> tuple[NDArray[np.uint32], NDArray[n
         rows = rensa.RMinHash.digest_matrix_from_flat_token_hashes(  # pyright: ignore
             hashes[batch.ids], batch.starts.astype(np.uint64), size, 0
         ).to_rows()
-        flat = np.fromiter(chain.from_iterable(rows), np.uint32, len(batch) * size)
-        signatures[:, part] = flat.reshape(-1, size).T
+        flat = array("I")  # which takes lists in faster than NumPy does
+        for row in rows:
+            flat.fromlist(row)
+        signatures[:, part] = np.asarray(flat).reshape(-1, size).T
         sketches[part] = np.bitwise_or.reduceat(bits[batch.ids], batch.starts[:-1])
     return signatures, sketches
 
