@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from ..tables import plain
@@ -55,7 +55,10 @@ def tombstones(
     words = words_of(bare(text))
     any_author = copies and len(words) >= SHARED_WORDS_TO_DROP
     if any_author:
-        marks.append(_text_mark(text))
+        opening = " ".join(words[:SHARED_WORDS_TO_DROP])
+        marks += [_text_mark(text), _mark("copy", " ".join(words))]
+        # These two tell `holds_copy` where to look.
+        marks += [_mark("opening", opening), _mark("length", f"{len(words)} {opening}")]
     elif copies and (names := _credited(text, authors)):
         marks += [_text_mark(text, name) for name in (*names, "")]
     if retweets and words:
@@ -75,6 +78,19 @@ def marks_of(post_id: str, text: str, platform: str | None, authors: Authors) ->
     ]
 
 
+def holds_copy(text: str, is_tombstone: Callable[[str], bool]) -> bool:
+    """Whether `text` has, in a row, all the words of a post that was erased with its copies."""
+    words = words_of(bare(text))
+    return any(
+        is_tombstone(_mark("copy", run))
+        for opening in set(_runs(words, SHARED_WORDS_TO_DROP))
+        if is_tombstone(_mark("opening", opening))
+        for length in range(SHARED_WORDS_TO_DROP, len(words) + 1)
+        if is_tombstone(_mark("length", f"{length} {opening}"))
+        for run in _runs(words, length)
+    )
+
+
 def marks_of_retweet(text: str) -> list[str]:
     """The tombstones of which any one shows that `text` is a retweet of an erased post."""
     words, cut = retweeted_words(text)
@@ -92,19 +108,31 @@ def quotation_tombstones(post_id: str, text: str, thread: str | None, *, shared:
     A text that is `shared` with a post which stays is known only in the replies to this one.
     """
     places = {post_id} if shared else {post_id, thread, None}
-    return [_quotation_mark(text, place) for place in places]
+    return [_quotation_mark(form, place) for form in quotable_forms(text) for place in places]
 
 
 def marks_of_quotation(name: str, value: str, parent: str | None, thread: str | None) -> list[str]:
-    """The tombstones of which any one shows that a post's detail is an erased post, whole."""
+    """The tombstones of which any one shows that a post's detail is an erased post."""
     distinctive = len(value) >= DISTINCTIVE_LENGTH
     if not (distinctive or may_quote(name)) or (name == "parent" and value.isdigit()):
         return []
-    marks = [_quotation_mark(value, place) for place in (parent, thread) if place]
+    forms = quoted_forms(value) if may_quote(name) else {value}
+    marks = [_quotation_mark(form, place) for form in forms for place in (parent, thread) if place]
     # Another video may have the same few words for its title.
     if distinctive or not (name == "title" and thread):
-        marks += [_quotation_mark(value, None), _text_mark(value)]
+        marks += [*(_quotation_mark(form, None) for form in forms), _text_mark(value)]
     return marks
+
+
+def quotable_forms(text: str) -> set[str]:
+    """The forms in which a post may be another's parent or title: whole, or cut short."""
+    return _whole_forms(text) | {f"{opening}…" for opening in _openings(words_of(bare(text)))}
+
+
+def quoted_forms(value: str) -> set[str]:
+    """The forms of a parent or title, of which one is among the `quotable_forms` of its post."""
+    words, cut = _whole_words(value)
+    return _whole_forms(value) | {f"{opening}…" for opening in _openings(words)[-1:] if cut}
 
 
 @lru_cache(maxsize=1024)
@@ -120,13 +148,7 @@ def retweeted(text: str) -> str | None:
 
 def retweeted_words(text: str) -> tuple[list[str], bool]:
     """The whole words that a retweet has of its original, and whether it was cut short."""
-    if not RETWEET.match(text):
-        return [], False
-    written = bare(text).rstrip()
-    if not text.rstrip().endswith(_ELLIPSES):
-        return words_of(written), False
-    # The cut may fall in a word, or in a link, which `bare` has taken out.
-    return words_of(written)[: -1 if written.endswith(_ELLIPSES) else None], True
+    return _whole_words(text) if RETWEET.match(text) else ([], False)
 
 
 def plain_text(text: str) -> str:
@@ -163,6 +185,26 @@ def _text_mark(text: str, author: str | None = None) -> str:
 
 def _quotation_mark(text: str, place: str | None) -> str:
     return _mark("quotation", f"{place or ''}\n{plain_text(text)}")
+
+
+def _whole_forms(text: str) -> set[str]:
+    written = bare(text)
+    words = words_of(written)
+    if len(words) >= SHARED_WORDS_TO_DROP:
+        written = " ".join(words)
+    return {plain_text(text), plain_text(written if words else text)}
+
+
+def _whole_words(text: str) -> tuple[list[str], bool]:
+    written = bare(text).rstrip()
+    if not text.rstrip().endswith(_ELLIPSES):
+        return words_of(written), False
+    # The cut may fall in a word, or in a link, which `bare` has taken out.
+    return words_of(written)[: -1 if written.endswith(_ELLIPSES) else None], True
+
+
+def _runs(words: list[str], length: int) -> Iterator[str]:
+    return (" ".join(words[start : start + length]) for start in range(len(words) - length + 1))
 
 
 def _openings(words: list[str]) -> list[str]:

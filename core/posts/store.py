@@ -20,6 +20,7 @@ from ..text.markup import RETWEET, decode_entities
 from .dates import are_swapped
 from .erased import (
     ERASED,
+    holds_copy,
     marks_of,
     marks_of_quotation,
     marks_of_retweet,
@@ -404,7 +405,9 @@ class _Writer:
         marks += marks_of_retweet(post.text)
         for original in filter(None, (post.retweet_of, post.edit_of)):
             marks += tombstones(original, None)
-        return _any_buried(self._db, marks)
+        return _any_buried(self._db, marks) or holds_copy(
+            post.text, lambda mark: _any_buried(self._db, [mark])
+        )
 
 
 def _unquoted(db: Database, post: Post) -> Post:

@@ -6,7 +6,7 @@ import re
 import sqlite3
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,7 @@ from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove
-from ...core.posts.erased import DISTINCTIVE_LENGTH, ERASED, may_quote
+from ...core.posts.erased import DISTINCTIVE_LENGTH, ERASED, may_quote, quotable_forms, quoted_forms
 from ...core.posts.ids import post_of_row
 from ...core.progress import track
 from ...core.store import Database
@@ -60,7 +60,10 @@ class Traces:
                 shared |= _forms(text)
             if "#" in post and post_of_row(post) in ids:
                 namesakes.add(post)
-        quotations = frozenset(_quotations(db, erased, texts, shared))
+        quoted = _quotations(db, erased, texts, shared)
+        # A workbook shows a parent as it was quoted.
+        texts |= {form for value in quoted.values() for form in _forms(value)}
+        quotations = frozenset(quoted)
         keys = frozenset(store.marked_keys(db))
         return cls(ids, keys, texts, frozenset(shared), quotations, frozenset(namesakes))
 
@@ -137,8 +140,10 @@ class Traces:
 
 def _quotations(
     db: Database, erased: Sequence[sqlite3.Row], texts: Set[str], shared: Set[str]
-) -> Iterator[tuple[str, str]]:
-    """Each (post, detail) whose whole value is an erased post, however short."""
+) -> dict[tuple[str, str], str]:
+    """The value of each (post, detail) that is nothing but an erased post, however short."""
+    forms = {form for post in erased for form in quotable_forms(post["text"])}
+    quotations, doubtful = dict[tuple[str, str], str](), dict[tuple[str, str], str]()
     ids = {post["id"].removeprefix(f"{post['platform']}:") for post in erased}
     threads = {post["thread"] for post in erased}
     for post in store.details_of_unmarked(db):
@@ -151,9 +156,19 @@ def _quotations(
         if not (post["stays"] or (post["parent"] or "").isdigit()):
             details.append(("parent", post["parent"]))
         for name, value in details:
-            quoted = value and may_quote(name) and _squeezed(value)
-            if quoted in texts and (answers_one or quoted not in shared):
-                yield post["id"], name
+            if not (value and may_quote(name)):
+                continue
+            if _squeezed(value) in texts:
+                if answers_one or _squeezed(value) not in shared:
+                    quotations[post["id"], name] = value
+            elif forms & quoted_forms(value):
+                (quotations if answers_one else doubtful)[post["id"], name] = value
+    # What is cut short or written otherwise may as well quote a post that stays.
+    for _, text in store.unmarked_posts(db) if doubtful else ():
+        forms -= quotable_forms(text)
+    return quotations | {
+        key: value for key, value in doubtful.items() if forms & quoted_forms(value)
+    }
 
 
 def clear_drafts(project: Project, spared: Path | None) -> None:

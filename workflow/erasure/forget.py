@@ -48,7 +48,7 @@ class Takedown:
 class Erasure(Tabular):
     """What forgetting will erase.
 
-    `posts` includes retweets, edits and exact copies of those asked for. `unknown` are ids that the
+    `posts` includes retweets, edits and copies of those asked for. `unknown` are ids that the
     project lacks. `elsewhere` names, by kind, what may still hold the posts afterwards.
     `found` are the ids and authors asked for that have posts, `already` those whose posts were
     erased earlier, and `unknown_authors` those who have none.

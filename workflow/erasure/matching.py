@@ -6,7 +6,7 @@ The same tombstones find the copies and are stored, so a restore erases no post 
 from collections.abc import Iterable, Sequence, Set
 from sqlite3 import Row
 
-from ...core.posts.erased import marks_of, retweeted, retweeted_words, tombstones
+from ...core.posts.erased import holds_copy, marks_of, retweeted, retweeted_words, tombstones
 from ...core.posts.ids import typed_id
 from ...core.posts.platforms import in_link
 from ...core.progress import track
@@ -40,7 +40,11 @@ def find_posts(
 def find_buried(db: Database, marks: Set[str]) -> list[str]:
     """The posts that these tombstones stand for."""
     posts = track(store.posts_with_authors(db), "Looking for copies") if marks else ()
-    return [post["id"] for post in posts if not marks.isdisjoint(_marks(post))]
+    return [
+        post["id"]
+        for post in posts
+        if not marks.isdisjoint(_marks(post)) or holds_copy(post["text"], marks.__contains__)
+    ]
 
 
 def tombstones_of(posts: Sequence[Row], names: Set[str], keep_copies: bool) -> set[str]:

@@ -197,7 +197,8 @@ def test_a_surviving_copy_keeps_the_erased_posts_split(tmp_path, write_csv, inve
         }
 
     before = splits("1.0.0")
-    workflow.forget(project, workflow.plan_forgetting(project, [f"a{n}" for n in range(40)]))
+    erased = [f"a{n}" for n in range(40)]
+    workflow.forget(project, workflow.plan_forgetting(project, erased, keep_copies=True))
     assert splits("1.1.0") == before
 
 

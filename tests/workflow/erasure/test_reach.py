@@ -75,6 +75,35 @@ def test_a_strangers_copy_of_a_longer_post_goes_unless_copies_are_kept(project, 
     assert bring(rows) == 0
 
 
+@pytest.mark.parametrize("keep_copies", [False, True])
+def test_a_post_with_all_the_words_is_a_copy(project, bring, tmp_path, query, keep_copies):
+    texts = [f"{LONG} 😂", LONG.upper(), f"@kawan {LONG} https://t.co/a", f"{LONG}, betul tak"]
+    texts.append(f'Dia kata "{LONG}" teruk betul')
+    copies = [(f"c{n}", text, "mei") for n, text in enumerate(texts)]
+    others = [("x", LONG.replace("duit", "kerja"), "mei"), ("y", f"{AMIN} 🤲", "mei")]
+    bring([("a", LONG, "ali"), ("b", AMIN, "ali"), *copies, *others])
+    file = workflow.backup(project, tmp_path / "backup.zip").file
+    erase(project, authors=["ali"], keep_copies=keep_copies)
+    staying = [row[:1] for row in (copies + others if keep_copies else others)]
+    for folder in (project, workflow.restore(file, tmp_path / "restored")):
+        assert query(folder, "SELECT id FROM posts ORDER BY 1") == staying
+    assert bring([("z", f"Wah {LONG}!", "siva")]) == keep_copies
+
+
+def test_a_parent_that_is_cut_short_or_has_a_handle_goes(project, write_csv, query):
+    def replies(prefix):
+        parents = [f"{LONG[:60]}…", "@ali Siti gila", f"{LONG[:44]} kerana hujan le…", "@mei Amin"]
+        return [(f"{prefix}{n}", f"betul {prefix}{n}", text) for n, text in enumerate(parents)]
+
+    header = ["id", "text", "parent"]
+    posts = [("a", LONG, ""), ("b", "Siti gila", ""), ("c", "Amin", ""), ("d", "Amin", "")]
+    collect.import_posts(project, [write_csv("posts.csv", header, posts + replies("r"))])
+    erase(project, "a", "b", "c")
+    collect.import_posts(project, [write_csv("later.csv", header, replies("s"))])
+    blanked = query(project, "SELECT id FROM posts WHERE parent = '[erased]' ORDER BY 1")
+    assert blanked == [("r0",), ("r1",), ("s0",), ("s1",)]
+
+
 def test_a_restore_erases_what_the_erasure_did_and_no_more(project, write_csv, tmp_path, query):
     first, edit, copy, retweet, other = (f"180000000000000012{n}" for n in range(1, 6))
     rows = [
