@@ -42,6 +42,7 @@ from .splits import Unit as Unit
 from .splits import place as place
 from .threads import is_balanced as is_balanced
 from .threads import leakage as leakage
+from .threads import threads_of as threads_of
 
 __all__ = [
     "SPLITS",

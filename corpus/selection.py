@@ -18,7 +18,7 @@ from . import store
 from .answers import AnswerColumns
 from .labelled_posts import LabelledPost, Merged, labelled_posts, merge_copies, model_posts
 from .splits import SPLITS, Shares, Unit, groups_fit_for_train
-from .threads import place_by_thread
+from .threads import find_threads, place_by_thread
 
 log = logging.getLogger("saring")
 
@@ -74,7 +74,7 @@ def select_rows(
     masked = [mask(post.text) for post in merged.kept] + [mask(row["text"]) for row in gone]
     authors = [post.author for post in merged.kept] + [row["author"] for row in gone]
     ties = _ties(project, db, units, masked, authors)
-    known = store.threads(db, [*present, *placed, *(by_model or ())]) if settings.by_thread else {}
+    known = find_threads(db, [*present, *placed, *(by_model or ())]) if settings.by_thread else {}
     threads = [known.get(unit.id) for unit in units]
     placement = place_by_thread(units, ties, threads, shares, seed=f"{settings.seed} {era}")
 

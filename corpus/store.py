@@ -31,12 +31,23 @@ def rows_of(db: Database, posts: Iterable[str]) -> Iterable[sqlite3.Row]:
     )
 
 
-def threads(db: Database, posts: Iterable[str]) -> dict[str, str]:
-    query = """
-        SELECT id, thread FROM posts
-        WHERE id IN (SELECT value FROM json_each(?)) AND thread NOT NULL
+def with_ancestors(db: Database, posts: Iterable[str]) -> list[sqlite3.Row]:
+    """The `posts` and all that they answer. A `parent` that the project lacks has an id too."""
+    parent = """coalesce(
+        (SELECT id FROM posts AS other WHERE other.id = posts.platform || ':' || posts.parent),
+        (SELECT id FROM posts AS other
+         WHERE other.id = posts.parent AND coalesce(other.platform = posts.platform, 1)),
+        platform || ':' || parent,
+        parent
+    )"""
+    query = f"""
+        WITH RECURSIVE reached (id) AS (
+            SELECT value FROM json_each(?) UNION SELECT {parent} FROM reached JOIN posts USING (id)
+        )
+        SELECT id, platform, thread, title, {parent} AS parent
+        FROM reached JOIN posts USING (id) ORDER BY seq
     """
-    return dict(db.execute(query, (json.dumps([*posts]),)).fetchall())
+    return db.execute(query, (json.dumps([*posts]),)).fetchall()
 
 
 def labels_in_use(db: Database) -> bool:

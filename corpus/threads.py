@@ -11,6 +11,7 @@ from typing import Any
 
 from ..core import Project
 from ..core.posts.ids import post_of_row
+from ..core.store import Database
 from . import store
 from .splits import SPLITS, Placement, Shares, Unit, by_precedence, place
 
@@ -89,11 +90,40 @@ def is_balanced(
     return True
 
 
-def threads_of(project: Project, rows: Rows) -> dict[str, str]:
+def find_threads(db: Database, posts: Iterable[str]) -> dict[str, str]:
+    """By id, the thread of each of `posts` that has one, and of the posts that they answer.
+
+    A post that names none takes one that is named in its tree of replies. Failing that, a title in
+    that tree stands for the thread on its platform, or else the tree's root does.
+    """
+    rows = store.with_ancestors(db, posts)
+    roots = _roots({row["id"]: row["parent"] for row in rows if row["parent"]})
+    given = {row["id"]: row["thread"] for row in rows if row["thread"]}
+    titles = {row["id"]: f"{row['platform']} {row['title']}" for row in rows if row["title"]}
+    by_title = {title: given[post] for post, title in titles.items() if post in given}
+    by_root = {root: root for root in roots.values()}
+    by_root |= {roots.get(post, post): by_title.get(title, title) for post, title in titles.items()}
+    by_root |= {roots.get(post, post): thread for post, thread in given.items()}
+    trees = {row["id"]: roots.get(row["id"], row["id"]) for row in rows}
+    return {post: by_root[root] for post, root in trees.items() if root in by_root} | given
+
+
+def _roots(parents: Mapping[str, str]) -> dict[str, str]:
+    """By reply, the post at the top of its chain of `parents`. In a cycle, one of its posts."""
+    roots: dict[str, str] = {}
+    for reply in parents:
+        chain, post = set[str](), reply
+        while post in parents and post not in roots and post not in chain:
+            chain.add(post)
+            post = parents[post]
+        roots |= dict.fromkeys(chain, roots.get(post, post))
+    return roots
+
+
+def threads_of(project: Project, ids: Sequence[str]) -> dict[str, str]:
     """By the id of a release's row, the thread of its post."""
-    ids = [row["id"] for row in rows]
     with project.read() as db:
-        known = store.threads(db, {*ids, *map(post_of_row, ids)})
+        known = find_threads(db, {*ids, *map(post_of_row, ids)})
     return {id_: thread for id_ in ids if (thread := known.get(id_, known.get(post_of_row(id_))))}
 
 

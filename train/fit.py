@@ -85,7 +85,7 @@ def _load_splits(
             "or --dataset NAME with its --revision and columns."
         )
     if dataset:
-        return hub_splits(dataset, **hub)
+        return hub_splits(dataset, project=project, **hub)
     if given := [f"--{key.replace('_', '-')}" for key, value in hub.items() if value is not None]:
         raise InputError(f"Only --dataset takes {some(given)}: a release needs no such option.")
     return splits_of(open_release(project, str(release)), question)

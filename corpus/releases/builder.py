@@ -139,7 +139,7 @@ def write_release(
 ) -> Released:
     for leftover in project.releases.glob(f"{UNFINISHED}*"):
         remove(leftover)
-    threads = threads_of(project, rows)
+    threads = threads_of(project, [row["id"] for row in rows])
     audit = audit_rows(rows, facts, project.settings.filters.malay_threshold, threads)
     counts = {split: sum(row["split"] == split for row in rows) for split in SPLITS}
     with_thread = Counter(row["split"] for row in rows if row["id"] in threads)

@@ -46,7 +46,9 @@ class Release:
     @cached_property
     def threads(self) -> dict[str, str]:
         """By row, its video or thread. Only the project knows them, as they may identify people."""
-        return threads_of(self.project, self.records(columns=["id"])) if self.project else {}
+        if not self.project:
+            return {}
+        return threads_of(self.project, [row["id"] for row in self.records(columns=["id"])])
 
     @property
     def questions(self) -> dict[str, Question]:

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from saring import collect, corpus, train
+from saring import collect, corpus, train, workflow
 from saring.corpus.selection import select_rows
 from saring.corpus.splits import SPLITS, Unit, place
-from saring.corpus.threads import place_by_thread
+from saring.corpus.threads import place_by_thread, threads_of
+from saring.train.data.hub import hub_splits
 from saring.train.data.splits import resamples
 from saring.train.experiments import compare, evaluate
 
@@ -85,9 +86,63 @@ def test_with_too_few_videos_every_score_says_so(project, comments, saring):
     for path in (
         project.releases / "1.0.0" / "README.md",
         *(project.models / "ngram" / name for name in ("README.md", "report.html")),
-        *(comparison.folder / name for name in ("table.md", "table.tex", "report.html")),
+        *(comparison.folder / name for name in ("table.md", "table.tex", "table.csv")),
+        comparison.folder / "report.html",
     ):
         assert SAME in path.read_text(encoding="utf-8"), path
+
+
+def test_a_releases_folder_and_its_export_say_so_too(project, comments, write_csv, caplog):
+    comments(200, videos=3)
+    made = corpus.make_release(project, "1.0.0")
+    assert SAME in made.leakage
+    assert train.fit(project, "ngram", dataset=str(made.folder)).leakage == made.leakage
+    assert hub_splits(str(made.folder), None).leakage == made.leakage
+    rows = corpus.open_release(project, "1.0.0").records("test")
+    same = write_csv("same.csv", ["text", "label"], [(row["text"], "hate") for row in rows])
+    assert evaluate(project, "ngram", same).leakage == made.leakage
+    other = write_csv("other.csv", ["id", "text", "label"], [(rows[0]["id"], "lain", "hate")])
+    assert evaluate(project, "ngram", other).leakage is None
+
+    workflow.forget(project, workflow.plan_forgetting(project, [rows[0]["id"]]))
+    for file in (None, same):
+        caplog.clear()
+        evaluate(project, "ngram", file)
+        assert caplog.text.count("which was withdrawn") == 1
+
+
+@pytest.mark.parametrize("column", ["parent", "title"])
+def test_parents_or_titles_alone_keep_threads_whole(add, labelled, release, column):
+    rows = []
+    for n, (_, text, label) in enumerate(labelled(300)):
+        parent = f"v{n % 20}-{n - 20}" if n >= 20 else ""
+        detail = parent if column == "parent" else f"Tajuk {n % 20}"
+        rows.append((f"v{n % 20}-{n}", text, label, detail))
+    add(rows, ["id", "text", "label", column])
+    assert [*splits_by_video(release("1.0.0")).values()] == [1] * 20
+
+
+def test_threads_are_found_through_chains_cycles_and_titles(project, add):
+    posts = [
+        *((f"long-{n}", f"long-{n + 1}", "", "", "") for n in range(1500)),
+        *((f"cycle-{n}", f"cycle-{(n + 1) % 3}", "", "", "") for n in range(5)),
+        ("self-1", "self-1", "", "", ""),
+        ("orphans-1", "missing", "", "", ""),
+        ("orphans-2", "missing", "", "", ""),
+        ("named-1", "", "", "", "tiktok"),
+        ("named-2", "named-1", "video", "Tajuk", "tiktok"),
+        ("named-3", "named-2", "", "", "tiktok"),
+        ("named-4", "", "", "Tajuk", "tiktok"),
+        ("elsewhere-1", "", "", "Tajuk", "facebook"),
+        ("alone-1", "", "", "", ""),
+    ]
+    header = ["id", "parent", "thread", "title", "platform", "text", "label"]
+    add([(*post, f"komen {post[0]}", "hate") for post in posts], header)
+    threads = threads_of(project, [post[0] for post in posts])
+    assert len(threads) == len(posts) - 1 and "alone-1" not in threads
+    pairs = {(video(post), thread) for post, thread in threads.items()}
+    assert len(pairs) == len({*threads.values()}) == 6
+    assert len({*threads_of(project, ["long-0", "long-1499"]).values()}) == 1
 
 
 def test_posts_of_a_leaking_release_keep_their_splits(project, comments, release):

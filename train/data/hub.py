@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from ...core import InputError, ServerError
+from ...core import InputError, Project, ServerError
 from ...core.errors import some
 from ...core.tables import ID, LABEL, TEXT, Table
-from ...corpus import read_release
+from ...corpus import list_releases, read_release
 from .splits import (
     Example,
     Origin,
@@ -38,11 +38,12 @@ def hub_splits(
     text_column: str | None = None,
     label_column: str | None = None,
     known: Placed = (),
+    project: Project | None = None,
 ) -> Splits:
     """Load the splits of a Hub dataset or a folder. A published release keeps its digest.
 
     `dataset` may end in a colon and the name of a configuration. `known` gives the posts that a
-    stored model set aside, in place of splitting anew.
+    stored model set aside, in place of splitting anew. A `project` knows its own releases' threads.
     """
     named = None if Path(dataset).expanduser().is_dir() else _WITH_CONFIG.fullmatch(dataset)
     source, config = named.groups() if named else (dataset, None)
@@ -58,8 +59,12 @@ def hub_splits(
         name, commit, chosen = dataset, card.name, _configuration(card, source, config)
         folder = _download(source, commit, _needed(chosen.get("data_files")))
     if _is_release(folder) and not (text_column or label_column):
-        splits = splits_of(read_release(folder))
-        return replace(splits, origin=replace(splits.origin, dataset=name, revision=commit))
+        release = read_release(folder)
+        if project and any(listed.digest == release.digest for listed in list_releases(project)):
+            release = replace(release, project=project)
+        splits = splits_of(release)
+        origin = replace(splits.origin, dataset=name, revision=commit)
+        return replace(splits, origin=origin, stated_leakage=release.manifest.get("leakage"))
     labels, parts = _read(folder, name, chosen, text_column, label_column)
     train, validation, test = _completed(parts, name, known)
     origin = Origin(None, fingerprint(labels, train, validation, test), name, commit)

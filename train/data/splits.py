@@ -106,7 +106,8 @@ class Origin:
 class Splits:
     """The posts that answer a `question`, in three splits. The `unanswered` ones were left out.
 
-    `threads` has each post's video or thread, where that is known.
+    `threads` has each post's video or thread, where that is known. A release that is read apart
+    from its project has none, and only the `stated_leakage` of its manifest.
     """
 
     question: Question
@@ -116,6 +117,7 @@ class Splits:
     origin: Origin
     unanswered: int = 0
     threads: Mapping[str, str] = field(default_factory=dict)
+    stated_leakage: str | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -131,7 +133,7 @@ class Splits:
 
     @property
     def leakage(self) -> str | None:
-        return leakage_in([self])
+        return leakage_in([self]) or self.stated_leakage
 
     def unrelated(self, texts: Sequence[str]) -> list[bool]:
         """Say of each text whether it is no copy or near copy of a validation or test post."""

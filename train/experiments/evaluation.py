@@ -17,7 +17,7 @@ from ...core.posts.store import field_values
 from ...core.questions import NONE, Question, parts_of
 from ...core.tables import ID, LABEL, TEXT, Role, Row, TableSource, path_of, read_table
 from ...core.text import KeywordMatcher, mask
-from ...corpus import Release, leakage, open_release, options_in
+from ...corpus import Release, leakage, open_release, options_in, threads_of
 from ..data.splits import question_in, questions_of
 from ..metrics import Intervals, Multiclass, Scores
 from ..model.model import Model, ModelInfo, load_model
@@ -250,7 +250,7 @@ class Evaluation(Tabular):
     are left out, unless a split was named or there are no others.
     `harmless` is the label whose posts `false_alarms` counts. `release` is the version whose posts
     were scored, unless they were a file's. A question's model has no harmless label, and a multi's
-    no `calibration`. `leakage` says so if a release's posts share videos or threads with those that
+    no `calibration`. `leakage` says so if the scored posts share videos or threads with those that
     the model learned from.
     """
 
@@ -294,7 +294,8 @@ def evaluate(
         raise InputError(f"--mistakes {mistakes} is no count: give 0 or more.")
     loaded = load_model(project, model)
     info, problem, scored = loaded.info, loaded.info.problem, None
-    source = source_release(project, info) if project and file is None else None
+    # `_unseen` warns if this is a patch.
+    source = source_release(project, info, warn=False) if project else None
     # A split that is named, or the model's own test split, is scored whole.
     whole = split is not None or (file is None and not release)
     if file is not None:
@@ -332,7 +333,7 @@ def evaluate(
         harmless,
         scores.intervals(),
         scored.version if scored else None,
-        _leakage(source, scored, cases) if source and scored else None,
+        _leakage(project, source, cases, in_file=file is not None) if project and source else None,
     )
 
 
@@ -393,11 +394,16 @@ def _mistake(model: Model, case: Case, predicted: np.ndarray, confidence: float)
     return Mistake(case.id, mask(case.text), true, given, confidence, driving)
 
 
-def _leakage(source: Release, scored: Release, cases: list[Case]) -> str | None:
+def _leakage(project: Project, source: Release, cases: list[Case], *, in_file: bool) -> str | None:
     """Posts that the model learned from itself are left to `_unseen`."""
-    seen = {row["id"] for row in source.records(columns=["id"]) if row["split"] != "test"}
-    tested = [case.id for case in cases if case.id not in seen]
-    return leakage([(tested, seen)], source.threads | scored.threads)
+    rows, ids = source.records(columns=["id", "text"]), [case.id for case in cases]
+    if in_file:
+        # A file's ids may be its own, so its posts are known by their text.
+        by_text = {mask(row["text"]).strip(): row["id"] for row in rows if row["text"]}
+        ids = [by_text.get(mask(case.text).strip(), "") for case in cases]
+    seen = {row["id"] for row in rows if row["split"] != "test"}
+    tested = [post for post in ids if post not in seen]
+    return leakage([(tested, seen)], threads_of(project, [*tested, *seen]))
 
 
 def _unseen(

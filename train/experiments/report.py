@@ -43,7 +43,8 @@ def write_comparison(comparison: Comparison) -> None:
     write_text(folder / "table.md", "\n\n".join([*map(_markdown, grids), caption]) + "\n")
     tables = zip(grids, (caption, "Paired tests."), ("scores", "tests"), strict=False)
     write_text(folder / "table.tex", "\n".join(latex_table(*table) for table in tables))
-    records = [_record(result) for result in (*comparison.results, comparison.baseline)]
+    notes = {"notes": " ".join(comparison.notes)}
+    records = [_record(result) | notes for result in (*comparison.results, comparison.baseline)]
     write_table(folder / "table.csv", list(records[0]), records)
     columns = ["first", "second", "value", "low", "high", "p", "corrected_p"]
     write_table(

@@ -42,7 +42,7 @@ def source_splits(project: Project | None, model: Model) -> Splits | None:
     return splits if splits.origin.digest == origin.digest else None
 
 
-def source_release(project: Project, info: ModelInfo) -> Release | None:
+def source_release(project: Project, info: ModelInfo, *, warn: bool = True) -> Release | None:
     """Open the release that a model learned from or, if that was withdrawn, its patch.
 
     A patch keeps each post in its split, so its test posts are still unseen.
@@ -51,12 +51,13 @@ def source_release(project: Project, info: ModelInfo) -> Release | None:
         return open_release(project, version)
     if not (version := patch_of(project, info.release.digest)):
         return None
-    log.warning(
-        "%s learned from %s, which was withdrawn. This uses its patch %s, less erased posts.",
-        info.name,
-        info.release,
-        version,
-    )
+    if warn:
+        log.warning(
+            "%s learned from %s, which was withdrawn. This uses its patch %s, less erased posts.",
+            info.name,
+            info.release,
+            version,
+        )
     return open_release(project, version)
 
 
