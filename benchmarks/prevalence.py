@@ -26,7 +26,7 @@ DRAWS = {
     "Random, from 40%": (0.4, 200, None),
     "Random, from 50%": (0.5, 200, None),
     "50% picked from 10%": (0.1, 200, 0.5),
-    "47% picked from 10%": (0.1, 200, 0.47),
+    "48% picked from 10%": (0.1, 200, 0.48),
 }
 Collection = tuple[np.ndarray, np.ndarray]
 
@@ -92,8 +92,10 @@ def refused(
                 wanted = round(harmful * size)
                 drawn = np.r_[drawn[labels[drawn]][:wanted], drawn[~labels[drawn]]]
             drawn = drawn[:size]
-            counts = np.bincount(labels[drawn]).tolist()
-            refusals.append(bool(not_random([(scores[drawn], np.delete(scores, drawn))], counts)))
+            counts = np.bincount(labels[drawn], minlength=2).tolist()
+            rest = np.delete(scores, drawn)
+            flagged = [(rest <= 0.5).mean(), (rest > 0.5).mean()]
+            refusals.append(bool(not_random([(scores[drawn], rest)], counts, flagged)))
     return float(np.mean(refusals))
 
 

@@ -299,6 +299,8 @@ def _scores(info: "train.ModelInfo") -> list[object]:
         info.leakage and f"{info.leakage}\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
         info.rule and f"{info.rule}\n",
+        not info.calibration
+        and "Its probabilities are not calibrated, and may overstate rare labels.\n",
         test.caveat if several else table(["True \\ predicted", *info.labels], confusion) + "\n",
     ]
 

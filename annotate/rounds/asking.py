@@ -226,7 +226,7 @@ class _Asker:
         if self._has_voted or not self._queue or self._failures.total() < _TRIES_FOR_A_FIRST_VOTE:
             return
         counts = ", ".join(f"{count} {failure}" for failure, count in self._failures.items())
-        cure = "Try another model, or --examples 4, under a new --name."
+        cure = "Under a new --name, try another model or, if you have gold posts, --examples 4."
         if CUT_OFF in self._failures:
             cure = _more_room(self.model.settings)
         raise ServerError(

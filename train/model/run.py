@@ -25,7 +25,7 @@ from .shared_stage import shared_stage
 
 log = logging.getLogger("saring")
 
-FEWEST_TO_CALIBRATE = 50
+FEWEST_TO_CALIBRATE = 30
 
 
 @dataclass(frozen=True)

@@ -188,7 +188,9 @@ class Population:
             return
         scores = [(scores[self._drawn], scores[self._rest]) for scores in self._scores.values()]
         counts = [int(has[self._drawn].sum()) for has in self._has.values()]
-        if fault := not_random(scores, counts if drawn_elsewhere else ()):
+        given = {label: float(flags[self._rest].mean()) for label, flags in self._flags.items()}
+        flagged = [*map(given.get, self._has)]
+        if fault := not_random(scores, counts if drawn_elsewhere else (), flagged):
             raise InputError(fault)
 
     def shares(self, places: Sequence[int] | None = None) -> Shares:

@@ -159,7 +159,8 @@ def _opening_value(reply: str) -> object:
     decoder = json.JSONDecoder(object_pairs_hook=_unambiguous, parse_int=str, parse_float=str)
     with suppress(ValueError, RecursionError):
         value, end = decoder.raw_decode(reply)
-        if end == len(reply) or (isinstance(value, dict) and "{" not in reply[end:]):
+        another = re.search(r"\{[^{}]*:", reply[end:])
+        if end == len(reply) or (isinstance(value, dict) and not another):
             return value
     return None if reply.startswith("{") else reply
 

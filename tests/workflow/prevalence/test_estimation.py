@@ -300,7 +300,7 @@ def test_refusals(files, saring, write):
     top = [files.rows[n] for n in np.argsort(-files.f)[:100]]
     assert "chosen by label, score" in files(top).error
     balanced = sorted(files.rows, key=lambda row: row[1])
-    assert "split evenly (40, 40)" in files(balanced[:40] + balanced[-40:]).error
+    assert "about evenly (40, 40)" in files(balanced[:40] + balanced[-40:]).error
     assert "'nobody'" in files([("nobody", "ya")]).error
     assert "a second label" in files([(1, "ya"), (1, "tidak")]).error
     assert "the detector's labels are" in files([(1, "benci sangat")]).error

@@ -15,8 +15,10 @@ def refusals(share, strength, harmful=None, size=100):
         if harmful:
             drawn = np.r_[drawn[labels[drawn]][:harmful], drawn[~labels[drawn]]]
         drawn = drawn[:size]
-        counts = np.bincount(labels[drawn]).tolist()
-        refused += bool(not_random([(scores[drawn], np.delete(scores, drawn))], counts))
+        counts = np.bincount(labels[drawn], minlength=2).tolist()
+        rest = np.delete(scores, drawn)
+        flagged = [(rest <= 0.5).mean(), (rest > 0.5).mean()]
+        refused += bool(not_random([(scores[drawn], rest)], counts, flagged))
     return refused
 
 
@@ -25,8 +27,9 @@ def test_a_random_sample_is_seldom_refused(share):
     assert refusals(share, strength=2) <= 2
 
 
-def test_a_balanced_sample_is_refused_however_poor_the_detector():
-    assert refusals(0.1, strength=0, harmful=50) == 200
+@pytest.mark.parametrize("harmful", [48, 50])
+def test_a_balanced_sample_is_refused_however_poor_the_detector(harmful):
+    assert refusals(0.1, strength=0, harmful=harmful) == 200
 
 
 def test_an_enriched_sample_is_refused_by_its_scores():
@@ -35,4 +38,4 @@ def test_an_enriched_sample_is_refused_by_its_scores():
 
 @pytest.mark.parametrize("counts", [(40, 40, 40), (60, 30, 30), (50, 0, 50)])
 def test_three_labels_may_be_balanced_too(counts):
-    assert "split evenly" in not_random([], counts)
+    assert "about evenly" in not_random([], counts, [None] * 3)

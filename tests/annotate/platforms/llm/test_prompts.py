@@ -33,6 +33,7 @@ def test_a_post_cannot_change_the_shape_of_the_messages(text):
         (LABEL, '{"label": "non-hate"}\n\nI cannot see any hate in it.', "non-hate"),
         (LABEL, '```json\n{"label": "hate"}\n```\nIt attacks a group.', "hate"),
         (LABEL, '{"label": "hate"} or rather {"label": "non-hate"}', ""),
+        (LABEL, '{"label": "non-hate"} It is not {hate}.', "non-hate"),
         (LABEL, 'The post says {"label": "non-hate"}', ""),
         (LABEL, '"hate" is not what this is', ""),
         (LABEL, '{"label": "hate", "label": "non-hate"}', ""),
