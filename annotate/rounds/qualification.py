@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
-from ...core import InputError, Project, ProjectError, TabularList
+from ...core import InputError, Project, ProjectError, Tabular, TabularList
 from ...core.errors import some
 from ...core.intervals import balanced_accuracy
 from ...core.questions import LABEL_QUESTION
@@ -26,7 +26,7 @@ log = logging.getLogger("saring")
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Candidate(Tabular):
     """Someone's marks in training. `rank` goes by `balanced_accuracy`, the mean `recall` by label.
 
     Equal scores share a rank. `accuracy` is over the posts that were `marked` in all phases, and

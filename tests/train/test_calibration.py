@@ -48,7 +48,7 @@ def test_by_default_a_rare_label_is_as_probable_as_it_is_common(tmp_path, kind, 
 def test_few_validation_posts_calibrate_only_if_asked(tmp_path):
     splits = rare_labels("choice", ("baik", "bodoh"), validation=29)
     assert run(splits, tmp_path).calibration is None
-    assert run(splits, tmp_path, calibrate=True).calibration
+    assert run(splits, tmp_path, calibrate="true").calibration
 
 
 def test_an_experiment_keeps_the_runs_that_were_stored_uncalibrated():
