@@ -214,6 +214,8 @@ def _read(value: Any, present: Any, key: str) -> Any:
         # Shells eat the quotes of ["a", "b"], so a, b will do.
         parts = [part.strip(" \"'") for part in value.strip().strip("[]").split(",")]
         return [int(part) if part.isdecimal() else part for part in parts if part]
+    if key == "calibrate":
+        return {"true": True, "false": False}.get(value.lower(), value.lower())
     if isinstance(present, str):
         return value.strip("\"'")
     try:

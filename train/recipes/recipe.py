@@ -227,16 +227,8 @@ def default_sections() -> dict[str, Any]:
     } | _SHARED
 
 
-@dataclass(frozen=True)
-class _Switch:
-    calibrate: bool
-
-
 def build_recipe(values: dict[str, Any], where: str) -> Recipe:
     """Build the recipe of `values`, or raise an error that names the misspelt key or choice."""
-    if (typed := values.get("calibrate", "auto")) != "auto":
-        # Beside the word "auto", a typed "true" would be taken for another word.
-        values = values | {"calibrate": build(_Switch, {"calibrate": typed}, where).calibrate}
     checked = build(_schema(tuple(DETECTORS), *default_sections().items()), values, where)
     try:
         return Recipe(**vars(checked))
