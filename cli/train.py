@@ -223,7 +223,8 @@ def models() -> None:
     """List the project's models, with their test scores."""
     listed = train.list_models(current_project())
     rows = (
-        [info.name, info.recipe, _source(info), info.test.macro_f1, info.test.accuracy]
+        [info.name, info.recipe, _source(info)]
+        + ([info.test.macro_f1, info.test.accuracy] if info.test else [None, None])
         for info in listed
     )
     report(
@@ -259,10 +260,12 @@ def _made(info: "train.ModelInfo") -> str:
             f"{info.name} gives {export.same_labels:.1%} of {counted(export.posts, 'post')} the "
             f"same label as {export.original}, and the largest gap is {export.largest_gap:.2g}."
         )
+    assert info.training_posts
     return f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}."
 
 
 def _scores(info: "train.ModelInfo") -> list[object]:
+    assert info.test
     test, several = info.test, info.problem.several
     intervals = test.intervals()
     if info.question:

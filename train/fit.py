@@ -108,6 +108,7 @@ def _advise(recipe: Recipe, splits: Splits) -> None:
 
 
 def _warn_if_useless(info: ModelInfo, recipe: Recipe) -> None:
+    assert info.validation
     posts, sizes = info.validation.posts, [row.posts for row in info.validation.labels if row.posts]
     # The macro F1 of the best constant answer: the commonest label, or every option of a multi.
     given = sizes if info.problem.several else [max(sizes)]

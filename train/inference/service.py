@@ -97,7 +97,7 @@ class Description(Struct):
             info.rule,
             str(info.release),
             info.created,
-            info.test.macro_f1 if as_tested else None,
+            info.test.macro_f1 if info.test and as_tested else None,
             info.leakage,
         )
 

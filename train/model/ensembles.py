@@ -120,7 +120,7 @@ def ensemble(
         texts, truth = zip(*((post.text, post.label) for post in splits.validation), strict=True)
         blend = fit_stack([member.probabilities(texts) for member in members], list(truth))
         weights = blend.weights
-    weights = weights or [info.validation.macro_f1 or 1e-9 for info in infos]
+    weights = weights or [(info.validation and info.validation.macro_f1) or 1e-9 for info in infos]
     settings = {
         "name": "ensemble",
         "description": f"The {method} of {some((info.name for info in infos), 20)}.",
@@ -130,7 +130,7 @@ def ensemble(
     }
     recipe = build_recipe(settings, "The ensemble")
     detector = EnsembleDetector(members, recipe.ensemble, blend)
-    run = evaluate_detector(detector, recipe, splits, sum(info.seconds for info in infos))
+    run = evaluate_detector(detector, recipe, splits, sum(info.seconds or 0 for info in infos))
     # Its card must not name a patch, when a member has learned from the erased posts.
     source = next((info for info in infos if info.release.digest != release.digest), None)
     learned = {"release": source.release, "training_posts": source.training_posts} if source else {}

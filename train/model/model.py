@@ -56,6 +56,9 @@ class ModelInfo(Tabular):
     that it, or its teacher or a member, learned from. If it answers a `question` after the label,
     `labels` are the options, and the release's `unanswered_posts` were left out. `leakage` says so
     if the test posts share videos or threads with those that it learned from.
+
+    A model that was trained elsewhere has None for `training_posts`, `validation`, `test` and
+    `seconds`, and its `release` is unknown.
     """
 
     name: str
@@ -63,13 +66,13 @@ class ModelInfo(Tabular):
     recipe: str
     release: Origin
     labels: tuple[str, ...]
-    training_posts: int
-    validation: Scores
-    test: Scores
+    training_posts: int | None
+    validation: Scores | None
+    test: Scores | None
     collapsed: str | None
     threshold: Threshold
     history: list[Epoch]
-    seconds: float
+    seconds: float | None
     created: str
     versions: dict[str, str]
     files: dict[str, str]
@@ -123,6 +126,8 @@ class ModelInfo(Tabular):
 
     def predictions(self) -> list[dict[str, str]]:
         """Read what the model predicted for each validation and test post."""
+        if not self.test:
+            return []
         return [row.cells for row in read_table(self.folder / PREDICTIONS, ID).all_rows()]
 
 

@@ -148,6 +148,7 @@ def _figure(value: float | None) -> str:
 
 
 def _confusion(info: ModelInfo) -> str:
+    assert info.test
     counts = np.array(info.test.confusion)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(2.2 + 0.5 * len(counts), 12)
