@@ -123,8 +123,9 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Nor need Python search them for cycles as it exits.
     log = logging.getLogger("saring")
-    warnings = Warnings()
+    warnings, level = Warnings(), log.level
     log.addHandler(warnings)
+    log.setLevel(logging.INFO)
     shown = progress.display.set(show_progress)
     try:
         app(arguments, prog_name="saring")
@@ -138,6 +139,7 @@ def main(arguments: list[str] | None = None) -> None:
     finally:
         progress.display.reset(shown)
         log.removeHandler(warnings)
+        log.setLevel(level)
 
 
 def _explained(error: Exception, arguments: list[str]) -> str | None:

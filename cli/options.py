@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ..core import InputError, Project, ProjectError, open_project
+from ..core.project import project_root
 from .output import invocation
 
 Command = Callable[..., None]
@@ -119,7 +120,9 @@ def current_project() -> Project:
 
 
 def project_for_model(model: str) -> Project | None:
-    """The project, which a model that is named by its folder can do without."""
+    """The project, which a general detector or a model's folder can do without."""
+    if named_folder() is None and project_root() is None:
+        return None
     try:
         return open_project(named_folder())
     except ProjectError:

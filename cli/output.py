@@ -125,10 +125,11 @@ def details_kept(metadata: Sequence[str], platforms: Mapping[str, int]) -> list[
 
 
 class Warnings(logging.Handler):
-    """The handler that prints the library's warnings on standard error."""
+    """The handler that prints the library's warnings and notes on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        typer.echo(harmless(f"Warning: {record.getMessage()}"), file=sys.stderr)
+        kind = "Warning: " if record.levelno >= logging.WARNING else ""
+        typer.echo(harmless(kind + record.getMessage()), file=sys.stderr)
 
 
 @contextmanager

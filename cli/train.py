@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 app = command_group("Train detectors on a release, and use them.")
 
-ModelName = Annotated[str, typer.Argument(help="A model's name, or its folder.")]
+ModelName = Annotated[str, typer.Argument(help="A model's name or folder, or a general detector.")]
 RecipeName = Annotated[str, typer.Argument(help="A name from `train recipes`, or a TOML file.")]
 Replace = Annotated[
     bool,
@@ -329,7 +329,7 @@ def predict(
     ] = False,
     **file_options: Any,
 ) -> None:
-    """Label the posts of a file or a stream. A model's folder needs no project."""
+    """Label a file or a stream of posts. A general detector or a folder needs no project."""
     if wants_json() and output == "-":
         raise InputError("--json and --output - both want standard output: leave out one.")
     done = train.predict(
@@ -365,7 +365,7 @@ def serve(
     port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 8790,
     precision: Precision = None,
 ) -> None:
-    """Answer POST /predict over HTTP, until Ctrl+C. A model's folder needs no project."""
+    """Answer POST /predict over HTTP until Ctrl+C, with any model that `predict` takes."""
 
     def ready(url: str) -> None:
         report(

@@ -9,7 +9,7 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from uuid import uuid4
 
 import msgspec
@@ -34,6 +34,20 @@ def aside(target: Path) -> Generator[Path]:
         draft.replace(target)
     finally:
         remove(draft)
+
+
+def check_writable(target: Path) -> None:
+    """Refuse, before long work, a file that could not be written after it. Nothing is made."""
+    try:
+        if target.exists():
+            # This fails for a folder and, on Windows, for a workbook that Excel has open.
+            target.open("r+b").close()
+        TemporaryFile(dir=next(filter(Path.exists, target.absolute().parents))).close()
+    except OSError as error:
+        raise InputError(
+            f"{target} cannot be written ({error.strerror}): check the path, and close the file if "
+            "another program has it open."
+        ) from None
 
 
 def scratch_for(draft: Path) -> TemporaryDirectory[str]:

@@ -141,15 +141,19 @@ def init_project(
     return Project(root, settings)
 
 
-def open_project(folder: PathLike | None = None) -> Project:
-    """Open the project in `folder`; by default the current folder or the nearest above it."""
+def project_root(folder: PathLike | None = None) -> Path | None:
+    """The folder that `open_project` would open, if there is one."""
     start = Path(folder or ".").resolve()
     places = [start] if folder else [start, *start.parents]
-    root = next((place for place in places if (place / SETTINGS).is_file()), None)
-    if root is None:
+    return next((place for place in places if (place / SETTINGS).is_file()), None)
+
+
+def open_project(folder: PathLike | None = None) -> Project:
+    """Open the project in `folder`; by default the current folder or the nearest above it."""
+    if (root := project_root(folder)) is None:
         raise ProjectError(
-            f"{start} is not a Saring project: make one with `saring init DIR`, "
-            "or name one with `saring -C DIR`."
+            f"{Path(folder or '.').resolve()} is not a Saring project: make one with "
+            "`saring init DIR`, or name one with `saring -C DIR`."
         )
     if not (root / DATABASE).is_file():
         raise ProjectError(f"{root} has lost its {DATABASE}: bring it back with `saring restore`.")

@@ -3,6 +3,7 @@
 from .answers import columns_of as columns_of
 from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
+from .downloads import corpora_to_download as corpora_to_download
 from .imports import ImportedCorpus, import_corpus
 from .labelled_posts import BY_MODEL as BY_MODEL
 from .public import (

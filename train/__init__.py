@@ -8,9 +8,10 @@ from .inference.predictions import Prediction, predict
 from .inference.service import serve
 from .metrics import Scores
 from .model.ensembles import ensemble
-from .model.model import Model, ModelInfo, list_models, load_model
+from .model.model import Model, list_models, load_model
 from .model.provenance import release_of as release_of
 from .model.provenance import source_release as source_release
+from .model.record import ModelInfo
 from .recipes.catalogue import list_recipes, load_recipe
 from .recipes.recipe import Recipe
 

@@ -14,7 +14,7 @@ from .data.hub import hub_splits
 from .data.public import general_splits
 from .data.splits import Splits, splits_of
 from .detectors.base import named_in
-from .model.model import ModelInfo
+from .model.record import ModelInfo
 from .model.run import run_recipe
 from .model.storage import free_folder, save_model
 from .recipes.catalogue import load_recipe

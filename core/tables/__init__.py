@@ -11,4 +11,4 @@ from .reader import (
 )
 from .records import json_records
 from .table import ANNOTATOR, ID, ITEM, LABEL, TEXT, Problem, Role, Row, Table, cell_text, plain
-from .writer import check_format, check_output, fits_excel, json_line, write_table
+from .writer import check_fits, check_format, check_output, fits_excel, json_line, write_table

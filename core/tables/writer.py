@@ -53,6 +53,18 @@ def fits_excel(text: str) -> bool:
     return len(text.encode("utf-16-le", "surrogatepass")) <= 2 * EXCEL_CELL_CHARACTERS
 
 
+def check_fits(path: Path, number: int, cells: Iterable[Any]) -> None:
+    """Refuse a row that is too long, or too far down, if `path` is a workbook."""
+    if path.suffix.lower() == ".xlsx" and (
+        number > EXCEL_ROWS or not all(fits_excel(str(cell)) for cell in cells)
+    ):
+        raise InputError(
+            f"Row {number:,} does not fit in a workbook, which holds {EXCEL_ROWS:,} rows and "
+            f"{EXCEL_CELL_CHARACTERS:,} characters in a cell (an emoji counts as two): "
+            "write a .csv."
+        )
+
+
 def write_table(path: Path, columns: Sequence[str], records: Iterable[Record]) -> int:
     """Write `records` and return their number. In a spreadsheet, lists and dicts become JSON."""
     check_format(path)
@@ -111,13 +123,9 @@ def _xlsx(path: Path, columns: Sequence[str], rows: Iterator[list[Any]]) -> None
         for place, column in enumerate(columns):
             sheet.set_column(place, place, 80 if column == "text" else 16)
         for number, row in enumerate(chain([columns], rows)):
-            for place, cell in enumerate(map(_flat, row)):
-                if number > EXCEL_ROWS or not fits_excel(str(cell)):
-                    raise InputError(
-                        f"Row {number:,} does not fit in a workbook, which holds {EXCEL_ROWS:,} "
-                        f"rows and {EXCEL_CELL_CHARACTERS:,} characters in a cell (an emoji "
-                        "counts as two): write a .csv."
-                    )
+            cells = [*map(_flat, row)]
+            check_fits(path, number, cells)
+            for place, cell in enumerate(cells):
                 (sheet.write_string if isinstance(cell, str) else sheet.write)(number, place, cell)
 
 

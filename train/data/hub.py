@@ -66,9 +66,9 @@ def hub_splits(
         origin = replace(splits.origin, dataset=name, revision=commit)
         return replace(splits, origin=origin, stated_leakage=release.manifest.get("leakage"))
     labels, parts = _read(folder, name, chosen, text_column, label_column)
-    train, validation, test = _completed(parts, name, known)
+    (train, validation, test), copies = _completed(parts, name, known)
     origin = Origin(None, fingerprint(labels, train, validation, test), name, commit)
-    return Splits(label_question(labels), train, validation, test, origin)
+    return Splits(label_question(labels), train, validation, test, origin, near_copies=copies)
 
 
 def _is_release(folder: Path) -> bool:
@@ -183,18 +183,25 @@ def _read(
     }
 
 
-def _completed(parts: dict[str, list[Example]], name: str, known: Placed) -> list[list[Example]]:
-    """Give train, validation and test. The authors' splits stay, so that their figures compare."""
+def _completed(
+    parts: dict[str, list[Example]], name: str, known: Placed
+) -> tuple[list[list[Example]], str | None]:
+    """Give train, validation and test, and any leakage between them.
+
+    The authors' splits stay, so that their figures compare.
+    """
     train = sorted(parts["train"], key=lambda post: (post.label, fingerprint(post.text)))
     given = {"validation": parts.get("validation") or parts.get("dev"), "test": parts.get("test")}
     held_out = [post.text for posts in given.values() for post in posts or ()]
     groups = copy_groups([*held_out, *(post.text for post in train)])[len(held_out) :]
+    copies = None
     if leaks := {at: "train" for at, first in enumerate(groups) if first < len(held_out)}:
+        copies = f"{len(leaks):,} training posts are copies or near copies of held-out ones."
         log.warning(
-            "Data leakage in the splits of %s: %s training posts are copies or near copies of "
-            "held-out ones. `saring corpus import` and a release would keep them together.",
+            "Data leakage in the splits of %s: %s `saring corpus import` and a release would keep "
+            "them together.",
             name,
-            f"{len(leaks):,}",
+            copies,
         )
     drawn = dict(zip(train, split_posts(train, groups, "hub", leaks), strict=True))
     for part in [part for part, posts in given.items() if not posts]:
@@ -205,4 +212,4 @@ def _completed(parts: dict[str, list[Example]], name: str, known: Placed) -> lis
             aside = {post for post in train if drawn[post] == part}
         given[part] = [post for post in train if post in aside]
         train = [post for post in train if post not in aside]
-    return [train, given["validation"] or [], given["test"] or []]
+    return [train, given["validation"] or [], given["test"] or []], copies

@@ -65,7 +65,8 @@ class Origin:
 
     Data from elsewhere has its `dataset` and, from the Hub, its commit as `revision`. That of a
     general detector is the public corpora of a `task`. `labelled_by` names a model that gave the
-    labels, where people did not. `credits` names the corpora in a release, with their terms.
+    labels, where people did not. `credits` names the corpora in a release, with their terms, and
+    `languages` has the codes on its card.
     """
 
     version: str | None
@@ -76,6 +77,7 @@ class Origin:
     task: str | None = None
     labelled_by: str | None = None
     credits: tuple[str, ...] = field(default=(), compare=False)
+    languages: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, release: Release) -> "Origin":
@@ -84,8 +86,10 @@ class Origin:
             for name, source in release.manifest.get("credits", {}).items()
             if source["credit"] or source["terms"]
         )
-        masked = not release.manifest["as_given"]
-        return cls(release.version, release.digest, masked=masked, credits=credits)
+        masked, languages = not release.manifest["as_given"], (*release.manifest["languages"],)
+        return cls(
+            release.version, release.digest, masked=masked, credits=credits, languages=languages
+        )
 
     def as_released(self, text: str) -> str:
         """Mask a raw post if this data was masked."""
@@ -107,7 +111,8 @@ class Splits:
     """The posts that answer a `question`, in three splits. The `unanswered` ones were left out.
 
     `threads` has each post's video or thread, where that is known. A release that is read apart
-    from its project has none, and only the `stated_leakage` of its manifest.
+    from its project has none, and only the `stated_leakage` of its manifest. `near_copies`
+    says so if splits that were kept as their authors made them share posts.
     """
 
     question: Question
@@ -118,6 +123,7 @@ class Splits:
     unanswered: int = 0
     threads: Mapping[str, str] = field(default_factory=dict)
     stated_leakage: str | None = None
+    near_copies: str | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -133,7 +139,8 @@ class Splits:
 
     @property
     def leakage(self) -> str | None:
-        return leakage_in([self]) or self.stated_leakage
+        statements = (self.near_copies, leakage_in([self]) or self.stated_leakage)
+        return " ".join(filter(None, statements)) or None
 
     def unrelated(self, texts: Sequence[str]) -> list[bool]:
         """Say of each text whether it is no copy or near copy of a validation or test post."""
@@ -227,7 +234,10 @@ def splits_of(release: Release, question: str = LABEL_QUESTION) -> Splits:
     asked, rows = question_in(release, question), [release.records(name) for name in SPLITS]
     train, validation, test = parts = [examples_in(part, asked) for part in rows]
     unanswered = sum(map(len, rows)) - sum(map(len, parts))
-    return Splits(asked, train, validation, test, Origin.of(release), unanswered, release.threads)
+    findings = release.manifest["audit"]["findings"]
+    copies = next((finding["message"] for finding in findings if finding["kind"] == "leak"), None)
+    origin, threads = Origin.of(release), release.threads
+    return Splits(asked, train, validation, test, origin, unanswered, threads, near_copies=copies)
 
 
 def examples_in(rows: Iterable[Mapping[str, Any]], question: Question) -> list[Example]:

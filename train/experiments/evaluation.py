@@ -20,7 +20,7 @@ from ...core.text import KeywordMatcher, mask
 from ...corpus import Release, leakage, open_release, options_in, threads_of
 from ..data.splits import question_in, questions_of
 from ..metrics import Intervals, Multiclass, Scores
-from ..model.model import Model, ModelInfo, load_model
+from ..model.model import Model, ModelInfo, awaits_training, load_model
 from ..model.provenance import exposure_of, source_release
 
 log = logging.getLogger("saring")
@@ -292,6 +292,8 @@ def evaluate(
         raise InputError(f"{some(idle)} names a column of a file: give a FILE, or leave it out.")
     if mistakes < 0:
         raise InputError(f"--mistakes {mistakes} is no count: give 0 or more.")
+    if awaits_training(project, model):
+        _check_posts(project, str(model), file, release, text_column, label_column)
     loaded = load_model(project, model)
     info, problem, scored = loaded.info, loaded.info.problem, None
     # `_unseen` warns if this is a patch.
@@ -304,10 +306,7 @@ def evaluate(
         split = "test" if split is None else split
         cases = _cases_in_release(project, scored, split, info, by, mapping)
     else:
-        raise ProjectError(
-            f"The release that {info.name} learned from is not here, or it had none: give a "
-            "labelled FILE or a project's --release, or run `saring train benchmark`."
-        )
+        raise _no_release(info.name)
     cases, seen = _unseen(project, loaded, cases, whole=whole)
     probabilities = loaded.probabilities_with_progress([case.text for case in cases])
     truth = np.array([case.label for case in cases])
@@ -334,6 +333,32 @@ def evaluate(
         scores.intervals(),
         scored.version if scored else None,
         _leakage(project, source, cases, in_file=file is not None) if project and source else None,
+    )
+
+
+def _check_posts(
+    project: Project | None,
+    model: str,
+    file: TableSource | None,
+    release: str | None,
+    text_column: str | None,
+    label_column: str | None,
+) -> None:
+    """Make sure, before a long training, that there are labelled posts to score."""
+    if file is not None:
+        table = read_table(file, TEXT.named(text_column))
+        table.column(TEXT.named(text_column))
+        table.column(LABEL.named(label_column))
+    elif project and release:
+        open_release(project, release)
+    else:
+        raise _no_release(model)
+
+
+def _no_release(model: str) -> ProjectError:
+    return ProjectError(
+        f"The release that {model} learned from is not here, or it had none: give a "
+        "labelled FILE or a project's --release, or run `saring train benchmark`."
     )
 
 

@@ -20,6 +20,8 @@ import numpy as np
 from ...collect.sources import table_of_posts
 from ...core import InputError, Project, Tabular
 from ...core.copies import copying
+from ...core.extras import require_extra
+from ...core.files import check_writable
 from ...core.labels import harmless_label
 from ...core.posts.reading import Reading
 from ...core.progress import task
@@ -30,6 +32,7 @@ from ...core.tables import (
     Table,
     TableOptions,
     TableSource,
+    check_fits,
     check_output,
     json_line,
     open_stream,
@@ -39,7 +42,8 @@ from ...core.tables import (
 )
 from ..executors import executor_for
 from ..metrics import decide, flagged_class, flagged_from, score, threshold_for_precision
-from ..model.model import Model, load_model
+from ..model.model import Model, awaits_training, load_model
+from .quality import Quality, quality_of
 
 log = logging.getLogger("saring")
 
@@ -63,7 +67,7 @@ class Prediction(Tabular):
     """A summary of the posts that `predict` has labelled.
 
     `labels` counts the posts given each label, and `skipped` the rows that could not be read.
-    `cut` is the threshold that a wanted precision chose.
+    `cut` is the threshold that a wanted precision chose, and `quality` the model's test score.
     """
 
     model: str
@@ -72,6 +76,7 @@ class Prediction(Tabular):
     skipped: int
     labels: dict[str, int]
     cut: Cut | None
+    quality: Quality
 
 
 def predict(
@@ -90,14 +95,23 @@ def predict(
 ) -> Prediction:
     """Write the rows of `file`, in order, with a `label` and `probabilities` for each.
 
-    `model` is a name in `project`, or a folder, which needs no project. An open `output` gets a
-    JSON line for each post as soon as that is labelled. `precision` is the share of flagged posts
-    that should be right. A Dask `scheduler`'s workers must see the model at the same path.
+    `model` is a name in `project`, a folder, or a general detector such as "general-hate", which is
+    trained at its first use. The last two need no project. An open `output` gets a JSON line for
+    each post as soon as that is labelled. `precision` is the share of flagged posts that should be
+    right. A Dask `scheduler`'s workers must see the model at the same path.
     `sort` puts the posts least likely to be harmless first, and so holds all of them in memory.
     """
     source = Path(file) if isinstance(file, str) else file
     target = Path(output) if isinstance(output, str) else output
     path = target if isinstance(target, Path) else None
+    options = TableOptions(encoding, delimiter, sheet)
+    check_precision(precision)
+    if scheduler:
+        require_extra("cluster", "--scheduler")
+    if path:
+        check_output(path, source if isinstance(source, Path) else None)
+    if awaits_training(project, model):
+        _check_files(project, source, path, text_column, options)
     loaded, cut = load_model(project, model), None
     problem, question = loaded.info.problem, loaded.info.question
     if question and sort:
@@ -113,9 +127,9 @@ def predict(
         )
     if precision is not None:
         loaded, cut = at_precision(loaded, precision)
-    if path:
-        check_output(path, source if isinstance(source, Path) else None)
-    table, column = _posts(project, source, text_column, TableOptions(encoding, delimiter, sheet))
+    table, column = _posts(project, source, text_column, options)
+    quality = quality_of(loaded.info)
+    log.info("%s", quality.summary)
     labels = loaded.info.labels
     added = ["label", "probabilities"]
     if path and path.suffix.lower() in _SPREADSHEETS:
@@ -148,7 +162,7 @@ def predict(
         if blank:
             log.warning("%s rows have no text, so their labels mean nothing.", f"{blank:,}")
         if not done:
-            raise InputError(f"{table.path.name} has no posts to label: check what was saved.")
+            raise _no_posts(table)
 
     harmless = harmless_label(labels)
     labelled = records()
@@ -165,7 +179,33 @@ def predict(
         for record in labelled:
             target.write(json_line(record))
             target.flush()
-    return Prediction(loaded.info.name, path, done, skipped, counts, cut)
+    return Prediction(loaded.info.name, path, done, skipped, counts, cut, quality)
+
+
+def _check_files(
+    project: Project | None,
+    source: Any,
+    output: Path | None,
+    text_column: str | None,
+    options: TableOptions,
+) -> None:
+    """Find now what would stop the labelling after a long training. A pipe can be read but once."""
+    if output:
+        check_writable(output)
+    if isinstance(source, IOBase):
+        return
+    (table, column), has_posts = _posts(project, source, text_column, options), False
+    for number, row in enumerate(table.rows, start=1):
+        has_posts = has_posts or bool(row.cells[column].strip())
+        if output:
+            check_fits(output, number, row.cells.values())
+    if not has_posts:
+        table.report_problems()
+        raise _no_posts(table)
+
+
+def _no_posts(table: Table) -> InputError:
+    return InputError(f"{table.path.name} has no posts to label: check what was saved.")
 
 
 def _posts(
@@ -255,18 +295,22 @@ def live_chunks(rows: Iterator[Row]) -> Iterator[list[Row]]:
         raise latest
 
 
+def check_precision(wanted: float | None) -> None:
+    if wanted is not None and not 0 < wanted <= 1:
+        raise InputError("--precision is a share such as 0.8, and not a percentage.")
+
+
 def at_precision(model: Model, wanted: float) -> tuple[Model, Cut]:
     """Give `model` the threshold that reaches the `wanted` precision on its validation posts.
 
-    It goes by the predictions that are saved with the model, so it needs no release.
+    It goes by the predictions that are saved with the model, so it needs no release. The model's
+    test scores become those at that threshold.
     """
     labels = model.info.labels
     if len(labels) != 2 or model.info.problem.several:
         raise InputError(
             "A threshold divides two labels only, of which a post has one: leave out --precision."
         )
-    if not 0 < wanted <= 1:
-        raise InputError("--precision is a share such as 0.8, and not a percentage.")
     threshold, reached = threshold_for_precision(*_saved(model, "validation"), labels, wanted)
     if reached < wanted:
         raise InputError(
@@ -274,10 +318,11 @@ def at_precision(model: Model, wanted: float) -> tuple[Model, Cut]:
             f"{reached:.3f}, flagging ten or more: ask for a lower --precision."
         )
     truth, probabilities = _saved(model, "test")
-    tested = score(truth, decide(probabilities, threshold), labels).labels[flagged_class(labels)]
+    test = score(truth, decide(probabilities, threshold), labels)
+    flagged = test.labels[flagged_class(labels)]
     label, least = flagged_from(labels, threshold)
-    cut = Cut(least, label, tested.precision, tested.recall)
-    return replace(model, info=replace(model.info, threshold=threshold)), cut
+    cut = Cut(least, label, flagged.precision, flagged.recall)
+    return replace(model, info=replace(model.info, threshold=threshold, test=test)), cut
 
 
 def _saved(model: Model, split: str) -> tuple[list[int], np.ndarray]:

@@ -22,7 +22,7 @@ from ...core.serving import LOOPBACK, serve_app
 from ...core.tables.limits import MAX_POST_CHARACTERS
 from ...core.tables.table import whole_characters
 from ..model.model import Model, ModelInfo, load_model
-from .predictions import CHUNK, at_precision
+from .predictions import CHUNK, at_precision, check_precision
 
 if TYPE_CHECKING:
     from flask import Flask, Response
@@ -208,6 +208,7 @@ def serve(
         raise InputError(f"{TOKEN} is empty or not plain ASCII: set it to a password, or unset it.")
     if not token and host not in (LOOPBACK, "localhost", "::1"):
         log.warning("Whoever can reach this computer can use the model: set %s.", TOKEN)
+    check_precision(precision)
     loaded = load_model(project, model)
     if purpose := loaded.info.purpose:
         log.warning("%s", purpose)

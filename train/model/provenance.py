@@ -14,7 +14,8 @@ from ..data.job import texts_in
 from ..data.public import are_public_copies, general_splits, task_data
 from ..data.splits import Splits, splits_of
 from ..neural.settings import Stage, TaskCorpus
-from .model import Model, ModelInfo
+from .model import Model
+from .record import ModelInfo
 
 log = logging.getLogger("saring")
 

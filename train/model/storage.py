@@ -22,7 +22,7 @@ from ..metrics import Multiclass
 from ..neural.settings import encoder_commits
 from ..recipes.catalogue import without_folders
 from ..recipes.recipe import RECIPE, Recipe
-from .model import CARD, FORMAT, PREDICTIONS, RECORD, REPORT, ModelInfo
+from .record import CARD, FORMAT, PREDICTIONS, RECORD, REPORT, ModelInfo
 from .run import TrainingRun
 
 _TEMPLATES = Path(__file__).parent
