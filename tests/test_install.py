@@ -103,9 +103,11 @@ def test_the_base_install_names_the_extra_that_doccano_needs(scripts, tmp_path):
 @pytest.mark.slow
 def test_the_services_outlast_faults_with_the_newest_urllib3(scripts, clone):
     """Every other test runs on urllib3 1, for Doccano's client."""
-    services = ["collect/sources/x", "collect/sources/youtube", "annotate/models"]
-    chosen = ["-k", "fault or refusal or an_address"]
-    run(scripts / "pytest", *chosen, *(f"tests/{folder}" for folder in services), cwd=clone)
+    services = ["collect/sources/x", "collect/sources/youtube", "annotate/rounds/test_asking.py"]
+    paths = [f"tests/{service}" for service in services]
+    chosen = ["-k", "_fault or refusal or an_address", "-rp"]
+    report = run(scripts / "pytest", *chosen, *paths, cwd=clone)
+    assert [path for path in paths if f"PASSED {path}" not in report] == []
 
 
 @pytest.mark.slow
