@@ -3,6 +3,7 @@
 import base64
 import io
 import re
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,13 @@ if TYPE_CHECKING:
 
 def render(template: Path, **values: Any) -> str:
     """Fill a Jinja template. An `.html.jinja` one escapes every value, and can extend the page."""
-    environment = Environment(
+    return _environment(template).get_template(template.name).render(**values)
+
+
+@cache
+def _environment(template: Path) -> Environment:
+    """Kept, because compiling a template takes longer than filling it."""
+    return Environment(
         loader=FileSystemLoader([template.parent, Path(__file__).parent], encoding="utf-8"),
         autoescape=template.name.endswith(".html.jinja"),
         undefined=StrictUndefined,
@@ -22,7 +29,6 @@ def render(template: Path, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(template.name).render(**values)
 
 
 def new_plot(width: float = 7, height: float = 3.2) -> "Axes":
