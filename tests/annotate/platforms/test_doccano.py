@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -12,6 +13,7 @@ import sys
 from collections import Counter
 from contextlib import closing
 from itertools import count, islice
+from unittest.mock import patch
 
 import openpyxl
 import psutil
@@ -26,7 +28,8 @@ from saring.annotate import store
 from saring.annotate.platforms import Work
 from saring.annotate.platforms.doccano import install
 from saring.annotate.platforms.doccano.client import Client
-from saring.annotate.platforms.doccano.server import _environment
+from saring.annotate.platforms.doccano.home import home
+from saring.annotate.platforms.doccano.server import _SETTINGS, _environment
 from saring.core import InputError, ServerError, init_project, open_project
 from saring.core.text import mask
 
@@ -34,15 +37,45 @@ pytestmark = pytest.mark.slow
 
 AWKWARD = ["Sedap 😋🇲🇾 betul", "baris satu\nbaris dua", "pemisah\u2028baris", '"petik" \\ <b>&amp;']
 
+SERVER = "saring.annotate.platforms.doccano.server"
+# Doccano hashes a password 600,000 times, and looks for a task once a second. Each look locks the
+# queue's database, so a queue that is read more often needs a file of its own.
+HURRIED = """
+from functools import partialmethod
+from celery.result import AsyncResult
+from kombu.transport.virtual import Transport
+AsyncResult.get = partialmethod(AsyncResult.get, interval=0.05)
+Transport.polling_interval = 0.05
+CELERY_BROKER_URL = "sqla+sqlite:///queue.sqlite3"
+PASSWORD_HASHERS = [
+    "django.contrib.auth.hashers.MD5PasswordHasher",
+    "django.contrib.auth.hashers.PBKDF2PasswordHasher",
+]
+"""
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
 
 
+def start_hurried(**address):
+    with patch(f"{SERVER}._SETTINGS", _SETTINGS + HURRIED):
+        return annotate.start_server(**address)
+
+
 @pytest.fixture(scope="module")
-def server():
-    yield annotate.start_server(port=free_port())
+def new_database(tmp_path_factory):
+    """A copy of Doccano's database as it is set up, before the server or the worker has run."""
+    with patch(f"{SERVER}._spawn", side_effect=KeyboardInterrupt), pytest.raises(KeyboardInterrupt):
+        annotate.start_server(port=free_port())
+    return shutil.copy(home() / "db.sqlite3", tmp_path_factory.mktemp("doccano"))
+
+
+@pytest.fixture(scope="module")
+def server(new_database):
+    shutil.copy(new_database, home() / "queue.sqlite3")
+    yield start_hurried(port=free_port())
     assert not annotate.stop_server().running
 
 
@@ -145,7 +178,7 @@ def test_it_listens_on_loopback_with_secrets_of_its_own(server):
     assert not any(
         password(server, "admin") in log.read_text("utf-8") for log in server.folder.glob("*.log")
     )
-    assert annotate.start_server() == server
+    assert start_hurried() == server
     with pytest.raises(InputError, match="already running"):
         annotate.start_server(port=free_port())
 
@@ -501,9 +534,7 @@ def test_on_doccano_1_8_5_posts_are_assigned(server, stocked, tmp_path, monkeypa
     pip = [install.interpreter(), "-m", "pip", "install", "--no-deps", "--no-compile"]
     subprocess.run([*pip, "--target", code, "doccano==1.8.5"], check=True, capture_output=True)
     path = {"PYTHONPATH": f"{code}{os.pathsep}{code / 'backend'}"}
-    monkeypatch.setattr(
-        "saring.annotate.platforms.doccano.server._environment", lambda: _environment() | path
-    )
+    monkeypatch.setattr(f"{SERVER}._environment", lambda: _environment() | path)
     monkeypatch.setenv("SARING_HOME", str(tmp_path))
     newer = annotate.start_server(port=free_port())
     try:
@@ -543,7 +574,7 @@ def test_no_worker_then_no_server(server, stocked):
     with pytest.raises(ServerError, match="server start"):
         annotate.push_round(stocked, "r")
     assert stocked.database.read_bytes() == before
-    assert annotate.start_server() == server
+    assert start_hurried() == server
     assert annotate.push_round(stocked, "r").added == 6
 
 
@@ -554,19 +585,9 @@ def test_a_server_that_is_down(stocked, monkeypatch):
         annotate.push_round(stocked, "r", url=f"http://127.0.0.1:{free_port()}")
 
 
-def test_the_queue_is_there_before_the_server_and_worker_can_race_to_make_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("SARING_HOME", str(tmp_path))
-    queues = []
-
-    def look(*_):
-        with closing(sqlite3.connect(tmp_path / "doccano" / "db.sqlite3")) as db:
-            queues.extend(db.execute("SELECT name FROM kombu_queue"))
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr("saring.annotate.platforms.doccano.server._spawn", look)
-    with pytest.raises(KeyboardInterrupt):
-        annotate.start_server(port=free_port())
-    assert queues == [("celery",)]
+def test_the_queue_is_there_before_the_server_and_worker_can_race_to_make_it(new_database):
+    with closing(sqlite3.connect(new_database)) as db:
+        assert db.execute("SELECT name FROM kombu_queue").fetchall() == [("celery",)]
 
 
 def test_a_failed_step_quotes_the_error_in_its_log(tmp_path):
