@@ -6,6 +6,9 @@ READY := .venv/.ready
 LOWEST := .venv-lowest
 EXTRAS := cluster,doccano,neural,onnx
 
+# The two workers take a core each, so the numerical libraries need no threads of their own.
+test quick lowest: export OMP_NUM_THREADS = 1
+
 .PHONY: demo test quick lowest lint docs reference constraints
 
 demo: $(BASE)

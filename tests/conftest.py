@@ -1,21 +1,27 @@
 import csv
+import gc
 import json
 import os
 import random
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 from dataclasses import dataclass
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
+from shortcuts import UnsyncedConnection, read_workbook_in_process
 
 from saring.cli import main
 from saring.core import init_project
+from saring.core.tables import grids
 
 settings.register_profile(
     "quick",
@@ -27,6 +33,14 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
+# Hundreds of child processes would each compile Saring anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+# Typer would build every command's parser for each one that is run.
+typer.main.get_command = cache(typer.main.get_command)
+sqlite3.connect = partial(sqlite3.connect, factory=UnsyncedConnection)
+gc.set_threshold(100_000)  # as `main` does, but from the first import on
+
 
 @pytest.fixture(scope="session")
 def data():
@@ -36,9 +50,20 @@ def data():
     return Path(os.environ["SARING_DATA"]).resolve()
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    return init_project(tmp_path_factory.mktemp("empty")).database
+
+
 @pytest.fixture
-def project(tmp_path):
-    return init_project(tmp_path / "project")
+def project(tmp_path, empty_database):
+    """A new project. Its database is a copy, since the migrations take longer than most tests."""
+    (tmp_path / "project").mkdir()
+    shutil.copy(empty_database, tmp_path / "project")
+    project = init_project(tmp_path / "project")
+    with project.write() as db:
+        db.execute("UPDATE identity SET id = hex(randomblob(16))")
+    return project
 
 
 @pytest.fixture
@@ -163,6 +188,13 @@ def private_homes(tmp_path_factory):
 def no_earlier_erasures(private_homes):
     """Tests share projects and backups, and what one erases would outlive another's restore."""
     shutil.rmtree(Path(os.environ["SARING_HOME"]) / "denylists", ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def workbooks_read_in_process():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(grids, "_read_in_subprocess", read_workbook_in_process)
+        yield
 
 
 @dataclass

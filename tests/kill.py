@@ -5,6 +5,7 @@ changes something on a server. Each line of standard input holds the arguments o
 and is answered with the exit status. On Linux, libraries are imported only once.
 """
 
+import gc
 import json
 import multiprocessing
 import os
@@ -14,13 +15,16 @@ import tempfile
 from importlib import import_module
 
 import requests
+from shortcuts import UnsyncedConnection, read_workbook_in_process
 
 from saring.cli import main
 from saring.collect import malay_scores
+from saring.core.reports import new_plot, png
+from saring.core.tables import grids
 
 PRELOADED = [
     *("saring.workflow", "matplotlib.figure", "openpyxl", "pandas", "pyarrow.parquet", "datasets"),
-    *("scipy.stats", "sklearn.linear_model", "statsmodels.stats.inter_rater"),
+    *("scipy.stats", "sklearn.linear_model", "statsmodels.stats.inter_rater", "doccano_client"),
 ]
 left = 0
 
@@ -32,7 +36,7 @@ def write():
         os._exit(99)
 
 
-class Connection(sqlite3.Connection):
+class Connection(UnsyncedConnection):
     def execute(self, statement, *values):
         committing = statement == "COMMIT" and self.total_changes
         if committing:
@@ -70,6 +74,7 @@ def run(writes, arguments, environment, folder, log):
     connect = sqlite3.connect
     sqlite3.connect = lambda *given, **options: connect(*given, factory=Connection, **options)
     requests.Session.send = send
+    grids._read_in_subprocess = read_workbook_in_process
     sys.addaudithook(on_event)
     main(arguments)
 
@@ -79,6 +84,8 @@ if __name__ == "__main__":
     for name in PRELOADED:
         import_module(name)
     malay_scores(["tak nak"])  # which reads the word lists, as every release's audit does
+    png(new_plot())  # which loads the fonts
+    gc.freeze()  # or each child would copy the pages that it searches for cycles
     for line in sys.stdin:
         process = context.Process(target=run, args=json.loads(line))
         process.start()

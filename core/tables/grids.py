@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from ..errors import InputError, some, suggest
 from .content import Content
@@ -183,6 +184,12 @@ def workbook_rows(content: Content, key: Role) -> Iterator[NumberedCells]:
 
 
 def _sheets(content: Content) -> Iterator[tuple[str, list[NumberedCells]]]:
+    for name, grid in _read_in_subprocess(content).items():
+        rows = ((number, list(map(cell_text, values))) for number, values in grid)
+        yield name, [(number, cells) for number, cells in rows if is_filled(cells)]
+
+
+def _read_in_subprocess(content: Content) -> dict[str, list[tuple[int, list[Any]]]]:
     room = 2 * room_for(len(content.data))  # calamine holds each cell, and Python a copy.
     command = [sys.executable, "-P", Path(__file__).with_name("sheets.py"), str(room)]
     done = subprocess.run(command, input=content.data, capture_output=True, check=False)
@@ -197,6 +204,4 @@ def _sheets(content: Content) -> Iterator[tuple[str, list[NumberedCells]]]:
             f"{content.path.name} is not a workbook that opens ({cause}): "
             "save it again as .xlsx with no password, or unpack it if it is an archive."
         )
-    for name, grid in pickle.loads(done.stdout).items():
-        rows = ((number, list(map(cell_text, values))) for number, values in grid)
-        yield name, [(number, cells) for number, cells in rows if is_filled(cells)]
+    return pickle.loads(done.stdout)

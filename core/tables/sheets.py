@@ -10,6 +10,7 @@ import sys
 import time
 from io import BytesIO
 from threading import Thread
+from typing import Any
 
 import psutil
 from python_calamine import CalamineWorkbook
@@ -22,11 +23,15 @@ def watch(room: int) -> None:
     os._exit(1)
 
 
-if __name__ == "__main__":
-    Thread(target=watch, args=[int(sys.argv[1])], daemon=True).start()
-    book = CalamineWorkbook.from_filelike(BytesIO(sys.stdin.buffer.read()))
+def filled_rows(workbook: bytes) -> dict[str, list[tuple[int, list[Any]]]]:
+    book = CalamineWorkbook.from_filelike(BytesIO(workbook))
     sheets = {}
     for name in book.sheet_names:
         grid = enumerate(book.get_sheet_by_name(name).to_python(skip_empty_area=False), start=1)
         sheets[name] = [(number, row) for number, row in grid if row.count("") < len(row)]
-    pickle.dump(sheets, sys.stdout.buffer)
+    return sheets
+
+
+if __name__ == "__main__":
+    Thread(target=watch, args=[int(sys.argv[1])], daemon=True).start()
+    pickle.dump(filled_rows(sys.stdin.buffer.read()), sys.stdout.buffer)
