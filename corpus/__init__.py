@@ -36,6 +36,7 @@ from .releases.release import (
     verify_release,
 )
 from .releases.release import file_digests as file_digests
+from .releases.release import refuse_withdrawn as refuse_withdrawn
 from .releases.withdrawal import Withdrawn
 from .releases.withdrawal import patch_of as patch_of
 from .splits import SPLITS

@@ -50,7 +50,7 @@ def list_releases(project: Project) -> TabularList[Listed]:
     listed = TabularList[Listed]()
     for version in versions(project):
         if is_withdrawn(project, version):
-            patch = read_notice(project, version)["replaced_by"]
+            patch = read_notice(project.releases / version)["replaced_by"]
             listed.append(Listed(version, "withdrawn", replaced_by=patch))
         elif manifest := known.get(version):
             facts = (manifest[key] for key in ("created_at", "rows", "digest", "as_given"))

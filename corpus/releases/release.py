@@ -100,6 +100,7 @@ def open_release(project: Project, version: str) -> Release:
 
 def read_release(folder: Path) -> Release:
     """Open a release by its folder, which need not be in a project."""
+    refuse_withdrawn(folder)
     manifest = read_manifest(folder)
     if manifest is None:
         raise ProjectError(
@@ -189,9 +190,23 @@ def write_notice(release: Release, patch: str | None) -> None:
     )
 
 
-def read_notice(project: Project, version: str) -> dict[str, str | None]:
+def refuse_withdrawn(folder: Path) -> None:
+    """Stop at the folder of a withdrawn release, and name the patch that stands in its place."""
+    if not (folder / NOTICE).is_file():
+        return
+    patch, passed = read_notice(folder)["replaced_by"], set[str]()
+    while patch and patch not in passed and (folder.parent / patch / NOTICE).is_file():
+        passed.add(patch)
+        patch = read_notice(folder.parent / patch)["replaced_by"]
+    cure = f"use its patch {patch}" if patch else "too few were left for a patch, so use another"
+    raise ProjectError(
+        f"Release {folder.name} was withdrawn because posts in it were erased: {cure}."
+    )
+
+
+def read_notice(folder: Path) -> dict[str, str | None]:
     """Give a withdrawn release's `digest`, and the patch that it was `replaced_by`."""
-    text = (project.releases / version / NOTICE).read_text(encoding="utf-8", errors="replace")
+    text = (folder / NOTICE).read_text(encoding="utf-8", errors="replace")
     with suppress(IndexError, ValueError):
         return json.loads(text.split("---\n")[1])
     # The notices of Saring 0.1 have no front matter.
@@ -205,11 +220,7 @@ def folder_of(project: Project, version: str) -> Path:
     if version not in known:
         cure = suggest(version, known) if known else "make it with `saring corpus release`."
         raise InputError(f"There is no release {version}: {cure}")
-    if is_withdrawn(project, version):
-        raise ProjectError(
-            f"Release {version} was withdrawn because posts in it were erased: "
-            "use the one that `saring corpus list` names in its place."
-        )
+    refuse_withdrawn(project.releases / version)
     return project.releases / version
 
 

@@ -73,7 +73,7 @@ def withdraw(project: Project, version: str, erased: Erased) -> Withdrawn:
 def patch_of(project: Project, digest: str) -> str | None:
     """Give the version that now stands in the place of the withdrawn release with this digest."""
     withdrawn = (version for version in versions(project) if is_withdrawn(project, version))
-    notices = {version: read_notice(project, version) for version in withdrawn}
+    notices = {version: read_notice(project.releases / version) for version in withdrawn}
     version = next((version for version in notices if notices[version]["digest"] == digest), None)
     while version in notices:
         version = notices.pop(version)["replaced_by"]

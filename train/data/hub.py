@@ -11,7 +11,7 @@ from typing import Any
 from ...core import InputError, Project, ServerError
 from ...core.errors import some
 from ...core.tables import ID, LABEL, TEXT, Table
-from ...corpus import list_releases, read_release
+from ...corpus import list_releases, read_release, refuse_withdrawn
 from .splits import (
     Example,
     Origin,
@@ -49,6 +49,7 @@ def hub_splits(
     source, config = named.groups() if named else (dataset, None)
     local = Path(source).expanduser()
     if local.is_dir():
+        refuse_withdrawn(local.resolve())
         if revision:
             raise InputError(f"{source} is a folder, which has no revisions: leave out --revision.")
         folder, name, commit = local, local.resolve().name + dataset.removeprefix(source), None

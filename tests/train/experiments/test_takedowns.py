@@ -70,3 +70,15 @@ def test_an_export_is_checked_on_the_patch_and_names_what_was_learned(released, 
     copy = train.export(released, info.name)
     assert (copy.release, copy.encoder_commits) == (info.release, {"encoder": "a1"})
     assert copy.test.posts == len(patch.records("test"))
+
+
+@pytest.mark.parametrize("columns", [(), ("--text-column", "text")])
+def test_a_withdrawn_folder_names_the_patch_that_stands(noisy, saring, columns):
+    forget_one(noisy, "test")
+    forget_one(noisy, "train")
+    fit = ["-C", noisy.root, "train", "fit", "ngram"]
+    for source in (["--dataset", noisy.releases / "1.0.0", *columns], ["--release", "1.0.0"]):
+        assert saring(*fit, *source).error == (
+            "Error: Release 1.0.0 was withdrawn because posts in it were erased: "
+            "use its patch 1.0.2."
+        )
