@@ -131,7 +131,7 @@ def restore(
     file: Annotated[Path, typer.Argument(help="The ZIP archive that `backup` wrote.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
 ) -> None:
-    """Bring a backup back, into a new folder. Erased posts and revoked links stay so."""
+    """Bring a backup back, into a new folder. What this computer erased or revoked stays so."""
     root = workflow.restore(file, _new_folder(folder) or folder).root
     report({"project": root}, f"Restored {root}.", "Next, in that folder: saring status")
 

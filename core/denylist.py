@@ -1,10 +1,12 @@
 """What no restore may bring back: the tombstones of erased posts, and the salts of revoked links.
 
 A backup knows nothing of what came after it, so each project has a list in the user's data folder.
+That also names the backups that it covers.
 """
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from .files import user_home
@@ -13,7 +15,12 @@ from .store import Database, erased_and_revoked, identity_of
 
 def update_denylist(db: Database) -> None:
     """Add all that `db` has erased or revoked."""
-    if new := {*map(" ".join, erased_and_revoked(db))} - _entries(db):
+    add_entries(db, erased_and_revoked(db))
+
+
+def add_entries(db: Database, entries: Iterable[tuple[str, str]]) -> None:
+    """Add pairs of a kind and a word."""
+    if new := {*map(" ".join, entries)} - _entries(db):
         path = _path(db)
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Appended, because several copies of one project may write. A kill may have cut a line.
@@ -24,7 +31,7 @@ def update_denylist(db: Database) -> None:
 
 
 def denied(db: Database, kind: str) -> set[str]:
-    """The entries of one `kind`, post or link, from this project and every copy of it."""
+    """The entries of one `kind`, such as post or link, from this project and every copy of it."""
     return {entry.split()[-1] for entry in _entries(db) if entry.startswith(f"{kind} ")}
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from ..annotate import pull_from_servers, revoke_again
 from ..core import InputError, Project, ServerError, Tabular, open_project
 from ..core.copies import clear_unfinished_copies, copying, record_copy
-from ..core.denylist import update_denylist
+from ..core.denylist import add_entries, denied, update_denylist
 from ..core.errors import some
-from ..core.files import UNFINISHED, aside, remove
+from ..core.files import UNFINISHED, aside, remove, user_home
 from ..core.progress import track
 from ..core.project import DATABASE, SETTINGS, PathLike
 from ..core.store import connect
@@ -68,6 +68,8 @@ def backup(project: Project, file: PathLike) -> BackedUp:
                     zipfile.ZIP_STORED if member.suffix in _ALREADY_PACKED else zipfile.ZIP_DEFLATED
                 )
                 archive.write(member, member.relative_to(project.root), how)
+            with suppress(OSError), project.read() as db:
+                add_entries(db, [("backup", _digest_of(archive))])
     if links := unfollowed_links(project):
         log.warning("The backup lacks these links, which lead nowhere or back up: %s.", some(links))
     if unpulled:
@@ -81,15 +83,16 @@ def backup(project: Project, file: PathLike) -> BackedUp:
 def restore(file: PathLike, folder: PathLike) -> Project:
     """Unpack a backup into `folder`, which must be new or empty, or finish a killed restore.
 
-    Posts and links that were since erased or revoked on this computer stay so.
+    Posts and links that were since erased or revoked on this computer stay so. It warns if the
+    backup is from another, whose erasures it cannot know.
     """
     path, root = Path(file), Path(folder).resolve()
     if not _is_backup(path):
         raise InputError(f"{path} is not a whole Saring backup: name one from `saring backup`.")
     with zipfile.ZipFile(path) as archive:
-        parts = repr([(part.filename, part.CRC) for part in archive.infolist()])
+        digest = _digest_of(archive)
         # Until the end, this folder tells that what lies beside it came from this very backup.
-        unpacked = root / f"{UNFINISHED}{hashlib.sha256(parts.encode()).hexdigest()[:16]}"
+        unpacked = root / f"{UNFINISHED}{digest}"
         if not (resumed := unpacked.is_dir()):
             _unpack(archive, path.name, unpacked)
     # The settings go last, because they are what marks a project.
@@ -102,8 +105,21 @@ def restore(file: PathLike, folder: PathLike) -> Project:
     if links := revoke_again(project):
         log.warning("Links that were revoked or renewed since stay revoked: %s.", some(links))
     forget_again(project, unpacked, resumed=resumed)
+    with project.read() as db:
+        if digest not in denied(db, "backup"):
+            log.warning(
+                "%s has no record of this backup, so posts that were erased and links that were "
+                "revoked since it was made may be back. Copy that folder from the computer that "
+                "made the backup and restore again, or erase and revoke them again here.",
+                user_home() / "denylists",
+            )
     remove(unpacked)
     return project
+
+
+def _digest_of(archive: zipfile.ZipFile) -> str:
+    parts = repr([(part.filename, part.CRC) for part in archive.infolist()])
+    return hashlib.sha256(parts.encode()).hexdigest()[:16]
 
 
 def _unpack(archive: zipfile.ZipFile, name: str, folder: Path) -> None:

@@ -1,3 +1,4 @@
+import shutil
 import zipfile
 from itertools import count
 
@@ -5,6 +6,7 @@ import pytest
 
 from saring import annotate, corpus, train, workflow
 from saring.core import InputError
+from saring.core.files import user_home
 
 
 def test_the_demo_says_that_it_is_invented_and_uses_every_filter(demo):
@@ -91,3 +93,19 @@ def test_dash_c_names_the_new_project_or_is_warned_of(project, saring, tmp_path)
     for command in (["init", tmp_path / "one"], ["restore", file, tmp_path / "two"]):
         assert "plays no part" in saring("-C", project.root, *command).err
     assert "not both" in saring("init", tmp_path / "new", "--scheme", "binary", "--labels=").error
+
+
+def test_another_computer_says_that_it_cannot_know_of_erasures(
+    project, saring, tmp_path, monkeypatch
+):
+    file, home = workflow.backup(project, tmp_path / "backup.zip").file, user_home()
+    assert saring("restore", file, tmp_path / "here").err == ""
+    monkeypatch.setenv("SARING_HOME", str(tmp_path / "other home"))
+    for folder in ("there", "again"):
+        assert (
+            "erased and links that were revoked" in saring("restore", file, tmp_path / folder).err
+        )
+        # Its own backups tell it nothing of the first computer.
+        saring("-C", tmp_path / folder, "backup", tmp_path / f"{folder}.zip")
+    shutil.copytree(home / "denylists", user_home() / "denylists", dirs_exist_ok=True)
+    assert saring("restore", file, tmp_path / "with the list").err == ""
