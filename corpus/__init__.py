@@ -39,6 +39,7 @@ from .releases.release import file_digests as file_digests
 from .releases.release import refuse_withdrawn as refuse_withdrawn
 from .releases.withdrawal import Withdrawn
 from .releases.withdrawal import patch_of as patch_of
+from .releases.withdrawal import record_versions as record_versions
 from .splits import SPLITS
 from .splits import Unit as Unit
 from .splits import place as place

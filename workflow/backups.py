@@ -17,6 +17,7 @@ from ..core.files import UNFINISHED, aside, remove, user_home
 from ..core.progress import track
 from ..core.project import DATABASE, SETTINGS, PathLike
 from ..core.store import connect
+from ..corpus import record_versions
 from .contents import project_files, unfollowed_links
 from .erasure.forget import forget_again
 from .store import hold_still
@@ -51,6 +52,7 @@ def backup(project: Project, file: PathLike) -> BackedUp:
     # For what an earlier Saring, or another computer, erased and revoked.
     with suppress(OSError), project.read() as db:
         update_denylist(db)
+        record_versions(project)
     with project.in_use(), ExitStack() as held:
         # A read-only project cannot be locked, and needs no lock.
         with suppress(OSError):

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -164,14 +165,19 @@ def next_version(project: Project) -> str:
     return f"{major}.{minor + 1}.0"
 
 
-def patch_version(project: Project, version: str) -> str:
-    """The lowest free version above `version`. A fourth number keeps it below every later one."""
+def patch_version(project: Project, version: str, taken: Container[str]) -> str:
+    """The lowest free version above `version`. A fourth number keeps it below every later one.
+
+    `taken` are those that another copy of the project has used.
+    """
     numbers = version_numbers(version)
     major, minor, patch, fourth = (*numbers, 0)[:4]
     used = [*map(version_numbers, versions(project))]
     if any(other[:2] == (major, minor) and other > numbers for other in used):
-        return f"{major}.{minor}.{patch}.{fourth + 1}"
-    return f"{major}.{minor}.{patch + 1}"
+        later = (f"{major}.{minor}.{patch}.{number}" for number in count(fourth + 1))
+    else:
+        later = (f"{major}.{minor}.{number}" for number in count(patch + 1))
+    return next(name for name in later if name not in taken and version_numbers(name) not in used)
 
 
 def is_withdrawn(project: Project, version: str) -> bool:

@@ -1,24 +1,30 @@
 """Taking erased posts out of releases. A release never changes, so another takes its place."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Protocol
 
 from ...annotate import rewind
 from ...core import Project, ProjectError
-from ...core.files import remove
+from ...core.denylist import add_entries, denied
+from ...core.files import UNFINISHED, remove
 from ..selection import Row
 from ..splits import SPLITS
 from .builder import annotation_facts, write_release
 from .release import (
     NOTICE,
     Release,
+    data_digest,
     is_withdrawn,
     manifests,
     open_release,
     patch_version,
     read_notice,
+    version_numbers,
     versions,
     write_notice,
+    write_splits,
 )
 
 
@@ -65,9 +71,19 @@ def withdraw(project: Project, version: str, erased: Erased) -> Withdrawn:
     # A run that was killed may have made the patch already.
     made = [facts["version"] for facts in manifests(project) if facts["replaces"] == version]
     patch = made[0] if made else _patch(project, release, erased)
+    record_versions(project)
     write_notice(release, patch)
     clear_withdrawn(project)
     return Withdrawn(version, patch)
+
+
+def record_versions(project: Project) -> None:
+    """Note each version's data outside the project, for a restored copy that makes a patch."""
+    digests = {manifest["version"]: manifest["digest"] for manifest in manifests(project)}
+    for notice in project.releases.glob(f"*/{NOTICE}"):
+        digests[notice.parent.name] = read_notice(notice.parent)["digest"]
+    with project.read() as db:
+        add_entries(db, (("release", f"{version}={digests[version]}") for version in digests))
 
 
 def patch_of(project: Project, digest: str) -> str | None:
@@ -92,7 +108,6 @@ def _patch(project: Project, release: Release, erased: Erased) -> str | None:
     rows = [_cleaned(row, erased) for row in release.records() if not erased.has_row(row["id"])]
     if {row["split"] for row in rows} != set(SPLITS):
         return None
-    patch = patch_version(project, release.version)
     facts = release.manifest
     conflicts = [[post for post in ids if post not in posts] for ids in facts["conflicts"]]
     changes = {
@@ -105,8 +120,32 @@ def _patch(project: Project, release: Release, erased: Erased) -> str | None:
         with project.read() as db:
             rewind(db, then, without=posts)
             changes |= annotation_facts(db, release.labels, release.questions.values(), rows)
+    patch = _version_for(project, release.version, rows, facts)
     write_release(project, patch, rows, facts | changes)
     return patch
+
+
+def _version_for(project: Project, old: str, rows: list[Row], facts: dict[str, Any]) -> str:
+    """Number a patch so that, in all copies of the project, one number means one set of data.
+
+    A restore erases at once what the original erased in steps, each of which took a number.
+    """
+    with project.read() as db:
+        recorded = [entry.partition("=")[::2] for entry in denied(db, "release")]
+    here = versions(project)
+    # A kill may have cut an entry short.
+    elsewhere = [
+        (version, digest) for version, digest in recorded if digest and version not in here
+    ]
+    if elsewhere:
+        with TemporaryDirectory(prefix=UNFINISHED, dir=project.releases) as draft:
+            write_splits(Path(draft), rows, facts)
+            ours = data_digest(Path(draft))
+        numbers = version_numbers(old)
+        for later in sorted(version_numbers(name) for name, digest in elsewhere if digest == ours):
+            if later[:2] == numbers[:2] and later > numbers:
+                return ".".join(map(str, later))
+    return patch_version(project, old, taken={version for version, _ in elsewhere})
 
 
 def _cleaned(row: Row, erased: Erased) -> Row:

@@ -233,3 +233,29 @@ def test_an_id_with_a_number_sign_is_a_post_of_its_own(project, labelled, write_
     gone = {"t7", "t7#4", numbered}
     assert {row["id"] for row in corpus.open_release(project, "1.0.1").records()} == released - gone
     assert {*pyarrow.parquet.read_table(saved)["id"].to_pylist()} == predicted - gone
+
+
+def digests(project):
+    return {row.version: row.digest for row in corpus.list_releases(project) if row.digest}
+
+
+@pytest.mark.parametrize("released_since", [False, True])
+def test_a_restored_patch_has_the_number_of_the_same_data(
+    project, labelled, write_csv, tmp_path, released_since
+):
+    corpus.import_corpus(project, write_csv("a.csv", ["id", "text", "label"], labelled[:35]))
+    corpus.make_release(project, "1.0.0")
+    file = workflow.backup(project, tmp_path / "backup.zip").file
+    if released_since:
+        corpus.import_corpus(project, write_csv("b.csv", ["id", "text", "label"], labelled[35:]))
+        corpus.make_release(project, "1.0.1")
+    first, second, third, *_ = corpus.open_release(project, "1.0.0").records("train")
+    erase(project, first["id"])
+    erase(project, second["id"])
+    restored = workflow.restore(file, tmp_path / "restored")
+    ((version, digest),) = digests(restored).items()
+    assert version == ("1.0.0.2" if released_since else "1.0.2")
+    assert digests(project)[version] == digest
+    # Nor does a later patch of the restored copy take a number that the original has used.
+    erase(restored, third["id"])
+    assert not {*digests(restored)} & {row.version for row in corpus.list_releases(project)}
