@@ -118,7 +118,7 @@ def select_rows(
     for index, post, split in chosen:
         verbatim = as_given and post.decided_by == "imported"
         group = units[placement.groups.get(index, index)].id
-        rows.append(_row(post, post.text if verbatim else masked[index], split, group))
+        rows.append(row_of(post, post.text if verbatim else masked[index], split, group))
         rows[-1]["keywords"] = matcher.find(post.text)
         rows[-1] |= answers.of(post, masked=not verbatim)
         if any_platform:
@@ -134,7 +134,7 @@ def select_rows(
     return Selection(_with_unique_ids(rows), merged.left_out, merged.conflicts)
 
 
-def _row(post: LabelledPost, text: str, split: str, group: str) -> Row:
+def row_of(post: LabelledPost, text: str, split: str, group: str) -> Row:
     return {
         "id": post.id,
         "text": text,

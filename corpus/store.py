@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ..annotate import relabelled_kind
@@ -63,6 +63,16 @@ def label_record(db: Database) -> dict[str, int]:
     """How far each append-only table that bears on labels has got."""
     tables = ("decisions", "imported_gold", "imported_labels", "exclusions", "relabellings")
     return {name: db.execute(f"SELECT max(id) FROM {name}").fetchone()[0] or 0 for name in tables}
+
+
+def labelled_since(db: Database, record: Mapping[str, int], vote: int) -> set[str]:
+    """The posts with a vote after this one, or with a label after this `label_record`."""
+    later = db.execute("SELECT post FROM tasks JOIN votes ON task = number WHERE id > ?", (vote,))
+    posts = {post for (post,) in later}
+    for table in ("decisions", "imported_gold", "imported_labels"):
+        later = db.execute(f"SELECT post FROM {table} WHERE id > ?", (record[table],))
+        posts.update(post for (post,) in later)
+    return posts
 
 
 def labels_by_source(project: Project, db: Database) -> Given:

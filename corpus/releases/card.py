@@ -24,6 +24,7 @@ from .release import data_file
 
 LEFT_OUT = {
     "copy": "it is a copy of another post with the same label",
+    "copy-of-erased": "it is a copy of an erased post, whose row it could not take over",
     "conflicting-labels": "the same text stands under another label",
     "ties-splits": "it would tie together posts of different splits",
     "gold": "it belongs in test, but is gold, which annotators see with its answer",

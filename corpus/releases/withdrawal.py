@@ -1,5 +1,6 @@
 """Taking erased posts out of releases. A release never changes, so another takes its place."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +9,7 @@ from typing import Any, Protocol
 from ...annotate import rewind
 from ...core import Project, ProjectError
 from ...core.denylist import add_entries, denied
+from ...core.errors import some
 from ...core.files import UNFINISHED, remove
 from ..selection import Row
 from ..splits import SPLITS
@@ -26,6 +28,9 @@ from .release import (
     write_notice,
     write_splits,
 )
+from .substitutes import copies_left, substitutes
+
+log = logging.getLogger("saring")
 
 
 class Erased(Protocol):
@@ -105,14 +110,14 @@ def clear_withdrawn(project: Project) -> None:
 
 def _patch(project: Project, release: Release, erased: Erased) -> str | None:
     posts, unquoted = erased.ids, erased.unquoted
-    rows = [_cleaned(row, erased) for row in release.records() if not erased.has_row(row["id"])]
+    rows, left_out = _remaining(project, release, erased)
     if {row["split"] for row in rows} != set(SPLITS):
         return None
     facts = release.manifest
     conflicts = [[post for post in ids if post not in posts] for ids in facts["conflicts"]]
     changes = {
         "replaces": release.version,
-        "left_out": {post: why for post, why in facts["left_out"].items() if post not in posts},
+        "left_out": left_out,
         "conflicts": [ids for ids in conflicts if ids],
         "guideline_texts": {key: unquoted(text) for key, text in _guidelines(release).items()},
     }
@@ -123,6 +128,41 @@ def _patch(project: Project, release: Release, erased: Erased) -> str | None:
     patch = _version_for(project, release.version, rows, facts)
     write_release(project, patch, rows, facts | changes)
     return patch
+
+
+def _remaining(
+    project: Project, release: Release, erased: Erased
+) -> tuple[list[Row], dict[str, str]]:
+    """Give the patch's rows, and the reason for each labelled post that has none."""
+    with project.read() as db:
+        copies = copies_left(db, release, erased.ids)
+        taking_over = substitutes(project, db, release, copies)
+    rows = [taking_over.get(row["id"], row) for row in release.records()]
+    added, left_out = [row["id"] for row in taking_over.values()], release.manifest["left_out"]
+    rowless = [
+        copy
+        for post in copies
+        for copy in copies[post]
+        if post not in taking_over and left_out[copy] == "copy"
+    ]
+    if added:
+        log.warning(
+            "The patch of %s still has the text of erased posts, as that of others which stay: %s.",
+            release.version,
+            some(added),
+        )
+    if rowless:
+        log.warning(
+            "The patch of %s lacks %s, which shared an erased post's row. A new release counts "
+            "their labels again.",
+            release.version,
+            some(rowless),
+        )
+    left_out = left_out | dict.fromkeys(rowless, "copy-of-erased")
+    return (
+        [_cleaned(row, erased) for row in rows if not erased.has_row(row["id"])],
+        {post: why for post, why in left_out.items() if not (post in erased.ids or post in added)},
+    )
 
 
 def _version_for(project: Project, old: str, rows: list[Row], facts: dict[str, Any]) -> str:

@@ -259,3 +259,65 @@ def test_a_restored_patch_has_the_number_of_the_same_data(
     # Nor does a later patch of the restored copy take a number that the original has used.
     erase(restored, third["id"])
     assert not {*digests(restored)} & {row.version for row in corpus.list_releases(project)}
+
+
+def with_amins(project, labelled, write_csv, labels):
+    """Release 1.0.0, in which strangers a, b, ... wrote the same few words. Gives their row."""
+    amins = [
+        (name, AMIN, label, name, name * 2) for name, label in zip("abc", labels, strict=False)
+    ]
+    rows = [*amins, *((*row, row[0], "") for row in labelled)]
+    header = ["id", "text", "label", "username", "negeri"]
+    corpus.import_corpus(project, write_csv("corpus.csv", header, rows))
+    corpus.make_release(project, "1.0.0", metadata=["negeri"])
+    return amin_in(project, "1.0.0")
+
+
+def amin_in(project, version):
+    rows = corpus.open_release(project, version).records()
+    return next((row for row in rows if row["text"] == AMIN), None)
+
+
+def test_a_strangers_copy_takes_over_the_erased_row(project, labelled, write_csv, tmp_path):
+    first = with_amins(project, labelled, write_csv, ["non-hate"] * 3)
+    file = workflow.backup(project, tmp_path / "backup.zip").file
+    erase(project, "a")
+    expected = {"id": "b", "position": first["position"] + 1, "metadata": {"negeri": "bb"}}
+    assert first["id"] == "a" and amin_in(project, "1.0.1") == first | expected
+    assert corpus.open_release(project, "1.0.1").manifest["left_out"] == {"c": "copy"}
+    erase(project, "b")
+    assert amin_in(project, "1.0.2")["id"] == "c"
+    assert digests(workflow.restore(file, tmp_path / "restored")) == digests(project)
+    corpus.make_release(project, "1.1.0")
+    assert not any(vars(corpus.diff_releases(project, "1.0.2", "1.1.0")).values())
+
+
+def test_a_substitute_has_its_own_votes(project, labelled, write_csv):
+    votes = [(key, text, *[label] * 3, key) for key, text, label in labelled]
+    votes += [("a", AMIN, *["non-hate"] * 3, "ali"), ("b", AMIN, "hate", *["non-hate"] * 2, "mei")]
+    collect.import_posts(
+        project, [write_csv("p.csv", ["id", "text", "username"], [(*v[:2], v[-1]) for v in votes])]
+    )
+    header = ["id", "text", "annotator 1", "annotator 2", "annotator 3"]
+    annotate.import_votes(project, write_csv("v.csv", header, [vote[:-1] for vote in votes]), "r")
+    annotate.close_round(project, "r")
+    corpus.make_release(project, "1.0.0")
+    assert amin_in(project, "1.0.0")["decided_by"] == "unanimous"
+    erase(project, "a")
+    row = amin_in(project, "1.0.1")
+    assert (row["id"], row["decided_by"]) == ("b", "majority")
+    assert sorted(vote["label"] for vote in row["votes"]) == [0, 0, 1]
+
+
+@pytest.mark.parametrize("cause", ["a tie", "a later label"])
+def test_a_copy_that_cannot_take_over_is_counted(project, labelled, write_csv, caplog, cause):
+    project = project.with_setting("split.conflicts", "majority")
+    labels = ["non-hate", "non-hate", "hate"]
+    with_amins(project, labelled, write_csv, labels if cause == "a tie" else labels[:2])
+    if cause == "a later label":
+        later = write_csv("later.csv", ["id", "text", "label"], [("b", AMIN, "non-hate")])
+        annotate.import_gold(project, later)
+    erase(project, "a")
+    assert amin_in(project, "1.0.1") is None and "lacks b" in caplog.text
+    card = (project.releases / "1.0.1" / "README.md").read_text(encoding="utf-8")
+    assert "copy of an erased post" in card and "copy of another post" not in card
