@@ -81,13 +81,13 @@ def test_with_too_few_videos_every_score_says_so(project, comments, saring):
     assert SAME in saring(*at, "train", "models", "--json").json["models"][0]["leakage"]
     assert SAME in saring(*at, "train", "evaluate", "ngram").out
     assert SAME in evaluate(project, "ngram").leakage
-    comparison = compare(project, ["ngram"], release="1.0.0", splits=2)
+    comparison = compare(project, ["ngram", "fast"], release="1.0.0", splits=2)
     assert f"40 of the 40 test posts over 2 runs {SAME}" in comparison.notes[0]
     for path in (
         project.releases / "1.0.0" / "README.md",
         *(project.models / "ngram" / name for name in ("README.md", "report.html")),
         *(comparison.folder / name for name in ("table.md", "table.tex", "table.csv")),
-        comparison.folder / "report.html",
+        *(comparison.folder / name for name in ("tests.csv", "report.html")),
     ):
         assert SAME in path.read_text(encoding="utf-8"), path
 

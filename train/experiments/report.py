@@ -41,15 +41,15 @@ def write_comparison(comparison: Comparison) -> None:
         log.warning("This replaces the tables in %s: --name keeps several.", folder)
     write_text(path, text)
     write_text(folder / "table.md", "\n\n".join([*map(_markdown, grids), caption]) + "\n")
-    tables = zip(grids, (caption, "Paired tests."), ("scores", "tests"), strict=False)
+    captions = caption, " ".join(["Paired tests.", *comparison.notes])
+    tables = zip(grids, captions, ("scores", "tests"), strict=False)
     write_text(folder / "table.tex", "\n".join(latex_table(*table) for table in tables))
     notes = {"notes": " ".join(comparison.notes)}
     records = [_record(result) | notes for result in (*comparison.results, comparison.baseline)]
     write_table(folder / "table.csv", list(records[0]), records)
-    columns = ["first", "second", "value", "low", "high", "p", "corrected_p"]
-    write_table(
-        folder / "tests.csv", columns, (test | test["difference"] for test in record["tests"])
-    )
+    columns = ["first", "second", "value", "low", "high", "p", "corrected_p", *notes]
+    tests = (test | test["difference"] | notes for test in record["tests"])
+    write_table(folder / "tests.csv", columns, tests)
     template = Path(__file__).with_name("report.html.jinja")
     page = render(
         template, comparison=comparison, caption=caption, grids=grids, plot=_plot(comparison)
