@@ -8,16 +8,16 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ...core import InputError, Tabular
+from ...core import InputError
 from ...core.errors import some
 from ...core.labels import LabelReader
 from ...core.questions import NONE, parts_of
-from ..stats import Coefficients, Estimate, Figure, Vote, coefficients, jaccard_alpha
+from ..stats import Coefficients, Estimate, Figure, FigureTable, Vote, coefficients, jaccard_alpha
 from .base import QuestionKind, Texts, Unreadable, by_item, jaccard, says_none, with_majority
 
 
 @dataclass(frozen=True)
-class MultiAgreement(Tabular):
+class MultiAgreement(FigureTable):
     """Agreement on a multi: alpha with Jaccard's distance, and each option against its absence."""
 
     items: int

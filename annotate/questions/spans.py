@@ -11,12 +11,12 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from ...core import InputError, Tabular
+from ...core import InputError
 from ...core.errors import some
 from ...core.questions import NONE
 from ...core.text import mask
 from ...core.text.spans import Span, masked_spans, merged, original_spans
-from ..stats import Estimate, Figure, Vote, kappa_over_parts
+from ..stats import Estimate, Figure, FigureTable, Vote, kappa_over_parts
 from .base import QuestionKind, Texts, Unreadable, by_item, jaccard, says_none, with_majority
 
 _PUNCTUATION = "\"'“”‘’.,!?… "
@@ -26,7 +26,7 @@ _OFFSETS = re.compile(r"\[\s*[\[\d]")
 
 
 @dataclass(frozen=True)
-class SpanAgreement(Tabular):
+class SpanAgreement(FigureTable):
     """Agreement on spans, in which each of the items' `characters` is marked or not."""
 
     items: int

@@ -3,7 +3,15 @@
 from .aggregation import Aggregated, Method, aggregate, check_method, majority, write_aggregated
 from .agreement import Agreement, coefficients_of, measure_agreement
 from .alt_test import EPSILON, AltTest, alternative_annotator_test
-from .coefficients import Coefficients, Estimate, Figure, coefficients, kappa_over_parts, share
+from .coefficients import (
+    Coefficients,
+    Estimate,
+    Figure,
+    FigureTable,
+    coefficients,
+    kappa_over_parts,
+    share,
+)
 from .cohen import Pair
 from .dawid_skene import dawid_skene
 from .distances import jaccard_alpha, ordinal_alpha

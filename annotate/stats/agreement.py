@@ -5,14 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ...core import Tabular
-from .coefficients import Coefficients, Estimate, Figure, coefficients
+from .coefficients import Coefficients, Estimate, Figure, FigureTable, coefficients
 from .cohen import Pair, pairs
 from .vote_matrix import Vote, VoteMatrix
 
 
 @dataclass(frozen=True)
-class Agreement(Coefficients, Tabular):
+class Agreement(Coefficients, FigureTable):
     """Inter-annotator agreement on a choice, over the `items` with two votes or more.
 
     `by_label` sets each label against the rest. `lone_votes` are left out, because their item has
@@ -30,13 +29,27 @@ class Agreement(Coefficients, Tabular):
     ordinal_alpha: Estimate | None = None
 
     def figures(self) -> list[Figure]:
-        named = {
-            "Krippendorff's alpha (ordinal)": self.ordinal_alpha,
-            "Fleiss' kappa": self.fleiss_kappa,
-            "Krippendorff's alpha": self.krippendorff_alpha,
-            "Gwet's AC1": self.gwet_ac1,
+        if not self.ordinal_alpha:
+            return super().figures()
+        ordinal = Figure("Krippendorff's alpha (ordinal)", self.items, self.ordinal_alpha)
+        return [ordinal, *super().figures()]
+
+    def parts(self) -> dict[str, Coefficients]:
+        """The whole, and each label and round whose figures are not simply the same."""
+        parts: dict[str, Coefficients] = {"all": self}
+        if len(self.by_label) > 2:
+            parts |= {f"label {label}": part for label, part in self.by_label.items()}
+        if len(self.by_round) > 1:
+            parts |= {f"round {name}": part for name, part in self.by_round.items()}
+        return parts
+
+    def figures_by_part(self) -> dict[str, list[Figure]]:
+        return {name: part.figures() for name, part in self.parts().items()} | {
+            f"pair {pair.first}, {pair.second}": [
+                Figure("Cohen's kappa", pair.items, Estimate(pair.cohen_kappa, reason=pair.reason))
+            ]
+            for pair in self.pairs
         }
-        return [Figure(name, self.items, value) for name, value in named.items() if value]
 
 
 def measure_agreement(votes: Iterable[Vote], labels: Sequence[str] = ()) -> Agreement:

@@ -17,13 +17,17 @@ With r[i, k] votes for label k among the r[i] on item i, each coefficient is
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ...core import Tabular
 from ...core.intervals import Estimate, Items, bayesian_bootstrap, estimate
 
-__all__ = ["Coefficients", "Estimate", "Figure", "coefficients", "share"]
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+__all__ = ["Coefficients", "Estimate", "Figure", "FigureTable", "coefficients", "share"]
 
 
 class Figure(NamedTuple):
@@ -34,6 +38,28 @@ class Figure(NamedTuple):
     estimate: Estimate
 
 
+class FigureTable(Tabular):
+    """A result on agreement, whose table has a row for each figure."""
+
+    def figures(self) -> list[Figure]:
+        raise NotImplementedError
+
+    def figures_by_part(self) -> dict[str, list[Figure]]:
+        return {"all": self.figures()}
+
+    def to_frame(self, field: str | None = None) -> "DataFrame":
+        """A row for each figure, with its interval, or else one field as a table."""
+        from pandas import DataFrame
+
+        if field:
+            return super().to_frame(field)
+        return DataFrame(
+            {"part": part, "measure": name, "items": items, **vars(estimate)}
+            for part, figures in self.figures_by_part().items()
+            for name, items, estimate in figures
+        )
+
+
 @dataclass(frozen=True)
 class Coefficients:
     """Three coefficients of inter-annotator agreement, each with its interval."""
@@ -42,6 +68,13 @@ class Coefficients:
     fleiss_kappa: Estimate
     krippendorff_alpha: Estimate
     gwet_ac1: Estimate
+
+    def figures(self) -> list[Figure]:
+        return [
+            Figure("Fleiss' kappa", self.items, self.fleiss_kappa),
+            Figure("Krippendorff's alpha", self.items, self.krippendorff_alpha),
+            Figure("Gwet's AC1", self.items, self.gwet_ac1),
+        ]
 
 
 def coefficients(counts: np.ndarray, seed: int = 0) -> Coefficients:

@@ -130,14 +130,9 @@ def _on_any(measured: "Measured") -> list[str | None]:
 
 
 def _on_a_choice(measured: "annotate.Agreement") -> list[str | None]:
-    rows: dict[str, annotate.Coefficients] = {"all": measured}
-    if len(measured.by_label) > 2:
-        rows |= {f"label {label}": part for label, part in measured.by_label.items()}
-    if len(measured.by_round) > 1:
-        rows |= {f"round {round_}": part for round_, part in measured.by_round.items()}
     figures = [
         (what, part.items, part.fleiss_kappa, part.krippendorff_alpha, part.gwet_ac1)
-        for what, part in rows.items()
+        for what, part in measured.parts().items()
     ]
     furthest = sorted(measured.pairs, key=lambda pair: pair.same)[:_MOST_PAIRS]
     cohen = [

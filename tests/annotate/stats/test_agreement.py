@@ -139,3 +139,17 @@ def test_dawid_skene_finds_who_has_the_labels_backwards():
         > 290
         > len(by_majority.items() & truth.items())
     )
+
+
+def test_its_table_has_a_row_for_each_figure():
+    rng = Random(0)
+    votes = [(str(item), name, rng.choice("xyz")) for item in range(30) for name in "abc"]
+    measured = annotate.measure_agreement(votes)
+    frame = measured.to_frame().set_index(["part", "measure"])
+    assert [*frame.columns] == ["items", "value", "low", "high", "reason"]
+    assert len(frame) == 3 + 3 * 3 + 3
+    kappa, pair = measured.fleiss_kappa, measured.pairs[0]
+    assert [*frame.loc["all", "Fleiss' kappa"]][:4] == [30, kappa.value, kappa.low, kappa.high]
+    assert frame.value["label y", "Gwet's AC1"] == measured.by_label["y"].gwet_ac1.value
+    assert frame.value[f"pair {pair.first}, {pair.second}", "Cohen's kappa"] == pair.cohen_kappa
+    assert len(measured.to_frame("pairs")) == 3
