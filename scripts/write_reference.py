@@ -252,10 +252,11 @@ def _package_section(package: str, commands: dict[str, str | None]) -> Iterator[
 def _python_page() -> Iterator[str]:
     yield "# Python API"
     yield (
-        "These functions, and the fields of their results, are the public API, with what "
-        "[the example](projects.md#python) shows. Each does what its [command](commands.md) does, "
-        "and `help` on it or on its result tells more. `annotate question list` shows "
-        "`project.settings.all_questions`."
+        "Only these functions, the fields of their results, and what "
+        "[the example](projects.md#python) shows are public. Any other name, even one in a "
+        "package's `__all__`, is for Saring's own use and may change. Each function does what its "
+        "[command](commands.md) does, and `help` on it or on its result tells more. "
+        "`annotate question list` shows `project.settings.all_questions`."
     )
     for package, commands in API.items():
         yield from _package_section(package, commands)

@@ -37,6 +37,11 @@ def test_the_generated_pages_match_the_program():
         assert PAGES[ROOT / "docs" / "reference" / file] == text, "Run `make reference`."
 
 
+@pytest.mark.parametrize("package", sorted(REFERENCE["API"].keys()))
+def test_a_package_offers_all_that_its_page_lists(package):
+    assert {*REFERENCE["API"][package]} <= {*import_module(f"saring.{package}").__all__}
+
+
 def test_every_command_has_a_function():
     served = {f"saring {name}" for names in REFERENCE["API"].values() for name in names.values()}
     leaves = {name for name, command in COMMANDS.items() if not hasattr(command, "commands")}

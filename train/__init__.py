@@ -15,7 +15,6 @@ from .model.record import ModelInfo
 from .recipes.catalogue import list_recipes, load_recipe
 from .recipes.recipe import Recipe
 
-# The Python API. A name that is imported `as` itself is only for Saring's other packages.
 __all__ = [
     "Adaptation",
     "Model",
