@@ -24,14 +24,14 @@ def read(project, exported):
 
     def columns(path, *names, **options):
         import_posts(open_project(project.root), path, **options)
-        found = [tuple(post[name] for name in names) for post in exported(project)]
-        return found if len(names) > 1 else [one for (one,) in found]
+        rows = [tuple(post[name] for name in names) for post in exported(project)]
+        return rows if len(names) > 1 else [value for (value,) in rows]
 
     return columns
 
 
 def lines(*records):
-    return "".join(json.dumps(one) + "\n" for one in records)
+    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 @pytest.mark.parametrize(
@@ -47,8 +47,8 @@ def test_scrapers_files_need_no_options(data, read, name, platform, posts, repli
     names = ("id", "parent", "platform", "created_at", "author", "thread", "metadata")
     ids, parents, platforms, *details = zip(*read(data / "exports" / name, *names), strict=True)
     assert platforms == (platform,) * posts and all(map(all, details))
-    assert sum(one in ids for one in parents) == sum(map(bool, parents)) == replies
-    assert not any(one.startswith("s-") for one in ids)
+    assert sum(parent in ids for parent in parents) == sum(map(bool, parents)) == replies
+    assert not any(post_id.startswith("s-") for post_id in ids)
 
 
 def test_youtube_comment_downloader(read, write):
@@ -84,14 +84,14 @@ def test_zeeschuimers_tiktok(read, write):
         "create_time": 1748132099,
     }
     comment |= {"user": {"unique_id": "abu"}, "reply_id": "75", "reply_to_reply_id": "0"}
-    for one in (video, comment | {"digg_count": 4}):
-        saved = write("a.ndjson", lines({"source_platform": "tiktok.com", "data": one}))
-        found = read(saved, "id", "text", "author", "parent", "thread", "platform", "metadata")
-    assert [one[:-1] for one in found] == [
+    for record in (video, comment | {"digg_count": 4}):
+        saved = write("a.ndjson", lines({"source_platform": "tiktok.com", "data": record}))
+        posts = read(saved, "id", "text", "author", "parent", "thread", "platform", "metadata")
+    assert [post[:-1] for post in posts] == [
         (video["id"], "kapsyen", "ali", None, video["id"], "tiktok"),
         (TIKTOK_ID, "komen", "abu", "75", video["id"], "tiktok"),
     ]
-    assert [one[-1] for one in found] == [{}, {"data.digg_count": "4"}]
+    assert [post[-1] for post in posts] == [{}, {"data.digg_count": "4"}]
 
 
 def dump(path, count):
@@ -162,8 +162,8 @@ def test_the_day_first_table(read):
 
 
 def test_nested_replies(read, write):
-    found = read(CASES / "nested-replies.json", "id", "parent")
-    assert found == [("c1", None), ("c2", "c1"), ("c3", "c1"), ("c4", None)]
+    posts = read(CASES / "nested-replies.json", "id", "parent")
+    assert posts == [("c1", None), ("c2", "c1"), ("c3", "c1"), ("c4", None)]
     deep = [{"text": "a", "replies": [{"text": "b", "replies": [{"text": "c"}]}, {"text": "d"}]}]
     *_, a, b, c, d = read(write("a.json", json.dumps(deep)), "id", "parent")
     assert [a[1], b[1], c[1], d[1]] == [None, a[0], b[0], a[0]]
@@ -272,8 +272,8 @@ def test_replies_are_found_however_they_are_nested(read, write, saved):
 
 def test_a_videos_details_go_to_its_comments(read, write):
     videos = [{"title": "S", "komen": []}, {"title": "T", "negeri": "Kedah", "komen": ["a"]}]
-    found = read(write("a.json", json.dumps(videos)), "text", "title", "metadata")
-    assert found == [("a", "T", {"thread.negeri": "Kedah"})]
+    posts = read(write("a.json", json.dumps(videos)), "text", "title", "metadata")
+    assert posts == [("a", "T", {"thread.negeri": "Kedah"})]
 
 
 def test_an_author_may_be_an_object_and_doccanos_notes_are_no_posts(read, write):

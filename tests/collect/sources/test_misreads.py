@@ -34,8 +34,8 @@ def test_a_column_of_numbers_is_no_text(project, write):
 
 def test_the_columns_taken_are_named(project, write, saring):
     file = write("a.csv", "ID,Teks,Penulis,Tarikh,negeri\n1,satu,mak,2026-03-01,Perak\n")
-    said = saring("-C", project.root, "collect", "import", file).out
-    assert "text from 'Teks', id from 'ID', date from 'Tarikh', author from 'Penulis'." in said
+    printed = saring("-C", project.root, "collect", "import", file).out
+    assert "text from 'Teks', id from 'ID', date from 'Tarikh', author from 'Penulis'." in printed
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,9 @@ def test_a_rounded_minority_is_noticed():
 )
 def test_a_text_file_keeps_a_post_a_line(project, write, exported, lines):
     import_posts(project, write("p.txt", "\n".join(lines)))
-    assert [post["text"] for post in exported(project)] == [one for one in lines if one != "text"]
+    assert [post["text"] for post in exported(project)] == [
+        line for line in lines if line != "text"
+    ]
 
 
 def test_lines_that_quotes_join_are_warned_of(project, write, caplog):

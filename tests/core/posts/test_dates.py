@@ -67,10 +67,10 @@ def test_nothing_makes_it_fail(written):
 @pytest.fixture
 def dates(project, write_csv):
     def read(*written, **options):
-        rows = [(f"teks {number}", one) for number, one in enumerate(written)]
+        rows = [(f"teks {number}", date) for number, date in enumerate(written)]
         import_posts(project, write_csv("a.csv", ["text", "date"], rows), **options)
         with project.read() as db:
-            return [one and one[:10] for (one,) in db.execute("SELECT created_at FROM posts")]
+            return [stamp and stamp[:10] for (stamp,) in db.execute("SELECT created_at FROM posts")]
 
     return read
 

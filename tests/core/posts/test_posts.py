@@ -52,7 +52,7 @@ def test_rounded_ids_are_warned_of_and_merge_nothing(db, caplog, rounded):
 
 def test_a_true_id_that_ends_in_zeros_is_kept(db, caplog):
     ids = ["1294030472427830000", X_ID, "1294030472427835397"]
-    assert into(db, [Post(one, one) for one in ids]).ids == ids
+    assert into(db, [Post(post_id, post_id) for post_id in ids]).ids == ids
     assert "rounded" not in caplog.text
 
 

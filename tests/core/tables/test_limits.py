@@ -44,10 +44,10 @@ REFUSED = {
 }
 
 
-@pytest.mark.parametrize("said", REFUSED)
-def test_refusals_name_the_cause(write, said):
-    with pytest.raises(InputError, match=said):
-        read_table(write("a.txt", REFUSED[said])).all_rows()
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusals_name_the_cause(write, message):
+    with pytest.raises(InputError, match=message):
+        read_table(write("a.txt", REFUSED[message])).all_rows()
 
 
 def test_a_missing_file_and_an_unknown_ending(tmp_path):

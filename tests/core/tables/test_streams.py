@@ -63,7 +63,7 @@ def test_a_broken_character_is_refused_at_the_start_and_later_costs_its_line(tmp
     path.write_bytes(b"text\n" + good * 3000 + broken)
     table = stream_table(path, TEXT)
     assert texts(table) == ["baik 😋"] * 3000 + ["lagi"]
-    assert [str(one) for one in table.problems] == ["row 3002 (a broken character)"]
+    assert [str(problem) for problem in table.problems] == ["row 3002 (a broken character)"]
 
 
 def test_a_sample_may_end_inside_an_emoji_of_utf_16(tmp_path, monkeypatch):
@@ -101,7 +101,7 @@ def test_memory_does_not_grow_with_the_file(ending, tmp_path, monkeypatch):
 def test_a_pipe(piped, skipped):
     table = stream_table(io.BytesIO(piped), TEXT)
     assert texts(table) == ["satu, dua", "tiga"]
-    assert [one.row for one in table.problems] == skipped
+    assert [problem.row for problem in table.problems] == skipped
 
 
 @pytest.mark.parametrize(
@@ -133,5 +133,5 @@ def test_a_header_that_names_no_text_column_is_pointed_out(caplog):
 
 def test_a_parquet_column_may_show_its_type_late(tmp_path):
     values = [None] * 20_000 + [1, 2.5]
-    write_table(tmp_path / "a.parquet", ["score"], ({"score": one} for one in values))
+    write_table(tmp_path / "a.parquet", ["score"], ({"score": value} for value in values))
     assert pyarrow.parquet.read_table(tmp_path / "a.parquet")["score"].to_pylist() == values

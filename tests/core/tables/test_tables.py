@@ -198,7 +198,7 @@ def test_a_broken_line_costs_itself_alone(write, content, good, broken):
 
 
 @pytest.mark.parametrize(
-    ("content", "role", "said"),
+    ("content", "role", "message"),
     [
         ("tweet,content\na,b", TEXT, r"\(tweet, content\): choose one with --text-column"),
         ("text,text\na,b", TEXT, "several columns"),
@@ -208,8 +208,8 @@ def test_a_broken_line_costs_itself_alone(write, content, good, broken):
         ("id,text\n1,a,b", TEXT, r"row 2 \(3 cells under 2 columns\)"),
     ],
 )
-def test_what_is_ambiguous_is_named(write, content, role, said):
-    with pytest.raises(InputError, match=said):
+def test_what_is_ambiguous_is_named(write, content, role, message):
+    with pytest.raises(InputError, match=message):
         texts_in(write("a.csv", content), role)
 
 

@@ -144,9 +144,9 @@ OWN_NAMES = "--item-column no_siri --annotator-column pelabel --label-column kep
 )
 def test_files_in_the_shapes_that_researchers_publish(saring, name, options, items, kappa, taken):
     file = Path(__file__).with_name("cases") / f"votes-{name}.csv"
-    found = saring("annotate", "agreement", "--file", file, *options.split(), "--json").json
-    assert (found["items"], round(found["fleiss_kappa"]["value"], 4)) == (items, kappa)
-    assert taken.items() <= found["columns"].items()
+    measured = saring("annotate", "agreement", "--file", file, *options.split(), "--json").json
+    assert (measured["items"], round(measured["fleiss_kappa"]["value"], 4)) == (items, kappa)
+    assert taken.items() <= measured["columns"].items()
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_the_archive_takes_malaysian_dates_and_one_request_a_second(x, project):
 
 
 @pytest.mark.parametrize(
-    ("options", "said"),
+    ("options", "message"),
     [
         ({"since": "2020-01-01"}, "add --archive"),
         ({"archive": True}, "add --since"),
@@ -139,14 +139,14 @@ def test_the_archive_takes_malaysian_dates_and_one_request_a_second(x, project):
         ({"older": True}, "nowhere to go on from"),
     ],
 )
-def test_a_mistake_costs_no_request(x, project, options, said):
-    with pytest.raises(InputError, match=said):
+def test_a_mistake_costs_no_request(x, project, options, message):
+    with pytest.raises(InputError, match=message):
         search_x(project, **options)
     assert x.requests == []
 
 
 @pytest.mark.parametrize(
-    ("answer", "said"),
+    ("answer", "message"),
     [
         ((400, {"errors": [{"message": "Bad operator"}]}), "Bad operator.*check the keywords"),
         ((401, {"title": "Unauthorized"}), "X_BEARER_TOKEN"),
@@ -158,9 +158,9 @@ def test_a_mistake_costs_no_request(x, project, options, said):
         ((200, {"errors": [{"detail": "Try later"}]}), "only an error .Try later"),
     ],
 )
-def test_a_final_refusal_stops_at_once_and_leaves_nothing(x, project, answer, said):
+def test_a_final_refusal_stops_at_once_and_leaves_nothing(x, project, answer, message):
     x.script = [answer]
-    with pytest.raises(ServerError, match=said):
+    with pytest.raises(ServerError, match=message):
         search_x(project)
     assert (len(x.requests), x.pauses, list_imports(project)) == (1, [], [])
 
