@@ -41,8 +41,8 @@ HEADINGS = {
     "Check, share and erase": """
         corpus list, corpus diff, corpus verify, corpus export, corpus publish, corpus forget""",
     "Make and use detectors": """
-        train recipes, train models, train adapt, train ensemble, train distil, train export,
-        train serve""",
+        train recipes, train models, train adapt, train ensemble, train distil, train import,
+        train export, train serve""",
     "Run experiments": "train evaluate, train benchmark, train compare, train sweep, train augment",
 }
 

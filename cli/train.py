@@ -15,6 +15,7 @@ from .options import (
     Scheduler,
     TextColumn,
     current_project,
+    names,
     pairs,
     project_for_model,
     table_options,
@@ -184,6 +185,45 @@ def distil(
     _report_model(info)
 
 
+@app.command("import")
+def import_model(
+    source: Annotated[
+        str, typer.Argument(help="A text classifier's name on the Hugging Face Hub, or its folder.")
+    ],
+    name: Annotated[str, typer.Option(help="The model's name.")],
+    harmful: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL,...", help="Its labels that count as harmful, in any case."),
+    ] = None,
+    revision: Annotated[
+        str | None, typer.Option(metavar="R", help="Its tag, branch or commit. Default: main.")
+    ] = None,
+    multi_label: Annotated[
+        bool,
+        typer.Option("--multi-label", help="Take each label's sigmoid, whatever its config says."),
+    ] = False,
+    question: Annotated[
+        str | None,
+        typer.Option(
+            metavar="Q", help="In place of --harmful, keep all its labels, as Q's options."
+        ),
+    ] = None,
+    replace: Replace = False,
+) -> None:
+    """Make a model of anyone's text classifier. No code that comes with it is run."""
+    info = train.import_model(
+        current_project(),
+        source,
+        name=name,
+        harmful=names(harmful) or (),
+        revision=revision,
+        multi_label=multi_label,
+        question=question,
+        replace=replace,
+    )
+    _report_model(info)
+
+
 @app.command()
 def export(
     model: ModelName,
@@ -191,11 +231,22 @@ def export(
         bool,
         typer.Option("--int8", help="Quantise the weights to 8 bits, for a quarter of the size."),
     ] = False,
-    name: Annotated[str | None, typer.Option(help="Default: MODEL-onnx or MODEL-int8.")] = None,
+    transformers: Annotated[
+        bool,
+        typer.Option(
+            "--transformers", help="In place of ONNX, write a folder that transformers opens."
+        ),
+    ] = False,
+    name: Annotated[
+        str | None, typer.Option(help="Default: MODEL-onnx, MODEL-int8 or MODEL-transformers.")
+    ] = None,
     replace: Replace = False,
 ) -> None:
-    """Copy a model to ONNX, which predicts without torch."""
-    _report_model(train.export(current_project(), model, int8=int8, name=name, replace=replace))
+    """Copy a model to ONNX, which predicts without torch, or for transformers' pipeline."""
+    info = train.export(
+        current_project(), model, int8=int8, transformers=transformers, name=name, replace=replace
+    )
+    _report_model(info)
 
 
 @app.command()
@@ -237,15 +288,18 @@ def models() -> None:
 
 
 def _source(info: "train.ModelInfo") -> str:
-    return f"{info.question.name} in {info.release}" if info.question else str(info.release)
+    data = f"{info.release} ({info.imported.source})" if info.imported else str(info.release)
+    return f"{info.question.name} in {data}" if info.question else data
 
 
 def _report_model(info: "train.ModelInfo") -> None:
     failed = f"{info.name} failed to train, and has no scores."
     report(
         info,
-        *([failed] if info.collapsed else _scores(info)),
-        f"Report: {info.folder / 'report.html'}",
+        *([failed] if info.collapsed else _imported(info) if info.imported else _scores(info)),
+        info.test and f"Report: {info.folder / 'report.html'}",
+        info.in_transformers
+        and f"transformers opens {info.folder}, whose README.md says what text it expects.",
         None if info.collapsed else f"Next: saring train predict {info.name} FILE --output OUT.csv",
     )
 
@@ -262,6 +316,19 @@ def _made(info: "train.ModelInfo") -> str:
         )
     assert info.training_posts
     return f"Trained {info.name} on {counted(info.training_posts, 'post')} of {info.release}."
+
+
+def _imported(info: "train.ModelInfo") -> list[object]:
+    assert info.imported
+    return [
+        f"{info.name} is imported from {info.imported}.",
+        f"Its labels are {', '.join(info.labels)}. {info.imported.reading}",
+        info.purpose,
+        not info.imported.raw and "Saring exported it, so posts are cleaned as they were then.",
+        info.rule,
+        "It has no scores here, and what it learned from is unknown. To measure it: saring train "
+        + (f"evaluate {info.name} FILE" if info.question else f"benchmark {info.name}"),
+    ]
 
 
 def _scores(info: "train.ModelInfo") -> list[object]:
@@ -302,7 +369,7 @@ def _scores(info: "train.ModelInfo") -> list[object]:
         info.leakage and f"{info.leakage}\n",
         table(["Label", "Posts", "Precision", "Recall", "F1"], rows) + "\n",
         info.rule and f"{info.rule}\n",
-        not info.calibration
+        not (info.calibration or info.in_transformers)
         and "Its probabilities are not calibrated, and may overstate rare labels.\n",
         test.caveat if several else table(["True \\ predicted", *info.labels], confusion) + "\n",
     ]

@@ -95,6 +95,7 @@ API = {
         "ensemble": "train ensemble",
         "adapt": "train adapt",
         "distil": "train distil",
+        "import_model": "train import",
         "export": "train export",
         "list_recipes": "train recipes",
         "load_recipe": "train recipes",

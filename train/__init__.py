@@ -3,6 +3,7 @@
 from .adapt import Adaptation, adapt
 from .distil import distil
 from .fit import fit
+from .imports import import_model
 from .inference.exports import export
 from .inference.predictions import Prediction, predict
 from .inference.service import serve
@@ -27,6 +28,7 @@ __all__ = [
     "ensemble",
     "export",
     "fit",
+    "import_model",
     "list_models",
     "list_recipes",
     "load_model",

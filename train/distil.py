@@ -126,7 +126,7 @@ def _model_labelled(
     log.warning(
         "%s is not here, so the student is scored against the labels of %s. That measures how "
         "well it imitates, and not how often it is right.",
-        teacher.release,
+        "Its teacher's training data" if teacher.imported else teacher.release,
         teacher.name,
     )
     posts = [Example(str(at), text, int(targets[at].argmax())) for at, text in enumerate(texts)]

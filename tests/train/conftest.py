@@ -4,7 +4,10 @@ import random
 import shutil
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
+from tempfile import mkdtemp
 
+import numpy as np
 import pytest
 
 from saring import corpus
@@ -162,10 +165,50 @@ def tiny(torch, tmp_path_factory):
     return make
 
 
+@pytest.fixture
+def classifier(torch, tmp_path):
+    """classifier(labels, family, **config) is the folder of a random one that reads 20 tokens."""
+    import transformers
+
+    def make(labels=("toxic", "OK"), family="bert", head="SequenceClassification", **changes):
+        like = {"gpt2": "roberta", "bart": "roberta", "xlm": "bert"}.get(family, family)
+        tokenizer = tiny_tokenizer(transformers, like)
+        if family == "gpt2":
+            tokenizer = transformers.GPT2Tokenizer().train_new_from_iterator(
+                [" ".join(FILLER)] * 3, 300, show_progress=False
+            )
+        sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+        sizes |= {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
+        sizes |= {"max_position_embeddings": 22 if "roberta" in family else 20}
+        sizes |= {"intermediate_size": 32, "initializer_range": 0.3, "init_std": 0.3}
+        sizes["id2label"] = dict(enumerate(labels))
+        config = transformers.AutoConfig.for_model(family, **sizes | changes)
+        folder = Path(mkdtemp(dir=tmp_path))
+        torch.manual_seed(0)
+        getattr(transformers, f"AutoModelFor{head}").from_config(config).save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def piped(torch):
+    """piped(folder, texts) has, by label, what transformers' pipeline gives each text."""
+    from transformers import pipeline
+
+    def scores(folder, texts, **options):
+        classify = pipeline("text-classification", str(folder), top_k=None, truncation=True)
+        rows = [{s["label"]: s["score"] for s in row} for row in classify(texts, **options)]
+        return {label: np.array([row[label] for row in rows]) for label in rows[0]}
+
+    return scores
+
+
 def tiny_tokenizer(transformers, family):
     words = [*FILLER, *(word for cues in CUES for word in cues), "asing"]
     words += [word.translate(ARABIC) for word in words]
-    if family == "bert":
+    if family in ("bert", "distilbert", "electra", "modernbert", "mpnet"):
         pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
         return transformers.BertTokenizer({piece: at for at, piece in enumerate(pieces)})
     if family == "roberta":

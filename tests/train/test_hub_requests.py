@@ -10,7 +10,8 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from saring.core import InputError
+from saring import train
+from saring.core import InputError, ServerError
 from saring.train.data.hub import hub_splits
 
 COMMIT = "b2" * 20
@@ -117,3 +118,16 @@ def test_old_weights_load_and_no_conversion_is_asked_for(hub, tiny, tmp_path, mo
         if "conversion" in thread.name:
             thread.join()
     assert any(path.endswith("pytorch_model.bin") for path in hub.asked) and not conversions
+
+
+def test_an_import_takes_every_file_from_one_commit(hub, classifier, project):
+    hub.files = {path.name: path.read_bytes() for path in classifier().iterdir()}
+    info = train.import_model(project, "lab/repo", name="theirs", harmful=["toxic"], revision="v2")
+    assert (info.imported.source, info.imported.commit) == ("lab/repo", COMMIT)
+    assert COMMIT in (info.folder / "README.md").read_text(encoding="utf-8")
+    unpinned = {path for path in hub.asked if "/resolve/" in path and COMMIT not in path}
+    assert unpinned == {"/lab/repo/resolve/v2/config.json"}
+    hub.files, hub.asked = {}, []
+    assert train.load_model(None, info.folder).label(["kopi"])[0] in info.labels and not hub.asked
+    with pytest.raises(ServerError, match=r"lab/none is no folder.*at main.*HF_TOKEN"):
+        train.import_model(project, "lab/none", name="other", harmful=["toxic"])

@@ -319,10 +319,17 @@ def test_one_network_learns_every_option(asked, command, tiny):
     fit = partial(train.fit, asked, "xlm-roberta", release="1.0.0", question="target")
     with pytest.raises(InputError, match="soft_labels"):
         fit(settings=settings | {"soft_labels": True})
-    info = fit(settings=settings)
+    info = fit(settings=settings | {"calibrate": True})
     assert info.test.macro_f1 > 0.9
     assert info.validation.macro_f1 == max(epoch.validation_macro_f1 for epoch in info.history)
     assert evaluate(asked, info.name).scores == info.test
+    copy = train.export(asked, info.name, transformers=True)
+    assert info.calibration and copy.test == info.test
+    train.import_model(asked, copy.folder, name="back", question="target")
+    original, back = (train.load_model(asked, name) for name in (info.name, "back"))
+    posts = ["Bodoh, celaka!", "kopi bising", "bola"]
+    assert back.probabilities(posts) == pytest.approx(original.probabilities(posts), abs=2e-5)
+    assert (back.info.threshold, back.label(posts)) == (info.threshold, original.label(posts))
     pytest.importorskip("onnxruntime")
     exported = train.export(asked, info.name)
     assert (exported.question, exported.test) == (info.question, info.test)

@@ -91,11 +91,18 @@ class Origin:
             release.version, release.digest, masked=masked, credits=credits, languages=languages
         )
 
+    @classmethod
+    def unknown(cls) -> "Origin":
+        """That of a model which was trained elsewhere. It has no digest."""
+        return cls(None, "")
+
     def as_released(self, text: str) -> str:
         """Mask a raw post if this data was masked."""
         return mask(text) if self.masked else text
 
     def __str__(self) -> str:
+        if not self.digest:
+            return "unknown data"
         if self.task:
             return f"the public corpora on {self.task}"
         if self.labelled_by:

@@ -5,6 +5,7 @@ from ..neural.schedule import Epoch
 from ..recipes.recipe import Recipe
 from .base import Detector, named_in, register
 from .classical import ClassicalDetector
+from .imported import ImportedDetector
 from .lexicon import LexiconDetector
 from .neural import NeuralDetector, TaskHeadDetector
 from .ngram import DistilledDetector, NgramDetector
@@ -16,6 +17,7 @@ register("classical", ClassicalDetector)
 register("neural", NeuralDetector)
 register("stack", StackDetector)
 register("task-head", TaskHeadDetector)
+register("pretrained", ImportedDetector)
 
 
 def detector_for(recipe: Recipe) -> type[Detector]:

@@ -1,4 +1,4 @@
-"""Detectors with a network, which runs in torch or, once exported, in ONNX Runtime."""
+"""Detectors with a network, which runs in torch or, as an export, in ONNX Runtime."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,9 +27,12 @@ from ..recipes.recipe import Recipe, files_in
 from .base import Detector
 
 if TYPE_CHECKING:
+    from ..neural.classifier import SequenceClassifier
     from ..neural.network import Network
 
 RECORD = "stage.json"
+# A folder with this file is in transformers' own form.
+CONFIG = "config.json"
 _CHANNELS = (Channel(head="mean"),)
 
 
@@ -102,7 +105,7 @@ class ChannelDetector(Detector):
 class NetworkDetector(ChannelDetector):
     """A detector whose channels are one network."""
 
-    network: "Network | OnnxNetwork"
+    network: "Network | OnnxNetwork | SequenceClassifier"
 
     def save(self, folder: Path) -> None:
         self.network.save(folder)
@@ -114,13 +117,18 @@ class NetworkDetector(ChannelDetector):
         return replace(self, network=OnnxNetwork.load(folder, recipe))
 
 
-def load_network(folder: Path, recipe: Recipe, classes: int | None) -> "Network | OnnxNetwork":
+def load_network(
+    folder: Path, recipe: Recipe, classes: int | None
+) -> "Network | OnnxNetwork | SequenceClassifier":
     if (folder / GRAPH).is_file():
         require_extra("onnx", "An exported model")
         return OnnxNetwork.load(folder, recipe)
     require_extra("neural", recipe.name)
+    from ..neural.classifier import SequenceClassifier
     from ..neural.network import Network
 
+    if (folder / CONFIG).is_file():
+        return SequenceClassifier.load(folder)
     return Network.load(folder, recipe, classes)
 
 
@@ -163,6 +171,10 @@ class NeuralDetector(NetworkDetector):
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
         return cls(load_network(folder, recipe, classes))
+
+    @property
+    def sole_network(self) -> "Network":
+        return cast("Network", self.network)
 
 
 @dataclass(frozen=True)

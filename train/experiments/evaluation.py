@@ -11,7 +11,7 @@ import numpy as np
 from ...annotate import kind_of, says_none
 from ...core import InputError, Project, ProjectError, Settings, Tabular
 from ...core.errors import some
-from ...core.labels import LabelReader, fold, harmless_label
+from ...core.labels import LabelReader, fold, harmless_label, is_harmless
 from ...core.posts.ids import post_of_row
 from ...core.posts.store import field_values
 from ...core.questions import NONE, Question, parts_of
@@ -162,11 +162,27 @@ def _answers(
     typed: Sequence[tuple[int, Sequence[str]]], reader: LabelReader, model: ModelInfo, source: str
 ) -> list[Answer]:
     """Read each row's answer from its number and the names in it."""
-    reader.require(((number, name) for number, names in typed for name in names), source)
+    cells = [(number, name) for number, names in typed for name in names]
+    if model.imported and model.imported.harmful:
+        reader = _by_harm(reader, [name for _, name in cells], source)
+    reader.require(cells, source, whose="the model's")
     read = [[reader.read(name) or "" for name in names] for _, names in typed]
     if model.problem.several:
         return [tuple(label in names for label in model.labels) for names in read]
     return [model.labels.index(name) for (name,) in read]
+
+
+def _by_harm(reader: LabelReader, typed: Sequence[str], source: str) -> LabelReader:
+    """Match two labels, of which one says that it is harmless, to an imported model's two."""
+    names = sorted({*map(fold, typed)}, key=is_harmless, reverse=True)
+    if all(map(reader.read, names)) or [*map(is_harmless, names)] != [True, False]:
+        return reader
+    mapping = dict(zip(names, reader.labels, strict=True))
+    if any(reader.read(name) not in (None, label) for name, label in mapping.items()):
+        return reader
+    matches = " and ".join(f"{name} as {label}" for name, label in mapping.items())
+    log.warning("%s: read %s.", source, matches)
+    return LabelReader(reader.labels, mapping)
 
 
 def _names(cell: str, reader: LabelReader, question: Question) -> list[str]:

@@ -70,7 +70,7 @@ class Description(Struct):
     """The model that is being served.
 
     With a threshold, `flags` is a label and the probability from which a post gets it. `rule`
-    says in words how any thresholds decide.
+    says in words how any thresholds decide. One that was `imported_from` elsewhere has no score.
     """
 
     name: str
@@ -84,6 +84,7 @@ class Description(Struct):
     created: str
     test_macro_f1: float | None
     leakage: str | None
+    imported_from: str | None
 
     @classmethod
     def of(cls, info: ModelInfo, *, as_tested: bool) -> "Description":
@@ -99,6 +100,7 @@ class Description(Struct):
             info.created,
             info.test.macro_f1 if info.test and as_tested else None,
             info.leakage,
+            str(info.imported) if info.imported else None,
         )
 
 

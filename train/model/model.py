@@ -17,7 +17,6 @@ from ..recipes.catalogue import read_recipes
 from ..recipes.recipe import RECIPE, Recipe
 from .general import general_recipes, is_trained, trained_folder
 from .record import RECORD, ModelInfo, damaged_files, read_info
-from .record import Export as Export
 
 log = logging.getLogger("saring")
 _BATCH = 128
@@ -37,10 +36,10 @@ class Model:
             raise TypeError("texts is a list of posts: put a single post in brackets")
         if len(texts) == 0:
             return np.zeros((0, len(self.info.labels)))
-        masked = map(self.info.release.as_released, texts)
-        outputs = self.detector.probabilities(
-            [clean(text, self.recipe.cleaning) for text in masked]
-        )
+        if not (self.info.imported and self.info.imported.raw):
+            masked = map(self.info.release.as_released, texts)
+            texts = [clean(text, self.recipe.cleaning) for text in masked]
+        outputs = self.detector.probabilities(texts)
         if self.info.calibration:
             outputs = self.info.calibration.of([outputs])
         return self.info.problem.probabilities(outputs)

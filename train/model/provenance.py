@@ -84,7 +84,9 @@ def exposure_of(project: Project | None, model: Model) -> Exposure:
     data = task_data(Stage(corpora)) if corpora else []
     public = [post.text for corpus in data for post in corpus.train]
     whole = splits is not None and len(files) == len(named)
-    if not whole:
+    if info.imported:
+        log.warning("%s was trained elsewhere, so it may have seen these posts.", info.name)
+    elif not whole:
         log.warning(
             "%s learned from %s, which is not here, so it may have seen these posts.",
             info.name,

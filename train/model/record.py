@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -12,11 +13,13 @@ from ...core.tables import ID, read_table
 from ..data.public import Learned
 from ..data.splits import Origin, label_question
 from ..detectors.blend import Blend
+from ..detectors.imported import ImportedSettings
 from ..metrics import Multiclass, Scores, Threshold, flagged_from, problem_of
 from ..neural.schedule import Epoch
+from ..recipes.recipe import Recipe
 
-# Format 2 is that of a question's model, which an older Saring would take for the label's.
-FORMAT = 2
+# A model is saved in the oldest format that can hold it: see `ModelInfo.format`.
+FORMAT = 3
 RECORD = "model.json"
 PREDICTIONS = "predictions.parquet"
 CARD = "README.md"
@@ -25,13 +28,27 @@ REPORT = "report.html"
 
 @dataclass(frozen=True)
 class Export:
-    """The record of an ONNX copy: how it differs from its `original` on `posts` held-out posts."""
+    """The record of a copy: how it differs from its `original` on `posts` held-out posts."""
 
     original: str
     int8: bool
     posts: int
     same_labels: float
     largest_gap: float
+    to: Literal["onnx", "transformers"] = "onnx"
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What an export needs and transformers does not do: the key "saring" of its config.json."""
+
+    cleaning: tuple[str, ...]
+    threshold: Threshold
+
+    @classmethod
+    def of(cls, info: "ModelInfo", recipe: Recipe) -> "Expectations":
+        masking = ("mask",) if info.release.masked else ()
+        return cls((*masking, *recipe.cleaning), info.threshold)
 
 
 @dataclass(frozen=True)
@@ -46,8 +63,8 @@ class ModelInfo(Tabular):
     `labels` are the options, and the release's `unanswered_posts` were left out. `leakage` says so
     if the test posts share videos or threads with those that it learned from.
 
-    A model that was trained elsewhere has None for `training_posts`, `validation`, `test` and
-    `seconds`, and its `release` is unknown.
+    An `imported` model was trained elsewhere. It has None for `training_posts`, `validation`,
+    `test` and `seconds`, and its `release` is unknown.
     """
 
     name: str
@@ -74,6 +91,17 @@ class ModelInfo(Tabular):
     question: Question | None = None
     unanswered_posts: int = 0
     leakage: str | None = None
+    imported: ImportedSettings | None = None
+
+    @property
+    def in_transformers(self) -> bool:
+        """Whether transformers opens its folder too."""
+        return bool(self.imported or (self.export and self.export.to == "transformers"))
+
+    @property
+    def format(self) -> int:
+        """A Saring from before format 2 would take a question's model for the label's."""
+        return 3 if self.in_transformers else 2 if self.question else 1
 
     @property
     def task(self) -> Question:
@@ -115,8 +143,11 @@ class ModelInfo(Tabular):
 
     def predictions(self) -> list[dict[str, str]]:
         """Read what the model predicted for each validation and test post."""
-        if not self.test:
-            return []
+        if self.imported:
+            raise InputError(
+                f"{self.name} was imported, and has no validation posts: leave out what needs "
+                "them, such as --precision, or use a model that was trained here."
+            )
         return [row.cells for row in read_table(self.folder / PREDICTIONS, ID).all_rows()]
 
 

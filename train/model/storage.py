@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import shutil
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
@@ -16,16 +18,20 @@ from ...core.questions import LABEL_QUESTION
 from ...core.reports import data_url, literal, markdown_text, new_plot, render
 from ...core.store import now
 from ...core.tables import write_table
+from ...core.text.cleaning import clean
 from ...corpus import file_digests
 from ..data.splits import Splits
+from ..detectors import Detector
 from ..metrics import Multiclass
 from ..neural.settings import encoder_commits
 from ..recipes.catalogue import without_folders
 from ..recipes.recipe import RECIPE, Recipe
-from .record import CARD, FORMAT, PREDICTIONS, RECORD, REPORT, ModelInfo
+from .record import CARD, PREDICTIONS, RECORD, REPORT, Expectations, ModelInfo
 from .run import TrainingRun
 
 _TEMPLATES = Path(__file__).parent
+_NEURAL = ("torch", "transformers")
+_SAMPLE = "RT @ali: Dah 3 KALI aku cakap!!! #penat https://example.com/x"
 
 
 def free_folder(project: Project, name: str, replace: bool) -> Path:
@@ -44,11 +50,35 @@ def save_model(
             f"The new {folder.name} gives every post the label {run.collapsed!r}, so the old one "
             "stays: change the settings, or keep the failed one under another --name."
         )
+    with _saving(folder, recipe, run.detector) as draft:
+        return _store(draft, folder, recipe, splits, run, **known)
+
+
+def save_imported(
+    info: ModelInfo, recipe: Recipe, detector: Detector, *, replace: bool
+) -> ModelInfo:
+    """Save a model that has no run, in `info.folder`."""
+    _check_free(info.folder, replace)
+    with _saving(info.folder, recipe, detector) as draft:
+        info = dataclasses.replace(info, versions=_versions(_NEURAL), files=file_digests(draft))
+        _write_record(draft, info)
+        _write_card(draft, "imported.md.jinja", info, recipe)
+        return info
+
+
+@contextmanager
+def _saving(folder: Path, recipe: Recipe, detector: Detector) -> Generator[Path]:
+    """Yield a draft that holds the recipe and the detector, and then put it in `folder`'s place."""
     remove(*drafts_of(folder))
     # The old model steps aside under a name of its own, so that no kill can lose both.
     replaced = folder.with_name(f"{folder.name}~replaced")
     with aside(folder) as draft:
-        info = _store(draft, folder, recipe, splits, run, **known)
+        write_text(draft / RECIPE, recipe.toml())
+        detector.save(draft)
+        # safetensors makes its files private to their owner, and a model is for sharing.
+        for weights in draft.rglob("*.safetensors"):
+            shutil.copymode(draft / RECIPE, weights)
+        yield draft
         # It was written first, and later writes would make a deleted draft anew without it.
         if not (draft / RECIPE).is_file():
             raise ProjectError(
@@ -58,7 +88,6 @@ def save_model(
             remove(replaced)
             folder.rename(replaced)
     remove(replaced)
-    return info
 
 
 def _check_free(folder: Path, replace: bool) -> None:
@@ -72,13 +101,7 @@ def _check_free(folder: Path, replace: bool) -> None:
 def _store(
     draft: Path, folder: Path, recipe: Recipe, splits: Splits, run: TrainingRun, **known: Any
 ) -> ModelInfo:
-    write_text(draft / RECIPE, recipe.toml())
-    run.detector.save(draft)
-    # safetensors makes its files private to their owner, and a model is for sharing.
-    for weights in draft.rglob("*.safetensors"):
-        shutil.copymode(draft / RECIPE, weights)
     validation, test = run.validation.scores, run.test.scores
-    libraries = ["saring", "scikit-learn", *(["torch", "transformers"] if recipe.encoders else [])]
     info = ModelInfo(
         name=folder.name,
         folder=folder,
@@ -93,8 +116,7 @@ def _store(
         history=list(run.detector.history),
         seconds=round(run.seconds, 1),
         created=now(),
-        # A student of an exported model is made without torch.
-        versions={name: version(name) for name in libraries if any(distributions(name=name))},
+        versions=_versions(["scikit-learn", *(_NEURAL if recipe.encoders else ())]),
         files=file_digests(draft),
         calibration=run.calibration,
         outside_posts=run.outside_posts,
@@ -106,13 +128,22 @@ def _store(
         leakage=splits.leakage,
     )
     info = dataclasses.replace(info, **known)
-    # The name and place are left out, so that the folder can be moved and renamed.
-    record = {"format": FORMAT if info.question else 1, **msgspec.to_builtins(info, enc_hook=str)}
-    del record["name"], record["folder"]
-    write_json(draft / RECORD, record)
+    _write_record(draft, info)
     _write_predictions(draft / PREDICTIONS, run, splits.problem)
     write_reports(draft, info, recipe)
     return info
+
+
+def _versions(libraries: Sequence[str]) -> dict[str, str]:
+    # A student of an exported model is made without torch.
+    return {name: version(name) for name in ("saring", *libraries) if any(distributions(name=name))}
+
+
+def _write_record(folder: Path, info: ModelInfo) -> None:
+    # The name and place are left out, so that the folder can be moved and renamed.
+    record = {"format": info.format, **msgspec.to_builtins(info, enc_hook=str)}
+    del record["name"], record["folder"]
+    write_json(folder / RECORD, record)
 
 
 def _write_predictions(path: Path, run: TrainingRun, problem: Multiclass) -> None:
@@ -133,14 +164,30 @@ def _write_predictions(path: Path, run: TrainingRun, problem: Multiclass) -> Non
 
 
 def write_reports(folder: Path, info: ModelInfo, recipe: Recipe) -> None:
-    values = {"info": info, "recipe": recipe, "figure": _figure, "short": without_folders}
-    card = render(_TEMPLATES / "card.md.jinja", **values, plain=markdown_text, quoted=json.dumps)
-    write_text(folder / CARD, card)
+    values = {"info": info, "recipe": recipe, "figure": _figure}
+    _write_card(folder, "card.md.jinja", info, recipe)
     plots = {
         "confusion": None if info.problem.several else _confusion(info),
         "curves": _curves(info),
     }
     write_text(folder / REPORT, render(_TEMPLATES / "report.html.jinja", **values, **plots))
+
+
+def _write_card(folder: Path, template: str, info: ModelInfo, recipe: Recipe) -> None:
+    raw = info.imported and info.imported.raw
+    card = render(
+        _TEMPLATES / template,
+        info=info,
+        recipe=recipe,
+        cleaning=None if raw else Expectations.of(info, recipe).cleaning,
+        sample=_SAMPLE,
+        clean=clean,
+        figure=_figure,
+        short=without_folders,
+        plain=markdown_text,
+        quoted=json.dumps,
+    )
+    write_text(folder / CARD, card)
 
 
 def _figure(value: float | None) -> str:

@@ -1,11 +1,12 @@
-"""Loading an encoder from the Hub or from a folder, and trimming its vocabulary."""
+"""Loading an encoder or a classifier from the Hub or from a folder, and trimming a vocabulary."""
 
 import json
 import os
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -20,6 +21,10 @@ LANGUAGES = ("ms", "en", "id")
 _WORDS_PER_LANGUAGE = 40_000
 # Slang and misspellings, which no word list has, are spelt with short pieces.
 _SHORT_PIECE = 3
+# Attention's memory grows with the square of this.
+_TOKENS_IF_UNLIMITED = 2048
+_OTHER_CLASSIFIER = "choose a model that the Hub lists under Text Classification."
+_OWN_CODE = "{} needs code of its own, which Saring never runs: choose another classifier."
 # For a model with only .bin weights, transformers would have the Hub open a pull request that
 # converts them, with the user's token. This variable is its only switch.
 os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
@@ -37,47 +42,128 @@ def load_pretrained(
         AutoConfig,
         AutoModel,
         AutoModelForMaskedLM,
-        AutoTokenizer,
     )
 
-    folder = Path(settings.name).expanduser()
-    local = folder.is_dir()
-    name = str(folder) if local else settings.name
-    where = {"revision": settings.revision, "trust_remote_code": False, "local_files_only": local}
-    try:
-        with quiet(), task(f"Loading {folder.name}"):
-            config = AutoConfig.from_pretrained(name, **where)
-            _fit_config(config, settings)
-            if masked_lm and type(config) not in MODEL_FOR_MASKED_LM_MAPPING:
-                raise InputError(
-                    f"{settings.name} is no masked language model, so it cannot be "
-                    "adapted: choose an encoder of the BERT or RoBERTa families."
-                )
-            tokenizer = AutoTokenizer.from_pretrained(name, **where)
-            kind = AutoModelForMaskedLM if masked_lm else AutoModel
-            model, loading = kind.from_pretrained(
-                name,
-                config=config,
-                dtype=torch.float32,
-                use_safetensors=safetensors_only or None,
-                output_loading_info=True,
-                **where,
+    with _loading(settings.name, settings.revision, _no_encoder) as (name, where):
+        config = AutoConfig.from_pretrained(name, **where)
+        _fit_config(config, settings)
+        if masked_lm and type(config) not in MODEL_FOR_MASKED_LM_MAPPING:
+            raise InputError(
+                f"{settings.name} is no masked language model, so it cannot be "
+                "adapted: choose an encoder of the BERT or RoBERTa families."
             )
-    except SaringError:
-        raise
-    except Exception as error:  # transformers and the Hub's client have no one base for theirs.
-        raise _refusal(settings.name, local, error) from error
+        kind = AutoModelForMaskedLM if masked_lm else AutoModel
+        model, tokenizer, absent = _load(kind, name, config, where, safetensors_only)
     # No head reads the pooler, and many checkpoints lack its weights.
     if hasattr(model, "pooler"):
         model.pooler = None
     prefix = f"{model.base_model_prefix}." if masked_lm else ""
-    needed = (key for key in loading["missing_keys"] if key.startswith(prefix))
-    if missing := sorted(key for key in needed if not key.startswith("pooler")):
+    needed = (key for key in absent if key.startswith(prefix))
+    if missing := [key for key in needed if not key.startswith("pooler")]:
         raise InputError(f"{name} lacks the weights {some(missing, 2)}: choose another encoder.")
+    return model, trim(model, tokenizer) if settings.trim else tokenizer
+
+
+def commit_of(name: str, revision: str | None) -> str:
+    """Give the commit at which a branch or tag of a model on the Hub stands now."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        # The cache names each download's folder after its commit.
+        return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+    except Exception as error:  # The Hub's client has no one base for its errors.
+        raise ServerError(
+            f"{name} is no folder here, and no model of that name could be downloaded at "
+            f"{revision or 'main'} ({type(error).__name__}): check the name, as in OWNER/MODEL, "
+            "the revision and the connection, and set HF_TOKEN if it is private or gated."
+        ) from error
+
+
+def classifier_config(source: str, commit: str | None = None) -> Any:
+    """Read a text classifier's settings, which are quick to download."""
+    from transformers import MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING as ARCHITECTURES
+    from transformers import AutoConfig
+
+    with _loading(source, commit, _no_classifier) as (name, where):
+        config: Any = AutoConfig.from_pretrained(name, **where)
+        declared = config.architectures or []
+        # A tagger's head can have the very weights that a classifier's needs.
+        if type(config) not in ARCHITECTURES or "ForTokenClassification" in str(declared):
+            raise InputError(f"{source} does not classify whole texts: {_OTHER_CLASSIFIER}")
+        own_code = vars(config).pop("auto_map", None) or {}
+        shipped: Any = ARCHITECTURES[type(config)]
+        if "AutoModelForSequenceClassification" in own_code and shipped.__name__ not in declared:
+            raise InputError(_OWN_CODE.format(source))
+    return config
+
+
+def load_classifier(
+    source: str, config: Any, commit: str | None = None, *, safetensors_only: bool = False
+) -> tuple[Any, Any]:
+    """Load a trained text classifier, and its tokenizer, which cuts posts to what it can read."""
+    from transformers import AutoModelForSequenceClassification as Classifier
+
+    with _loading(source, commit, _no_classifier) as (name, where):
+        model, tokenizer, missing = _load(Classifier, name, config, where, safetensors_only)
+    # transformers would fill them with random numbers.
+    if missing:
+        raise InputError(
+            f"{source} is no trained classifier, since it lacks {some(missing, 2)}: "
+            f"{_OTHER_CLASSIFIER} To fine-tune an encoder, give `saring train fit` "
+            "--set encoder=NAME."
+        )
+    tokenizer.model_max_length = _most_tokens(model, tokenizer)
+    return model, tokenizer
+
+
+def _most_tokens(model: Any, tokenizer: Any) -> int:
+    # XLNet has no limit, and says -1. A tokenizer with none says 10 ** 30.
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    # RoBERTa's positions begin after the padding token's id.
+    if (padding := getattr(table, "padding_idx", None)) is not None:
+        positions -= padding + 1
+    limits = [limit for limit in (positions, tokenizer.model_max_length) if 0 < limit < 10**9]
+    return int(min(limits, default=_TOKENS_IF_UNLIMITED))
+
+
+@contextmanager
+def _loading(
+    source: str, revision: str | None, refusal: Callable[[str, bool, Exception], SaringError]
+) -> Generator[tuple[str, dict[str, Any]]]:
+    """Yield the arguments for `from_pretrained`, and turn its failure into a `refusal`."""
+    folder = Path(source).expanduser()
+    local = folder.is_dir()
+    where = {"revision": revision or "main", "trust_remote_code": False, "local_files_only": local}
+    try:
+        with quiet(), task(f"Loading {folder.name}"):
+            yield str(folder) if local else source, where
+    except SaringError:
+        raise
+    except Exception as error:  # transformers and the Hub's client have no one base for theirs.
+        raise refusal(source, local, error) from error
+
+
+def _load(
+    kind: Any, name: str, config: Any, where: dict[str, Any], safetensors_only: bool
+) -> tuple[Any, Any, list[str]]:
+    """Give the model, its tokenizer, and the names of the weights that its files lack."""
+    from transformers import AutoTokenizer
+
+    tokenizer: Any = AutoTokenizer.from_pretrained(name, **where)
     # Without its files, transformers makes up a tokenizer that knows no word.
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(f"{name} has no tokenizer: save that into the same folder.")
-    return model, trim(model, tokenizer) if settings.trim else tokenizer
+    model, loading = kind.from_pretrained(
+        name,
+        config=config,
+        dtype=torch.float32,
+        use_safetensors=safetensors_only or None,
+        weights_only=True,
+        output_loading_info=True,
+        **where,
+    )
+    return model, tokenizer, sorted(loading["missing_keys"])
 
 
 @contextmanager
@@ -110,11 +196,28 @@ def _fit_config(config: Any, settings: Transformer) -> None:
         config.use_mems_eval = config.use_mems_train = False
 
 
-def _refusal(name: str, local: bool, error: Exception) -> SaringError:
-    reason = (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
+def _reason(error: Exception) -> str:
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:160]
+
+
+def _no_classifier(name: str, local: bool, error: Exception) -> SaringError:
+    if "trust_remote_code" in str(error):
+        return InputError(_OWN_CODE.format(name))
+    if isinstance(error, UnpicklingError):
+        return InputError(
+            f"The weights of {name} are a pickle that is damaged or could run code, so they were "
+            "not opened: ask its authors for safetensors."
+        )
+    cure = "name a folder written by save_pretrained" if local else "check the connection"
+    return (InputError if local else ServerError)(
+        f"{name} does not load as a text classifier ({_reason(error)}): {cure}, or choose another."
+    )
+
+
+def _no_encoder(name: str, local: bool, error: Exception) -> SaringError:
     if local or "trust_remote_code" in str(error):
         return InputError(
-            f"{name} is not an encoder that loads with transformers' own code ({reason}): "
+            f"{name} is not an encoder that loads with transformers' own code ({_reason(error)}): "
             "name a folder written by save_pretrained, or another model."
         )
     return ServerError(

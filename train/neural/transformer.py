@@ -59,17 +59,17 @@ class TransformerEncoder(Encoder):
             self.tokenizer.save_pretrained(folder)
 
     def tokenize(self, texts: Sequence[str], max_tokens: int) -> list[Tokens]:
-        most = self._most_tokens(max_tokens)
+        most = self.most_tokens(max_tokens)
         ids = self.tokenizer(starts_of(texts, most), truncation=True, max_length=most)["input_ids"]
         return [post or [self._padding] for post in ids]
 
     def standalone_vocabulary(self, max_tokens: int) -> Pieces:
         tokenizer = copy.deepcopy(self.tokenizer.backend_tokenizer)
         tokenizer.no_padding()
-        tokenizer.enable_truncation(self._most_tokens(max_tokens))
+        tokenizer.enable_truncation(self.most_tokens(max_tokens))
         return Pieces(tokenizer)
 
-    def _most_tokens(self, max_tokens: int) -> int:
+    def most_tokens(self, max_tokens: int) -> int:
         # RoBERTa's first two positions are not for tokens. XLNet has no limit, and says -1.
         positions = getattr(self.model.config, "max_position_embeddings", -1)
         return min(max_tokens, positions - 2) if positions > 2 else max_tokens

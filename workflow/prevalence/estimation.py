@@ -142,7 +142,7 @@ def _learned(project: Project, scored: ScoredPosts, *, cautious: bool) -> Traini
 
 def _wrote(model: ModelInfo, scored: ScoredPosts) -> bool:
     """A model keeps its probabilities for its held-out posts, and is known by them."""
-    if {*model.labels} != {*scored.labels}:
+    if model.imported or {*model.labels} != {*scored.labels}:
         return False
     gaps = [
         max(abs(p - scores[label]) for label, p in json.loads(row["probabilities"]).items())
