@@ -39,11 +39,6 @@ def harmless_label(labels: Sequence[str]) -> str:
     return next(filter(is_harmless, labels), labels[0])
 
 
-def harmless_score(labels: Sequence[str]) -> str | None:
-    """Among a detector's scores, the harmless label: by its name, or the first of two."""
-    return next(filter(is_harmless, labels), labels[0] if len(labels) == 2 else None)
-
-
 def is_harmless(label: str) -> bool:
     return fold(label) in _HARMLESS or bool(_NEGATED.match(fold(label)))
 

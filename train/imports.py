@@ -10,7 +10,7 @@ import msgspec
 from ..core import InputError, Project
 from ..core.errors import some
 from ..core.extras import require_extra
-from ..core.labels import check_labels, fold, harmless_label, is_harmless
+from ..core.labels import check_labels, fold, is_harmless
 from ..core.questions import LABEL_QUESTION, Question, check_questions
 from ..core.store import now
 from .data.splits import Origin
@@ -144,7 +144,10 @@ def _chosen(typed: Sequence[str], labels: Sequence[str], source: str) -> tuple[s
 
 
 def _harm_question(settings: ImportedSettings) -> Question:
-    """A label keeps its name if it keeps its probability."""
+    """Name the two labels so that a file of scores says by itself which is the harmless one.
+
+    One of the classifier's own keeps its name if it keeps its probability, and the name fits.
+    """
     harmful = settings.harmful
     others = [label for label in settings.labels if label not in harmful]
     if not harmful:
@@ -158,11 +161,10 @@ def _harm_question(settings: ImportedSettings) -> Question:
             "all: leave the harmless ones out of --harmful or, if a post can have several labels "
             "or none, add --multi-label."
         )
-    second = harmful[0] if len(harmful) == 1 else _HARMFUL
-    first = others[0] if len(others) == 1 and not settings.multi_label else f"non-{second}"
-    # Elsewhere a name such as "not_safe" would be taken for the harmless label's.
-    if harmless_label([first, second]) != first or fold(first) == fold(second):
-        first, second = f"non-{_HARMFUL}", _HARMFUL
+    # A name such as "not_safe" would be taken for the harmless label's.
+    second = harmful[0] if len(harmful) == 1 and not is_harmless(harmful[0]) else _HARMFUL
+    keeps_name = len(others) == 1 and not settings.multi_label and is_harmless(others[0])
+    first = others[0] if keeps_name else f"non-{second}"
     return Question(LABEL_QUESTION, options=(first, second))
 
 

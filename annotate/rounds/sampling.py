@@ -10,7 +10,7 @@ from typing import Literal
 
 from ...core import InputError, ProjectError
 from ...core.errors import some, suggest
-from ...core.labels import harmless_score, is_harmless
+from ...core.labels import is_harmless
 from ...core.posts.ids import typed_id
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
@@ -100,10 +100,9 @@ def _by_score(posts: list[str], scores: Scores, draw: Draw, harmless: str) -> li
         return sorted(scored, key=margin)
     if harmless not in (labels := scores[scored[0]]):
         # A general detector has labels of its own.
-        if not (own := harmless_score([*labels])):
+        if not (candidates := [*filter(is_harmless, labels)]):
             raise InputError(f"The scores have no label {harmless!r}: {suggest(harmless, labels)}")
-        if not is_harmless(harmless := own):
-            log.warning("The scores' first label, %s, is taken for the harmless one.", harmless)
+        harmless = candidates[0]
     return sorted(scored, key=lambda post: scores[post].get(harmless, 1))
 
 

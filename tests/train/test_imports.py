@@ -54,7 +54,7 @@ def test_it_gives_what_the_pipeline_gives(imported, classifier, piped, family, c
     expected = piped(folder, POSTS, max_length=20)
     model = imported(folder, "TOXIC")
     shutil.rmtree(folder)
-    assert model.info.labels == ("OK", "toxic") and np.ptp(expected["toxic"]) > 0.001
+    assert model.info.labels == ("non-toxic", "toxic") and np.ptp(expected["toxic"]) > 0.001
     shares = train.load_model(None, model.info.folder).probabilities([*POSTS, ""])
     assert shares[:-1] == pytest.approx(np.c_[expected["OK"], expected["toxic"]], abs=1e-5)
     assert piped(model.info.folder, POSTS)["toxic"] == pytest.approx(expected["toxic"], abs=1e-5)
@@ -71,7 +71,7 @@ def test_it_gives_what_the_pipeline_gives(imported, classifier, piped, family, c
         (THREE, MULTI, THREE, ("non-harmful", "harmful"), np.max),
         (("toxic", "OK"), MULTI, ["toxic"], ("non-toxic", "toxic"), np.max),
         (("toxic",), {}, ["toxic"], ("non-toxic", "toxic"), np.max),
-        (("LABEL_0", "LABEL_1"), {}, ["LABEL_0"], ("LABEL_1", "LABEL_0"), np.sum),
+        (("LABEL_0", "LABEL_1"), {}, ["LABEL_0"], ("non-LABEL_0", "LABEL_0"), np.sum),
         (("safe", "not_safe"), {}, ["not_safe"], ("non-harmful", "harmful"), np.sum),
     ],
 )
@@ -158,14 +158,14 @@ def test_nothing_says_that_it_was_trained_or_tested_here(project, classifier, sa
         return saring("-C", project.root, "train", *arguments)
 
     folder = classifier()
-    assert "OK, toxic" in run("import", folder, "--name", "theirs", "--harmful", "toxic").out
+    assert "non-toxic, toxic" in run("import", folder, "--name", "theirs", "--harmful", "toxic").out
     (listed,) = run("models", "--json").json["models"]
     assert {listed[key] for key in ("test", "validation", "training_posts", "seconds")} == {None}
     assert "unknown data" in run("models").out and "0.000" not in run("models").out
     assert workflow.status(project).models == ["theirs"]
     measured = run("benchmark", "theirs", "--json")
     assert {scores["seen"] for scores in measured.json["sets"].values()} == {None}
-    assert measured.json["harmless"] == "OK" and "may have seen these posts" in measured.err
+    assert measured.json["harmless"] == "non-toxic" and "may have seen these posts" in measured.err
     client = create_app(train.load_model(project, "theirs")).test_client()
     described = client.get("/model").json
     assert (described["test_macro_f1"], described["trained_on"]) == (None, "unknown data")
@@ -185,10 +185,11 @@ def test_evaluate_matches_two_labels_by_their_harm(imported, classifier, project
         return experiments.evaluate(project, "theirs", file, **options)
 
     done = evaluate("Non-hate", "hate")
-    assert (done.scores.accuracy, done.seen, done.harmless) == (1, None, "OK")
-    assert evaluate("0", "1", mapping={"0": "toxic", "1": "OK"}).scores.accuracy == 0
+    assert (done.scores.accuracy, done.seen, done.harmless) == (1, None, "non-toxic")
+    assert evaluate("OK", "toxic").scores.accuracy == 1
+    assert evaluate("0", "1", mapping={"0": "toxic", "1": "non-toxic"}).scores.accuracy == 0
     for unclear in (("0", "1"), ("normal", "OK")):
-        with pytest.raises(InputError, match=r"the model's labels are OK, toxic.*--map"):
+        with pytest.raises(InputError, match=r"the model's labels are non-toxic, toxic.*--map"):
             evaluate(*unclear)
 
 
@@ -208,7 +209,7 @@ def test_it_chooses_posts_teaches_a_student_and_is_backed_up(
     run("train", "predict", "theirs", tmp_path / "kept.csv", "--output", scores, "--sort")
     rows = [row.cells for row in read_table(scores).all_rows()]
     draw = ["--draw", "likeliest", "--scores", scores, "--size", 5, "--annotators", "a,b,c"]
-    assert "OK, is taken for the harmless one" in run("annotate", "new", "r", *draw).err
+    run("annotate", "new", "r", *draw)
     with project.read() as db:
         drawn = {post for (post,) in db.execute("SELECT DISTINCT post FROM tasks")}
     assert drawn == {row["id"] for row in rows[:5]}

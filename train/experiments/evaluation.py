@@ -66,7 +66,7 @@ def _cases_in_file(
         log.warning(
             "%s: left out %s rows that have no label.%s", path.name, f"{unlabelled:,}", hint
         )
-    rows, reader = _with_text(rows, text, path), LabelReader(model.labels, mapping)
+    rows, reader = _with_text(rows, text, path), _label_reader(model, mapping)
     typed = [(number, _names(cells[label], reader, model.task)) for number, cells in rows]
     matcher = KeywordMatcher(settings.keywords)
     questions = {
@@ -120,7 +120,7 @@ def _cases_in_release(
     asked = question_in(release, model.task.name)
     rows = _answered(rows, asked, model.task, f"{split} split of release {release.version}")
     names = [options_in(row, asked) or () for row in rows]
-    reader, source = LabelReader(model.labels, mapping), f"Release {release.version}"
+    reader, source = _label_reader(model, mapping), f"Release {release.version}"
     answers = _answers([*enumerate(names, 1)], reader, model, source)
     return [
         Case(
@@ -156,6 +156,14 @@ def _answered(
         why = f"{asked.name} was not asked or is undecided"
         log.warning("Left out %s posts of the %s, where %s.", f"{left_out:,}", where, why)
     return answered
+
+
+def _label_reader(model: ModelInfo, mapping: Mapping[str, str] | None) -> LabelReader:
+    """An imported classifier's own labels still count, if a post has just one of them."""
+    imported, own = model.imported, {}
+    if imported and imported.harmful and not imported.multi_label:
+        own = {label: model.labels[label in imported.harmful] for label in imported.labels}
+    return LabelReader(model.labels, mapping, former=[own])
 
 
 def _answers(

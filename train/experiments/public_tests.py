@@ -14,7 +14,7 @@ from ...core.intervals import Estimate
 from ...core.labels import harmless_label, is_harmless
 from ...corpus import PublicPost, public_posts
 from ..metrics import intervals_of, score
-from ..model.model import Model, ModelInfo, load_model
+from ..model.model import Model, load_model
 from ..model.provenance import Exposure, exposure_of
 
 log = logging.getLogger("saring")
@@ -98,7 +98,7 @@ def benchmark(
             f"The public test sets say whether a post is harmful, and {loaded.info.name} answers "
             f"{question.name}: score it with `saring train evaluate`."
         )
-    harmless = _harmless(loaded.info, harmless)
+    harmless = _harmless(loaded.info.labels, harmless)
     corpora = {name: public_posts(name) for name in sets}
     exposure, scores, cases = exposure_of(project, loaded), {}, []
     for name, posts in corpora.items():
@@ -115,10 +115,8 @@ def benchmark(
     return Benchmark(loaded.info.name, harmless, scores, functions, groups)
 
 
-def _harmless(model: ModelInfo, chosen: str | None) -> str:
-    labels = model.labels
-    # Whoever imported a model has said which are harmful.
-    if chosen is None and not (model.imported or is_harmless(harmless_label(labels))):
+def _harmless(labels: Sequence[str], chosen: str | None) -> str:
+    if chosen is None and not is_harmless(harmless_label(labels)):
         log.warning("No label says that it is the harmless one, so %s is taken for it.", labels[0])
     if chosen is not None and chosen not in labels:
         raise InputError(f"The model has no label {chosen!r}: {suggest(chosen, labels)}")

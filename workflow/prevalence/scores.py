@@ -11,7 +11,7 @@ from ...annotate import Scores, open_scores, scored_rows
 from ...collect import kept_keywords
 from ...core import InputError, Project
 from ...core.errors import some, suggest
-from ...core.labels import fold, harmless_label, harmless_score
+from ...core.labels import fold, harmless_label, is_harmless
 from ...core.posts.dates import iso_date
 from ...core.posts.ids import refuse_rounded
 from ...core.posts.rows import DATE, exported_metadata
@@ -51,7 +51,7 @@ class ScoredPosts:
 
     def of(self, label: str, among: Sequence[str], posts: Sequence[str]) -> np.ndarray:
         """Each post's score for one of people's labels. Any score is valid, if not as useful."""
-        column = self.detector_label(label) or harmless_score(self.labels)
+        column = self.detector_label(label) or next(filter(is_harmless, self.labels), None)
         if column is None:
             raise InputError(
                 f"The scores are for {some(self.labels)}, and people's labels are {some(among)}: "

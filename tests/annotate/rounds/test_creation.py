@@ -81,6 +81,11 @@ def test_drawing_by_score_is_remembered(stocked, write_csv, query, draw, expecte
     assert set(query(stocked, "SELECT post, drawn FROM items")) == {(p, draw) for p in expected}
 
 
+def test_the_harmless_score_is_not_guessed_from_its_place():
+    with pytest.raises(InputError, match="no label 'non-hate'"):
+        draw_posts(["p"], 1, "likeliest", Random(0), {"p": {"toxic": 0.9, "OK": 0.1}}, "non-hate")
+
+
 def test_hidden_gold_looks_like_any_post_and_stays_out_of_agreement(
     stocked, write_csv, fill, truth, invent
 ):

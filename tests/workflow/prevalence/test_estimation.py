@@ -316,3 +316,9 @@ def test_refusals(files, saring, write):
     rows = [{"id": 1, "probabilities": {"a": p, "b": 1 - p}} for p in (0.1, 0.2)]
     twice = write("twice.jsonl", "\n".join(map(json.dumps, rows)))
     assert "repeats the id 1" in saring(*command, twice, "--labels", "l.csv").error
+
+
+def test_the_harmless_score_is_not_guessed_from_its_place(stocked):
+    label_round(stocked, "random", 60)
+    with pytest.raises(InputError, match="The scores are for toxic, OK"):
+        estimate_shares(stocked, score(stocked, labels=("toxic", "OK")))
