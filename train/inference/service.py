@@ -70,7 +70,8 @@ class Description(Struct):
     """The model that is being served.
 
     With a threshold, `flags` is a label and the probability from which a post gets it. `rule`
-    says in words how any thresholds decide. One that was `imported_from` elsewhere has no score.
+    says in words how any thresholds decide, and `test_macro_f1` is the score by that rule. One
+    that was `imported_from` elsewhere has none.
     """
 
     name: str
@@ -87,7 +88,7 @@ class Description(Struct):
     imported_from: str | None
 
     @classmethod
-    def of(cls, info: ModelInfo, *, as_tested: bool) -> "Description":
+    def of(cls, info: ModelInfo) -> "Description":
         return cls(
             info.name,
             info.recipe,
@@ -98,7 +99,7 @@ class Description(Struct):
             info.rule,
             str(info.release),
             info.created,
-            info.test.macro_f1 if info.test and as_tested else None,
+            info.test.macro_f1 if info.test else None,
             info.leakage,
             str(info.imported) if info.imported else None,
         )
@@ -229,7 +230,7 @@ def create_app(model: Model, token: str | None = None, precision: float | None =
     _predicted(model, ["selamat pagi"])
     app, queue = Flask(__name__, static_folder=None), RequestQueue()
     app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
-    description = Description.of(model.info, as_tested=precision is None)
+    description = Description.of(model.info)
 
     def answer(body: object, status: int = 200) -> "Response":
         return Response(msgspec.json.encode(body), status, mimetype="application/json")

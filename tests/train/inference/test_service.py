@@ -65,7 +65,9 @@ def serving(project, *arguments, **env):
 def test_it_answers_as_predict_does(model, invent, write, tmp_path, precision):
     texts = [*invent(600, seed=3), "", "@ali bodoh 😡 http://a.my", "potong \ud83d"]
     posts = write("posts.jsonl", "\n".join(json.dumps({"id": 1, "text": text}) for text in texts))
-    train.predict(None, model.info.folder, posts, output=tmp_path / "o.csv", precision=precision)
+    done = train.predict(
+        None, model.info.folder, posts, output=tmp_path / "o.csv", precision=precision
+    )
     expected = [
         {"label": row["label"], "probabilities": pytest.approx(json.loads(row["probabilities"]))}
         for _, row in read_table(tmp_path / "o.csv").rows
@@ -73,6 +75,7 @@ def test_it_answers_as_predict_does(model, invent, write, tmp_path, precision):
     client = create_app(model, precision=precision).test_client()
     assert client.post("/predict", json={"texts": texts}).json == {"predictions": expected}
     assert client.post("/predict", json={"texts": []}).json == {"predictions": []}
+    assert client.get("/model").json["test_macro_f1"] == done.quality.macro_f1.value
 
 
 def test_a_multi_gets_every_option_that_is_likely_or_none(model):
