@@ -18,8 +18,9 @@ from .data.job import texts_in
 from .data.splits import Example, Origin, Splits, cleaned, copy_groups, fingerprint, split_posts
 from .detectors.blend import centred
 from .detectors.ngram import DistilledDetector
-from .model.model import Model, ModelInfo, load_model
+from .model.model import load_model, recipe_to_train
 from .model.provenance import source_splits
+from .model.record import ModelInfo
 from .model.run import evaluate_detector
 from .model.storage import free_folder, save_model
 from .recipes.catalogue import load_recipe
@@ -46,8 +47,13 @@ def distil(
     own training posts, and is scored on the same test posts. Where those are not to be had, it is
     scored against the model's labels for a part of `file`.
     """
-    started, teacher = time.monotonic(), load_model(project, model)
-    info, recipe = teacher.info, _student_of(teacher, Path(file), settings or {})
+    file, settings = Path(file), settings or {}
+    if general := recipe_to_train(project, model):
+        free_folder(project, name or f"{general.name}-student", replace)
+        recipe = _student_of(general.name, general, file, settings)
+        _unlabelled(file, text_column, recipe, None, Origin.unknown())
+    teacher, started = load_model(project, model), time.monotonic()
+    info, recipe = teacher.info, _student_of(teacher.info.name, teacher.recipe, file, settings)
     if info.collapsed:
         raise InputError(f"{info.name} failed to train: distil one that did not.")
     if info.problem.several:
@@ -60,12 +66,13 @@ def distil(
         raise InputError(f"The student would replace {info.name} itself: choose another --name.")
     with project.in_use():
         splits = source_splits(project, teacher)
-        texts = _unlabelled(Path(file), text_column, recipe, splits, info.release)
+        texts = _unlabelled(file, text_column, recipe, splits, info.release)
+        texts = _at_most(recipe.student.max_posts, texts)
         targets = centred(teacher.probabilities_with_progress(texts), info.threshold)
         if splits:
             labelled = cleaned(splits.train, recipe.cleaning)
         else:
-            splits, labelled = _model_labelled(texts, targets, info, Path(file)), []
+            splits, labelled = _model_labelled(texts, targets, info, file), []
             learned = [int(post.id) for post in splits.train]
             texts, targets = [texts[at] for at in learned], targets[learned]
         truth = [np.eye(len(info.labels))[post.label] * post.weight for post in labelled]
@@ -84,16 +91,16 @@ def distil(
         return save_model(folder, recipe, splits, run, replace=replace, **known)
 
 
-def _student_of(teacher: Model, file: Path, settings: Mapping[str, Any]) -> Recipe:
+def _student_of(name: str, teacher: Recipe, file: Path, settings: Mapping[str, Any]) -> Recipe:
     if idle := [key for key in settings if not key.startswith("student.")]:
         raise InputError(f"Distilling does not use {some(idle)}: its keys begin with `student.`")
     recipe = dataclasses.replace(
-        teacher.recipe,
-        description=f"An n-gram student of {teacher.info.name}, which predicts without torch.",
+        teacher,
+        description=f"An n-gram student of {name}, which predicts without torch.",
         paper="",
         distil=True,
         unlabelled=(str(file),),
-        cleaning=teacher.recipe.cleaning or DEFAULT_STEPS,
+        cleaning=teacher.cleaning or DEFAULT_STEPS,
     )
     return load_recipe(recipe, settings=settings)
 
@@ -111,7 +118,11 @@ def _unlabelled(
             f"A student needs {_LEAST_POSTS} different posts that its teacher was not tested on, "
             f"and {file.name} has {len(texts)}: give a larger file."
         )
-    if len(texts) > (most := recipe.student.max_posts):
+    return texts
+
+
+def _at_most(most: int, texts: list[str]) -> list[str]:
+    if len(texts) > most:
         log.warning(
             "The teacher labels %s of the %s posts: --set student.max_posts=N takes more.",
             f"{most:,}",

@@ -3,16 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self, cast
+from typing import ClassVar, Self, cast
 
 import numpy as np
 
 from ..data.job import Job
 from ..neural.schedule import Epoch
 from ..recipes.recipe import DETECTORS, Recipe, SectionOwner
-
-if TYPE_CHECKING:
-    from ..neural.network import Network
 
 WEIGHTS = "weights.safetensors"
 
@@ -27,6 +24,8 @@ class Detector(SectionOwner, ABC):
     card_rows: ClassVar[Mapping[str, str]] = {}
     # Whether `fit` heeds `job.several`.
     multilabel: ClassVar[bool] = False
+    # Whether its probabilities are just the softmax of one network.
+    is_one_network: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -49,11 +48,6 @@ class Detector(SectionOwner, ABC):
     def to_onnx(self, folder: Path, recipe: Recipe, int8: bool) -> Self:
         """Give the same detector, with any network written to `folder` and run from there."""
         return self
-
-    @property
-    def sole_network(self) -> "Network | None":
-        """The network whose softmax is all that it does, if there is such a one."""
-        return None
 
 
 def register(name: str, kind: type[Detector]) -> None:

@@ -138,6 +138,7 @@ class NeuralDetector(NetworkDetector):
 
     sections = {**NetworkDetector.sections, "classifier": Classifier(), "training": Training()}
     cure_for_collapse = "a lower learning_rate, a warm_up, class_weights=true or more epochs"
+    is_one_network = True
     multilabel = True
 
     history: Sequence[Epoch] = ()
@@ -171,10 +172,6 @@ class NeuralDetector(NetworkDetector):
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
         return cls(load_network(folder, recipe, classes))
-
-    @property
-    def sole_network(self) -> "Network":
-        return cast("Network", self.network)
 
 
 @dataclass(frozen=True)

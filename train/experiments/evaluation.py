@@ -20,8 +20,9 @@ from ...core.text import KeywordMatcher, mask
 from ...corpus import Release, leakage, open_release, options_in, threads_of
 from ..data.splits import question_in, questions_of
 from ..metrics import Intervals, Multiclass, Scores
-from ..model.model import Model, ModelInfo, awaits_training, load_model
+from ..model.model import Model, load_model, recipe_to_train
 from ..model.provenance import exposure_of, source_release
+from ..model.record import ModelInfo
 
 log = logging.getLogger("saring")
 
@@ -316,7 +317,7 @@ def evaluate(
         raise InputError(f"{some(idle)} names a column of a file: give a FILE, or leave it out.")
     if mistakes < 0:
         raise InputError(f"--mistakes {mistakes} is no count: give 0 or more.")
-    if awaits_training(project, model):
+    if recipe_to_train(project, model):
         _check_posts(project, str(model), file, release, text_column, label_column)
     loaded = load_model(project, model)
     info, problem, scored = loaded.info, loaded.info.problem, None

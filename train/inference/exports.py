@@ -4,17 +4,21 @@ import dataclasses
 import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import msgspec
 import numpy as np
 
 from ...core import InputError, Project, ProjectError
 from ...core.extras import require_extra
-from ..model.model import Model, load_model
+from ..detectors import detector_for
+from ..detectors.neural import NetworkDetector
+from ..model.model import Model, load_model, recipe_to_train
 from ..model.provenance import source_splits
 from ..model.record import Expectations, Export, ModelInfo
 from ..model.run import TrainingRun, score_split
 from ..model.storage import free_folder, save_imported, save_model
+from ..recipes.recipe import Recipe
 
 log = logging.getLogger("saring")
 
@@ -44,19 +48,23 @@ def export(
         raise InputError("--int8 is for ONNX, and --transformers needs float32: give only one.")
     if not transformers:
         require_extra("onnx", "Exporting")
+    to = "transformers" if transformers else "onnx"
+    suffix = "int8" if int8 else to
+    if general := recipe_to_train(project, model):
+        free_folder(project, name or f"{general.name}-{suffix}", replace)
+        if transformers:
+            _check_one_encoder(general.name, general)
     original = load_model(project, model)
     info, recipe = original.info, original.recipe
     if info.collapsed:
         raise InputError(f"{info.name} failed to train: export one that did not.")
     if info.export and (transformers or info.in_transformers):
         raise InputError(f"{info.name} is itself an export: export {info.export.original}.")
-    if transformers:
-        _check_one_encoder(original)
-    elif info.export or recipe.distil or not recipe.encoders:
+    if transformers and not info.imported:
+        _check_one_encoder(info.name, recipe)
+    if not transformers and (info.export or recipe.distil or not recipe.encoders):
         raise InputError(f"{info.name} {original.detector.why_not_exported}")
-    to = "transformers" if transformers else "onnx"
-    name = name or f"{info.name}-{'int8' if int8 else to}"
-    folder = free_folder(project, name, replace)
+    folder = free_folder(project, name or f"{info.name}-{suffix}", replace)
     if folder.exists() and folder.samefile(info.folder):
         raise InputError(f"The export would replace {info.name} itself: choose another --name.")
     if info.imported:
@@ -90,11 +98,9 @@ def export(
         return save_model(folder, recipe, splits, run, replace=replace, export=check, **inherited)
 
 
-def _check_one_encoder(model: Model) -> None:
-    recipe, channel = model.recipe, model.recipe.channels[0]
-    if model.info.imported:
-        return
-    if not model.detector.sole_network:
+def _check_one_encoder(name: str, recipe: Recipe) -> None:
+    channel = recipe.channels[0]
+    if not detector_for(recipe).is_one_network:
         fault = "is not one fine-tuned encoder"
     elif len(recipe.channels) > 1:
         fault = f"joins {len(recipe.channels)} channels"
@@ -107,17 +113,18 @@ def _check_one_encoder(model: Model) -> None:
     else:
         return
     raise InputError(
-        f"{model.info.name} {fault}, so transformers has no architecture for it: train a recipe "
+        f"{name} {fault}, so transformers has no architecture for it: train a recipe "
         "such as `xlm-roberta`, or share this model's own folder, which Saring opens."
     )
 
 
 def _in_transformers(model: Model, folder: Path) -> Model:
     """Write the copy, and read it back, so that the check is of the files."""
+    from ..neural.network import Network
     from ..neural.transformers_export import write_classifier
 
-    info, network = model.info, model.detector.sole_network
-    assert network
+    info, network = model.info, cast(NetworkDetector, model.detector).network
+    assert isinstance(network, Network)
     expected = msgspec.to_builtins(Expectations.of(info, model.recipe))
     write_classifier(network, folder, info.problem, info.calibration, saring=expected)
     detector = model.detector.load(folder, model.recipe, info.problem.classes)

@@ -42,7 +42,7 @@ from ...core.tables import (
 )
 from ..executors import executor_for
 from ..metrics import decide, flagged_class, flagged_from, score, threshold_for_precision
-from ..model.model import Model, awaits_training, load_model
+from ..model.model import Model, load_model, recipe_to_train
 from .quality import Quality, quality_of
 
 log = logging.getLogger("saring")
@@ -110,7 +110,7 @@ def predict(
         require_extra("cluster", "--scheduler")
     if path:
         check_output(path, source if isinstance(source, Path) else None)
-    if awaits_training(project, model):
+    if recipe_to_train(project, model):
         _check_files(project, source, path, text_column, options)
     loaded, cut = load_model(project, model), None
     problem, question = loaded.info.problem, loaded.info.question

@@ -21,7 +21,8 @@ from ...core.reports import render
 from ...core.serving import LOOPBACK, serve_app
 from ...core.tables.limits import MAX_POST_CHARACTERS
 from ...core.tables.table import whole_characters
-from ..model.model import Model, ModelInfo, load_model
+from ..model.model import Model, load_model
+from ..model.record import ModelInfo
 from .predictions import CHUNK, at_precision, check_precision
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from ..data.splits import splits_of
 from ..detectors import Detector, register
 from ..detectors.blend import Blend, combine, fit_stack
 from ..recipes.recipe import Rate, Recipe, build_recipe
-from .model import Model, awaits_training, load_model
+from .model import Model, load_model, recipe_to_train
 from .provenance import source_release
 from .record import PREDICTIONS, ModelInfo
 from .run import evaluate_detector
@@ -93,7 +93,7 @@ def ensemble(
     learns them there.
     """
     folder = free_folder(project, name, replace)
-    if general := [model for model in models if awaits_training(project, model)]:
+    if general := [model for model in models if recipe_to_train(project, model)]:
         raise InputError(f"{some(general)} learns from no release: combine `transfer` instead.")
     members = [load_model(project, model) for model in models]
     infos = [member.info for member in members]

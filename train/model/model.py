@@ -88,10 +88,10 @@ def load_model(project: Project | None, model: str | Path) -> Model:
     return Model(info, recipe, detector_for(recipe).load(info.folder, recipe, info.problem.classes))
 
 
-def awaits_training(project: Project | None, model: str | Path) -> bool:
-    """Whether `load_model` would train first, so that other mistakes are best found before it."""
+def recipe_to_train(project: Project | None, model: str | Path) -> Recipe | None:
+    """Give the recipe that `load_model` would train first. Mistakes are best found before that."""
     source = _find(project, model)
-    return isinstance(source, Recipe) and not is_trained(source)
+    return source if isinstance(source, Recipe) and not is_trained(source) else None
 
 
 def _folders(project: Project) -> list[Path]:

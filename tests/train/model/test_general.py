@@ -102,6 +102,21 @@ def test_other_commands_name_theirs_first_too(trainings, comments, released, sar
     assert not trainings
 
 
+def test_distil_and_export_name_theirs_first_too(trainings, comments, project, saring):
+    (project.models / "taken").mkdir(parents=True)
+    for arguments, message in [
+        (["distil", "general-hate", "absent.csv"], "There is no file"),
+        (["distil", "general-hate", comments], "give a larger file"),
+        (["distil", "general-hate", comments, "--text-column", "post"], "'post'"),
+        (["distil", "general-hate", comments, "--set", "epochs=2"], "does not use epochs"),
+        (["distil", "general-hate", comments, "--name", "taken"], "another --name"),
+        (["export", "general-hate", "--transformers", "--name", "taken"], "another --name"),
+        (["export", "general-abuse", "--transformers"], "is not one fine-tuned encoder"),
+    ]:
+        assert message in saring("-C", project.root, "train", *arguments).error
+    assert not trainings
+
+
 def test_a_missing_extra_is_named_before_any_download(recipes, comments, monkeypatch, caplog):
     monkeypatch.setattr("saring.core.extras.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r'pip install ".\[neural\]"'):
