@@ -29,7 +29,8 @@ HEADINGS = {
         corpus audit, train fit, train predict""",
     "Buy posts from X": "collect count, collect search, collect stream, collect lookup",
     "Review what was collected": """
-        collect imports, collect undo, collect rejects, collect restore, collect export""",
+        collect find, collect words, collect imports, collect undo, collect rejects,
+        collect restore, collect export""",
     "Other ways to annotate": """
         annotate question, annotate links, annotate server, annotate import, annotate model""",
     "Mend a round": """

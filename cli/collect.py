@@ -17,15 +17,29 @@ from .options import (
     current_project,
     named_folder,
     names,
+    pairs,
     post_options,
     table_options,
     with_options,
 )
-from .output import columns_taken, command_group, counted, details_kept, excerpt, report, table
-from .stages import collect, x, youtube
+from .output import (
+    columns_taken,
+    command_group,
+    counted,
+    details_kept,
+    excerpt,
+    in_context,
+    report,
+    table,
+)
+from .stages import collect, workflow, x, youtube
 
 app = command_group("Collect posts, and filter them by length, duplicates and language.")
 NEXT_FILTER = "Next: saring collect filter"
+Limit = Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="How many to list.")]
+Status = Annotated[
+    str | None, typer.Option(metavar="S", help="Only posts that are kept, new, or dropped as S.")
+]
 
 
 @app.command("import")
@@ -128,13 +142,72 @@ def filter_() -> None:
 
 
 @app.command()
+def find(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="WORD...", help='All must be there. Also "a phrase", or "bodo*".'),
+    ] = None,
+    status: Status = None,
+    label: Annotated[str | None, typer.Option(metavar="L", help="Only with this label.")] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Such as month=2025-03, or metadata. Repeatable."),
+    ] = None,
+    limit: Limit = 20,
+    offset: Annotated[int, typer.Option(min=0, metavar="N", help="Skip this many first.")] = 0,
+) -> None:
+    """Search the project's posts for whole words, in any letter case."""
+    filters = {"status": status, "label": label, "where": pairs(where, "--where")}
+    hits = workflow.find_posts(
+        current_project(), words or (), **filters, limit=limit, offset=offset
+    )
+    rows = [
+        (hit.id, hit.status, ", ".join(hit.labels) or None, in_context(hit.text, hit.spans))
+        for hit in hits.posts
+    ]
+    shown = offset + len(rows)
+    more = f" For the next: --offset {shown}" if shown < hits.total else ""
+    report(
+        hits,
+        rows and table(["id", "status", "label", "text"], rows),
+        f"Found {counted(hits.total, 'post')}.{more}",
+    )
+
+
+@app.command()
+def words(
+    near: Annotated[
+        str | None, typer.Option(metavar="WORD", help="Those that go with it, and its spellings.")
+    ] = None,
+    label: Annotated[str | None, typer.Option(metavar="L", help="Those that mark a label.")] = None,
+    status: Status = None,
+    limit: Limit = 20,
+) -> None:
+    """List the commonest words and pairs, to find keywords by."""
+    project = current_project()
+    result = workflow.count_words(project, near=near, label=label, status=status, limit=limit)
+    lists = {"word": result.words, "pair": result.pairs, "spelling": result.spellings}
+    tables = []
+    for kind, counts in lists.items():
+        width = 4 if counts and counts[0].together else 3
+        rows = [(count.word, count.posts, count.new, count.together)[:width] for count in counts]
+        tables.append(rows and table([kind, "posts", "new", "together"][:width], rows) + "\n")
+    asked = " and ".join(filter(None, [near and repr(near), label and f"the label {label}"]))
+    chosen = f", of which {result.chosen:,} with {asked}" if asked else ""
+    report(
+        result,
+        *tables,
+        f"Read {counted(result.posts, 'post')}{chosen}.",
+        any(tables) and "`new` posts have none of the keywords, which you can edit in saring.toml.",
+    )
+
+
+@app.command()
 def rejects(
     reason: Annotated[
         str, typer.Option(help="A step of `collect filter`, such as repeat.")
     ] = "non-malay",
-    limit: Annotated[
-        int, typer.Option(min=1, max=10**9, metavar="N", help="How many posts to list.")
-    ] = 20,
+    limit: Limit = 20,
 ) -> None:
     """List dropped posts, highest language identification score for Malay first."""
     dropped = collect.doubtful_rejects(current_project(), reason=reason, limit=limit)
@@ -161,10 +234,7 @@ def restore(
 @app.command()
 def export(
     out: Annotated[Path, typer.Argument(help="Ends in .jsonl, .csv, .tsv, .xlsx or .parquet.")],
-    status: Annotated[
-        str | None,
-        typer.Option(help="Only posts with this status: kept, new, or a filter's reason."),
-    ] = None,
+    status: Status = None,
 ) -> None:
     """Write every collected post with its status."""
     result = collect.export_posts(current_project(), out, status=status)

@@ -103,6 +103,14 @@ def excerpt(text: str, length: int = 70) -> str:
     return line if len(line) <= length else line[: length - 1] + "…"
 
 
+def in_context(text: str, spans: Sequence[tuple[int, int]], length: int = 100) -> str:
+    """A line of `text` from a little before its first span, with each span «marked»."""
+    start = max(0, spans[0][0] - length // 3) if spans and len(text) > length else 0
+    for first, last in reversed(spans):
+        text = f"{text[:first]}«{text[first:last]}»{text[last:]}"
+    return excerpt(("…" if start else "") + text[start:], length)
+
+
 def counted(number: int, thing: str) -> str:
     return f"{number:,} {thing}{'' if number == 1 else 's'}"
 

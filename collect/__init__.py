@@ -6,6 +6,8 @@ The searches are in `saring.collect.youtube` and `.x`, so that nobody else waits
 from .filters.language import malay_scores
 from .imports import Imported, ImportedFile, Source, Undone, import_posts, list_imports, undo_import
 from .lookup import LookedUp, LookupPlan, look_up, plan_lookup
+from .search import SEARCH_CACHE as SEARCH_CACHE
+from .search import matching_posts as matching_posts
 from .statuses import (
     Exported,
     Funnel,
@@ -20,6 +22,7 @@ from .statuses import (
     kept_texts,
     restore_posts,
 )
+from .statuses import known_status as known_status
 
 __all__ = [
     "Exported",

@@ -138,7 +138,7 @@ def export_posts(project: Project, out: PathLike, *, status: str | None = None) 
     path = Path(out)
     check_format(path)
     if status is not None:
-        _check_status(status, ["new", "kept", *FILTERS])
+        status = known_status(status)
     columns, find = list(store.EXPORTED), KeywordMatcher(project.settings.keywords).find
     with copying(project, "export", path), project.read() as db:
         rows = store.judged_posts(db, columns, status)
@@ -151,6 +151,11 @@ def export_posts(project: Project, out: PathLike, *, status: str | None = None) 
         # After a failure, a cursor that was not read to its end would keep writers out.
         with closing(rows):
             return Exported(path, write_table(path, columns, track(records, "Exporting")))
+
+
+def known_status(typed: str) -> str:
+    _check_status(status := typed.lower(), ["new", "kept", *FILTERS])
+    return status
 
 
 def _check_status(status: str, known: Sequence[str]) -> None:

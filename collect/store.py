@@ -1,4 +1,4 @@
-"""The stage's SQL: verdicts, imports, and purchases from X."""
+"""The stage's SQL: verdicts, the search index, imports, and purchases from X."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -137,6 +137,50 @@ def set_restored(db: Database, seqs: Iterable[object], restored: bool) -> int:
         return db.executemany("DELETE FROM restored WHERE post = ?", zip(seqs)).rowcount
     rows = ((seq, now()) for seq in seqs)
     return db.executemany("INSERT OR IGNORE INTO restored VALUES (?, ?)", rows).rowcount
+
+
+# The search index. It is a database of its own, and `arrival_of` ties it to the project's.
+
+
+def texts_after(db: Database, seq: int, limit: int) -> list[Row]:
+    query = "SELECT seq, text FROM posts WHERE seq > ? ORDER BY seq LIMIT ?"
+    return db.execute(query, (seq, limit)).fetchall()
+
+
+def arrival_of(db: Database, seq: int) -> str | None:
+    """What tells the post with this seq from any other that has had it, or will."""
+    row = db.execute(
+        "SELECT json_array(identity.id, import, at, posts.id)"
+        " FROM identity, posts JOIN imports ON imports.id = import WHERE seq = ?",
+        (seq,),
+    ).fetchone()
+    return row and row[0]
+
+
+def last_indexed(index: Database) -> tuple[int, str | None]:
+    """The seq and arrival of the newest post in the index, which is made if it is not there."""
+    index.execute(
+        "CREATE VIRTUAL TABLE IF NOT EXISTS words"
+        " USING fts5(tokens, content = '', columnsize = 0, tokenize = 'ascii')"
+    )
+    index.execute("CREATE TABLE IF NOT EXISTS last (seq INTEGER, arrival TEXT)")
+    return tuple(index.execute("SELECT * FROM last").fetchone() or (0, None))
+
+
+def empty_index(index: Database) -> None:
+    index.execute("INSERT INTO words (words) VALUES ('delete-all')")
+    index.execute("DELETE FROM last")
+
+
+def add_to_index(
+    index: Database, rows: Iterable[tuple[int, str]], seq: int, arrival: str | None
+) -> None:
+    index.executemany("INSERT INTO words (rowid, tokens) VALUES (?, ?)", rows)
+    index.execute("REPLACE INTO last (rowid, seq, arrival) VALUES (1, ?, ?)", (seq, arrival))
+
+
+def search_index(index: Database, query: str) -> list[int]:
+    return [seq for (seq,) in index.execute("SELECT rowid FROM words(?) ORDER BY rowid", (query,))]
 
 
 # Imports

@@ -6,6 +6,7 @@ from .audit import Audit, Finding, write_findings
 from .downloads import corpora_to_download as corpora_to_download
 from .imports import ImportedCorpus, import_corpus
 from .labelled_posts import BY_MODEL as BY_MODEL
+from .labelled_posts import labels_by_post as labels_by_post
 from .public import (
     Fetched,
     Known,

@@ -74,6 +74,15 @@ def labelled_posts(
     return posts
 
 
+def labels_by_post(project: Project, db: Database) -> dict[str, list[str]]:
+    """Each labelled post's label as it stands, or several where its imports disagree."""
+    labels: dict[str, list[str]] = {}
+    for post in labelled_posts(project, db, FinalAnswers(project, db), as_given=False):
+        if post.label not in labels.setdefault(post.id, []):
+            labels[post.id].append(post.label)
+    return labels
+
+
 def post_of(row: Row) -> LabelledPost:
     """Make the post of a database row. Its label is yet to be given."""
     return LabelledPost(

@@ -116,6 +116,8 @@ API = {
         "demo": "demo",
         "backup": "backup",
         "restore": "restore",
+        "find_posts": "collect find",
+        "count_words": "collect words",
         "estimate_shares": "annotate estimate",
         "plan_forgetting": "corpus forget",
         "forget": "corpus forget",

@@ -1,24 +1,32 @@
-"""What spans the stages: the next step, the demo, backups, prevalence, and erasing posts."""
+"""What spans the stages: the next step, searching, the demo, backups, prevalence and erasure."""
 
 from .backups import BackedUp, backup, restore
+from .browsing import Hit, Hits, find_posts
 from .demo import Demo, add_web_round, demo
 from .erasure.forget import Erasure, Forgotten, forget, plan_forgetting
 from .prevalence.estimation import Prevalence, Shares, estimate_shares
 from .status import Status, Step, status
+from .vocabulary import WordCount, WordCounts, count_words
 
 __all__ = [
     "BackedUp",
     "Demo",
     "Erasure",
     "Forgotten",
+    "Hit",
+    "Hits",
     "Prevalence",
     "Shares",
     "Status",
     "Step",
+    "WordCount",
+    "WordCounts",
     "add_web_round",
     "backup",
+    "count_words",
     "demo",
     "estimate_shares",
+    "find_posts",
     "forget",
     "plan_forgetting",
     "restore",

@@ -1,4 +1,4 @@
-"""The SQL that spans the stages: finding posts to erase, and erasing them."""
+"""The SQL that spans the stages: looking through posts, and erasing them."""
 
 import json
 import sqlite3
@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from ..core.store import Database, now
 
 _MARKED = "IN (SELECT id FROM erased)"
+_STATUS = "(SELECT status FROM statuses WHERE statuses.seq = posts.seq)"
 _POSTS = (
     "SELECT id, text, ltrim(lower(author), '@') AS author, lower(author_id) AS author_id,"
     " retweet_of, edit_of, thread, platform, url FROM posts"
@@ -23,6 +24,37 @@ _MAY_QUOTE = {
 }
 
 Places = dict[str, list[str]]
+
+
+# Looking through posts. One that came only with a labelled corpus has no status.
+
+
+def post_ids(db: Database, seqs: Sequence[int] | None, status: str | None) -> list[str]:
+    """The posts with these seqs, or all, that have `status`, if one is given."""
+    among = "1" if seqs is None else "seq IN (SELECT value FROM json_each(:seqs))"
+    rows = db.execute(
+        f"SELECT id FROM {'statuses' if status else 'posts'}"
+        f" WHERE {among} {'AND status = :status' if status else ''} ORDER BY seq",
+        {"seqs": json.dumps(seqs), "status": status},
+    )
+    return [post for (post,) in rows]
+
+
+def posts_to_show(db: Database, posts: Sequence[str]) -> list[sqlite3.Row]:
+    return db.execute(
+        f"SELECT id, text, {_STATUS} AS status, platform, created_at, title FROM posts"
+        " WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq",
+        (json.dumps(posts),),
+    ).fetchall()
+
+
+def texts_to_count(db: Database, status: str | None) -> Iterable[tuple[str, str]]:
+    """The id and text of the posts with `status`, or else of all that no filter has dropped."""
+    wanted = f"{_STATUS} = :status" if status else f"coalesce({_STATUS}, 'new') IN ('new', 'kept')"
+    return db.execute(f"SELECT id, text FROM posts WHERE {wanted} ORDER BY seq", {"status": status})
+
+
+# Erasing
 
 
 def posts_with_authors(db: Database) -> Iterable[sqlite3.Row]:

@@ -45,7 +45,7 @@ def _arabic_forms(text: str) -> str:
 
 
 @cache
-def _stop_words(language: str) -> frozenset[str]:
+def stop_words(language: str) -> frozenset[str]:
     from stopwordsiso import stopwords
 
     if language == "en":
@@ -58,7 +58,7 @@ def _stop_words(language: str) -> frozenset[str]:
 
 
 def _without_stop_words(language: str, text: str) -> str:
-    unwanted = _stop_words(language)
+    unwanted = stop_words(language)
     return " ".join(word for word in text.split() if word.lower() not in unwanted)
 
 

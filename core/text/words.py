@@ -1,4 +1,4 @@
-"""Posts as words: the one reading that the repeat and language filters share."""
+"""Posts as words: the one reading that the filters and the search share."""
 
 import re
 import unicodedata
@@ -18,10 +18,10 @@ _LINK, _BARE_LINK, _ADDRESS, _HANDLE, _CARD, _PHONE = (pattern for pattern, _ in
 _MAY_HOLD_ADDRESS = re.compile(r"@[\w-]+\.")
 _MAY_HOLD_NUMBER = re.compile(r"[0-9](?:\W{0,4}[0-9]){7}")
 _INVISIBLE = regex.compile(r"\p{Cf}+")
-_WORD = regex.compile(
+WORD = regex.compile(
     r"(?V1)[[\p{L}\p{N}]--\p{Han}][[\p{L}\p{M}\p{N}]--[\p{Han}\ufe0f\u20e3]]*|\p{Han}"
 )
-_EMOJI = regex.compile(r"\p{So}")
+EMOJI = regex.compile(r"\p{So}")
 _ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(128))) * 2
 
 
@@ -50,8 +50,13 @@ def words_of(bare_text: str) -> list[str]:
     """The words in lower case. A Chinese character is a word, and so is a short post's emoji."""
     if bare_text.isascii():
         return bare_text.encode().translate(_ASCII_WORDS).decode().split()
-    folded = unicodedata.normalize("NFKC", _INVISIBLE.sub("", bare_text)).casefold()
-    words = _WORD.findall(folded)
+    text = folded(bare_text)
+    words = WORD.findall(text)
     if 0 < len(words) < FEW_WORDS:
-        words += dict.fromkeys(_EMOJI.findall(folded))
+        words += dict.fromkeys(EMOJI.findall(text))
     return words
+
+
+def folded(text: str) -> str:
+    """`text` in lower case and plain letters, without invisible characters."""
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).casefold()

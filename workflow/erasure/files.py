@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY
+from ...collect import SEARCH_CACHE
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove
@@ -24,7 +25,7 @@ from ...core.text import mask
 from .. import store
 from ..contents import drafts_in, project_files
 
-_CACHED = ("runs", "states", "fasttext")
+_CACHED = ("runs", "states", "fasttext", SEARCH_CACHE)
 _MOST_BYTES = 200_000_000
 _DOCUMENTS = (".xlsx", ".xlsm", ".ods", ".docx")
 _CONTAINERS = (*_DOCUMENTS, ".zip", ".gz", ".xls", ".parquet")

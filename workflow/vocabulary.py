@@ -1,0 +1,184 @@
+"""Finding keywords: the commonest words, collocations, spelling variants, and a label's words."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, compress, pairwise
+
+from ..collect import known_status
+from ..core import InputError, Project, Tabular
+from ..core.progress import track
+from ..core.text import KeywordMatcher
+from ..core.text.cleaning import stop_words
+from ..core.text.queries import phrases_of, tokens_of
+from ..core.text.slang import expand_short_forms
+from ..corpus import labels_by_post
+from ..guidelines import GROUPS
+from . import store
+from .browsing import known_label
+
+# An association that rests on fewer posts says nothing.
+_FEWEST_POSTS = 3
+# Function words of speech, which the lists of stop words lack.
+_COLLOQUIAL = "kau nak ni tu la ke kat dekat ya nya kena ga gak aja gue udah im dont"
+# Those lists hold some words that matter here, such as islam, and the dasar that opens an insult.
+_TELLING = {*GROUPS, "dasar"}
+_LOOKALIKES = {"a": "4", "e": "3", "i": "1", "o": "0", "s": "5"}
+
+
+@dataclass(frozen=True)
+class WordCount:
+    """A word or a pair, the `posts` that have it, and how many of those have no keyword yet.
+
+    `together` of them have the word or the label that was asked about, and `g2` is the
+    log-likelihood ratio of that association (Dunning 1993).
+    """
+
+    word: str
+    posts: int
+    new: int
+    together: int | None = None
+    g2: float | None = None
+
+
+@dataclass(frozen=True)
+class WordCounts(Tabular):
+    """The chief words and pairs of some `posts`, and the other `spellings` of a given word.
+
+    `chosen` of the posts have the word or the label that was asked about.
+    """
+
+    main_table = "words"
+
+    posts: int
+    chosen: int | None
+    words: list[WordCount]
+    pairs: list[WordCount]
+    spellings: list[WordCount]
+
+
+def count_words(
+    project: Project,
+    *,
+    near: str | None = None,
+    label: str | None = None,
+    status: str | None = None,
+    limit: int = 20,
+) -> WordCounts:
+    """Count the commonest words and pairs, or those that go with the word `near` or with a `label`.
+
+    It reads the posts with `status`, or else all that no filter has dropped. With a `label` it
+    reads only labelled ones. Function words are left out.
+    """
+    phrases = phrases_of([near] if near is not None else [])
+    status, label = status and known_status(status), label and known_label(project, label)
+    texts, labelled = _texts(project, status, label)
+    # Joined, because a list for each post would take several times the memory.
+    posts = [" ".join(tokens_of(text)) for text in track(texts, "Reading posts")]
+    asked = {token for phrase in phrases for token in phrase.tokens}
+    keywords = project.settings.keywords
+    content = _content_words(posts, kept={*_TELLING, *keywords, *asked})
+    has_keyword = KeywordMatcher(keywords).find
+    everywhere = _count(posts, content)
+    new = _count(compress(posts, (not has_keyword(text) for text in texts)), content)
+    counts = [
+        WordCount(term, count, new[term])
+        for term, count in everywhere.most_common()
+        if count > 1 and (term in content or " " in term)
+    ]
+    chosen = None
+    if phrases or label:
+        chosen = [
+            post
+            for post in compress(posts, labelled)
+            if all(phrase.places(post.split()) for phrase in phrases)
+        ]
+        others = (count for count in counts if not {*count.word.split()} <= asked)
+        counts = _associated(others, _count(chosen, content), len(chosen), len(posts))
+    spellings = _spellings(min(asked), everywhere) if len(asked) == 1 else []
+    return WordCounts(
+        len(posts),
+        None if chosen is None else len(chosen),
+        [count for count in counts if " " not in count.word][:limit],
+        [count for count in counts if " " in count.word][:limit],
+        [WordCount(word, everywhere[word], new[word]) for word in spellings[:limit]],
+    )
+
+
+def _texts(project: Project, status: str | None, label: str | None) -> tuple[list[str], list[bool]]:
+    """The texts to count in, and whether each has the label. With no label, each does."""
+    with project.read() as db:
+        texts = dict(store.texts_to_count(db, status))
+        if not label:
+            return [*texts.values()], [True] * len(texts)
+        labels = labels_by_post(project, db)
+    if not labels:
+        raise InputError("No post has a label yet: close a round, or leave out --label.")
+    labelled = [post for post in texts if post in labels]
+    return [texts[post] for post in labelled], [label in labels[post] for post in labelled]
+
+
+def _content_words(posts: Iterable[str], kept: set[str]) -> set[str]:
+    """The words that are no function words, numbers or single letters, and all that are `kept`."""
+    function_words = {*_COLLOQUIAL.split(), *chain(*map(stop_words, ("ms", "id", "en")))}
+    return kept | {
+        word
+        for word in {word for post in posts for word in post.split()}
+        if not (word.isdigit() or (len(word) == 1 and word.isascii()))
+        and not function_words.issuperset(expand_short_forms(word).split())
+    }
+
+
+def _count(posts: Iterable[str], content: Container[str]) -> Counter[str]:
+    """Count the posts that have each word, and each pair of content words."""
+    counts = Counter[str]()
+    for words in map(str.split, posts):
+        pairs = (f"{a} {b}" for a, b in pairwise(words) if a in content and b in content)
+        # Not a set, so that ties keep one order from run to run.
+        counts.update(dict.fromkeys([*words, *pairs]).keys())
+    return counts
+
+
+def _associated(
+    counts: Iterable[WordCount], together: Counter[str], chosen: int, posts: int
+) -> list[WordCount]:
+    """Those that are commoner in the chosen posts than in the rest, the surest first."""
+    scored = [
+        replace(count, together=both, g2=log_likelihood_ratio(both, count.posts, chosen, posts))
+        for count in counts
+        if (both := together[count.word]) >= _FEWEST_POSTS and both * posts > count.posts * chosen
+    ]
+    return sorted(scored, key=lambda count: count.g2 or 0, reverse=True)
+
+
+def log_likelihood_ratio(both: int, first: int, second: int, total: int) -> float:
+    """G² = 2 Σ O ln(O / E) for two things that `first` and `second` of `total` posts have."""
+    cells = (
+        (both, first, second),
+        (first - both, first, total - second),
+        (second - both, total - first, second),
+        (total - first - second + both, total - first, total - second),
+    )
+    return 2 * sum(n * math.log(n * total / (row * column)) for n, row, column in cells if n)
+
+
+def _spellings(word: str, counts: Counter[str]) -> list[str]:
+    """The commonest first. People drop vowels and a last h, stretch letters, and add particles."""
+    letters = []
+    for place, letter in enumerate(re.sub(r"(.)\1+", r"\1", word)):
+        alike = f"[{re.escape(letter + _LOOKALIKES.get(letter, ''))}]"
+        letters.append(alike + ("*" if place and letter in "aeiou" else "+"))
+    if word.endswith(("a", "h")):
+        letters[-1] = "(?:[a4]*|e+r?)" if word.endswith("a") else "h*"
+    pattern = re.compile("".join(letters) + "(?:[2hkw]|nya|nye|lah?)?")
+    return [
+        other
+        for other, _ in counts.most_common()
+        if other != word
+        and len(other) > 2
+        and pattern.fullmatch(other)
+        # bdk is short for budak, and not for bodoh.
+        and (other.endswith("2") or expand_short_forms(other) in (other, expand_short_forms(word)))
+    ]
