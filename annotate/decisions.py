@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
@@ -300,10 +300,14 @@ class FinalAnswers:
     """Every post's final answers, as its votes now stand.
 
     Gold comes first, and then the latest round that decides the post. That round gives all the
-    answers that it asks for, so that a review is never mixed with the round before it.
+    answers that it asks for, so that a review is never mixed with the round before it. With
+    `only`, no round is asked about other posts.
     """
 
-    def __init__(self, project: Project, db: Database, *, weigh: bool = True) -> None:
+    def __init__(
+        self, project: Project, db: Database, *, weigh: bool = True, only: Set[str] | None = None
+    ) -> None:
+        self._only = only
         self._db, self.kinds, rounds = db, kinds_of(project, db), store.all_rounds(db)
         self.counts = {round_: recount(project, db, round_, weigh=weigh) for round_ in rounds}
         self._votes: dict[Round, dict[tuple[str, str], dict[str, str]]] = {}
@@ -354,7 +358,7 @@ class FinalAnswers:
         return final
 
     def _answers_in(self, round_: Round) -> dict[str, dict[str, FinalAnswer]]:
-        count, stored = self.counts[round_], store.decisions_of(self._db, round_)
+        count, stored = self.counts[round_], store.decisions_of(self._db, round_, self._only)
         decided: dict[tuple[str, str], tuple[str | None, str | None]] = {
             key: (decision.answer, decision.method) for key, decision in stored.items()
         }
@@ -365,7 +369,8 @@ class FinalAnswers:
             is_gold = answer and round_.kind == "gold"
             return FinalAnswer(answer, "gold" if is_gold else method, round_, post)
 
-        posts = store.items_of(self._db, round_)
+        items = store.items_of(self._db, round_)
+        posts = items if self._only is None else (post for post in items if post in self._only)
         return {post: {name: final(post, name) for name in round_.questions} for post in posts}
 
     @cached_property
@@ -420,7 +425,8 @@ class FinalAnswers:
         if final.round is None:
             return {}
         if final.round not in self._votes:
-            names, tasks = store.pseudonyms(self._db), read_tasks(self._db, final.round, self.kinds)
+            names = store.pseudonyms(self._db)
+            tasks = read_tasks(self._db, final.round, self.kinds, self._only)
             votes = self._votes[final.round] = {}
             for name in final.round.questions:
                 for post, annotator, vote in latest_votes(tasks, name):

@@ -12,8 +12,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ..core import SaringError, progress
-from ..core.errors import UnclearColumns, is_disk_full
+from ..core import progress
+from ..core.errors import explained, is_disk_full
 from . import collect, corpus, experiments, project, train
 from .annotate import commands as annotate
 from .annotate import estimate
@@ -23,14 +23,15 @@ CAMPAIGN = "A campaign, in the order of use"
 # What --help lists. A name that is a group, such as `annotate server`, stands for its commands.
 HEADINGS = {
     CAMPAIGN: """
-        demo, init, status, collect import, collect youtube, collect filter, annotate gold,
+        demo, open, init, status, collect import, collect youtube, collect filter, annotate gold,
         annotate qualify, annotate new, annotate push, annotate serve, annotate pull,
         annotate agreement, annotate close, annotate adjudicate, backup, corpus release,
         corpus audit, train fit, train predict""",
     "Buy posts from X": "collect count, collect search, collect stream, collect lookup",
     "Review what was collected": """
-        collect find, collect words, collect imports, collect undo, collect rejects,
-        collect restore, collect export""",
+        collect find, collect words, collect keywords, collect imports, collect undo,
+        collect rejects, collect restore, collect export""",
+    "Prepare the annotators": "annotate guideline, annotate team",
     "Other ways to annotate": """
         annotate question, annotate links, annotate server, annotate import, annotate model""",
     "Mend a round": """
@@ -40,6 +41,7 @@ HEADINGS = {
         annotate export""",
     "Bring in a corpus or a backup": "corpus fetch, corpus import, restore",
     "Check, share and erase": """
+        report,
         corpus list, corpus diff, corpus verify, corpus export, corpus publish, corpus forget""",
     "Make and use detectors": """
         train recipes, train models, train adapt, train ensemble, train distil, train import,
@@ -131,7 +133,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="saring")
     except Exception as error:
-        if (message := _explained(error, arguments or sys.argv[1:])) is None:
+        if (message := explained(error, ["saring", *(arguments or sys.argv[1:])])) is None:
             raise
         if is_disk_full(error):
             # Files that a library left open fail once more when they are collected.
@@ -141,25 +143,6 @@ def main(arguments: list[str] | None = None) -> None:
         progress.display.reset(shown)
         log.removeHandler(warnings)
         log.setLevel(level)
-
-
-def _explained(error: Exception, arguments: list[str]) -> str | None:
-    """What to tell the user, unless the fault is Saring's own."""
-    if is_disk_full(error):
-        return (
-            "The disk is full: free some space where the project, the output and the temporary "
-            "folder lie, and run this again."
-        )
-    if isinstance(error, UnclearColumns):
-        return error.advice(["saring", *arguments])
-    if isinstance(error, SaringError):
-        return str(error)
-    if isinstance(error, OSError) and error.filename is not None:
-        return (
-            f"{error.filename2 or error.filename} cannot be used ({error.strerror}): "
-            "check the path, and close the file if another program has it open."
-        )
-    return None
 
 
 def _fail(message: str) -> None:

@@ -153,13 +153,16 @@ def find(
         list[str] | None,
         typer.Option(metavar="NAME=VALUE", help="Such as month=2025-03, or metadata. Repeatable."),
     ] = None,
+    disputed: Annotated[
+        bool, typer.Option("--disputed", help="Only those on whose label annotators disagreed.")
+    ] = False,
     limit: Limit = 20,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Skip this many first.")] = 0,
 ) -> None:
     """Search the project's posts for whole words, in any letter case."""
     filters = {"status": status, "label": label, "where": pairs(where, "--where")}
     hits = workflow.find_posts(
-        current_project(), words or (), **filters, limit=limit, offset=offset
+        current_project(), words or (), **filters, disputed=disputed, limit=limit, offset=offset
     )
     rows = [
         (hit.id, hit.status, ", ".join(hit.labels) or None, in_context(hit.text, hit.spans))
@@ -198,8 +201,20 @@ def words(
         result,
         *tables,
         f"Read {counted(result.posts, 'post')}{chosen}.",
-        any(tables) and "`new` posts have none of the keywords, which you can edit in saring.toml.",
+        any(tables) and "`new` posts have none of the keywords, to which `collect keywords` adds.",
     )
+
+
+@app.command()
+def keywords(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="WORD...", help="Words or phrases to add.")
+    ] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take them off the list.")] = False,
+) -> None:
+    """Show the keywords, or add some."""
+    listed = collect.change_keywords(current_project(), words or (), remove=remove)
+    report({"keywords": listed}, f"Keywords: {', '.join(listed) or 'none'}.")
 
 
 @app.command()

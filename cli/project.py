@@ -6,14 +6,10 @@ from typing import Annotated
 
 import typer
 
-from ..core import InputError, init_project, open_project
-from ..core.config import build
-from ..core.errors import suggest
-from ..core.questions import Question
-from ..guidelines import SCHEMES
+from ..core import init_project, open_project
 from .options import current_project, named_folder, names
 from .output import command_group, counted, listed, report, table
-from .stages import annotate, workflow
+from .stages import annotate, dashboard, workflow
 
 app = command_group("")
 log = logging.getLogger("saring")
@@ -36,18 +32,12 @@ def init(
     ] = None,
 ) -> None:
     """Make a project."""
-    if scheme is not None and labels is not None:
-        raise InputError("A scheme brings its own labels: give --scheme or --labels, not both.")
-    if scheme is not None and scheme not in SCHEMES:
-        raise InputError(f"There is no scheme {scheme!r}: {suggest(scheme, SCHEMES)}")
-    chosen = SCHEMES[scheme].names if scheme else names(labels)
-    listed = SCHEMES[scheme].questions if scheme else ()
-    questions = [build(Question, question, "The scheme") for question in listed]
-    project = init_project(_new_folder(folder) or ".", chosen, questions)
+    project = init_project(_new_folder(folder) or ".", names(labels), scheme=scheme)
     report(
         {"project": project.root, "labels": project.settings.labels},
         f"Made a project in {project.root}, with the labels {', '.join(project.settings.labels)}.",
         "Its settings are in saring.toml, and its guideline in guideline.md.",
+        "To do the rest in a browser, in that folder: saring open",
         "Next, in that folder: saring collect import FILE",
     )
 
@@ -75,7 +65,48 @@ def status() -> None:
         runs and "\n" + table(["model as annotator", "round", "votes", "no vote", "waiting"], runs),
         f"\nNext: {now.next}\n      ({now.why})",
         *(f"Also: {step.command}\n      ({step.why})" for step in now.also),
+        "Or in a browser: saring open",
     )
+
+
+@app.command("open")
+def open_(
+    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = 0,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the link.")] = False,
+) -> None:
+    """Open the project in a browser, or make one there. From then on, no command is needed."""
+    import webbrowser
+    from threading import Thread
+
+    def ready(url: str) -> None:
+        report(
+            {"url": url},
+            f"Your page: {url}",
+            "Keep this link to yourself: it can read and erase posts.",
+            "Leave this window open. Ctrl+C stops the page, and other commands can run meanwhile.",
+        )
+        if not no_browser:
+            # Opening may wait for the browser, which waits for the page.
+            Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+    dashboard.serve(named_folder(), port=port, ready=ready)
+
+
+@app.command("report")
+def report_(
+    file: Annotated[Path, typer.Argument(help="The HTML file to write.")],
+    with_names: Annotated[
+        bool, typer.Option("--with-names", help="Name the annotators. Default: pseudonyms.")
+    ] = False,
+    with_posts: Annotated[
+        bool, typer.Option("--with-posts", help="Add posts on which they disagreed, masked.")
+    ] = False,
+) -> None:
+    """Write the whole project as one page for a supervisor, with no post, name or link in it."""
+    path = workflow.report_project(
+        current_project(), file, with_names=with_names, with_posts=with_posts
+    )
+    report({"file": path}, f"Wrote {path}. It opens in any browser, with no other file.")
 
 
 @app.command()

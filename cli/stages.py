@@ -3,7 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__all__ = ["annotate", "collect", "corpus", "experiments", "train", "workflow", "x", "youtube"]
+__all__ = [
+    "annotate",
+    "collect",
+    "corpus",
+    "dashboard",
+    "experiments",
+    "train",
+    "workflow",
+    "x",
+    "youtube",
+]
 
 
 class _Lazy:
@@ -17,10 +27,10 @@ class _Lazy:
 
 
 if TYPE_CHECKING:
-    from .. import annotate, collect, corpus, train, workflow
+    from .. import annotate, collect, corpus, dashboard, train, workflow
     from ..collect import x, youtube
     from ..train import experiments
 else:
     annotate, collect, corpus = map(_Lazy, ["annotate", "collect", "corpus"])
-    train, workflow = map(_Lazy, ["train", "workflow"])
+    train, workflow, dashboard = map(_Lazy, ["train", "workflow", "dashboard"])
     x, youtube, experiments = map(_Lazy, ["collect.x", "collect.youtube", "train.experiments"])

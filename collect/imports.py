@@ -117,6 +117,16 @@ def import_posts(
     return result
 
 
+def columns_in(project: Project, file: TableSource, sheet: str | None = None) -> list[str]:
+    """The columns to choose from where an import has stopped. A file that is no table has none."""
+    try:
+        return (
+            Reading.of(project.settings).table(open_dump(file, TableOptions(sheet=sheet))).columns
+        )
+    except InputError:
+        return []
+
+
 def list_imports(project: Project) -> TabularList[Source]:
     """Every file imported and every run on X or YouTube, oldest first."""
     with project.read() as db:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from sqlite3 import Cursor, Row
 
-from ..core.store import Database, now
+from ..core.store import Database, now, remembered
 
 EXPORTED = {
     "id": "posts.id",
@@ -94,7 +94,7 @@ def replace_verdicts(db: Database, verdicts: Iterator[tuple[int, str, float, int
 
 
 def status_counts(db: Database) -> dict[str, int]:
-    return dict(db.execute("SELECT status, count(*) FROM statuses GROUP BY 1").fetchall())
+    return dict(remembered(db, "SELECT status, count(*) FROM statuses GROUP BY 1"))
 
 
 def status_counts_by_platform(db: Database) -> Cursor:
@@ -186,13 +186,14 @@ def search_index(index: Database, query: str) -> list[int]:
 # Imports
 
 
-def imports(db: Database) -> Cursor:
-    return db.execute(
+def imports(db: Database) -> list[Row]:
+    return remembered(
+        db,
         "SELECT id, source, at, coalesce(posts, 0), first, last, coalesce(read - free, 0)"
         " FROM imports LEFT JOIN x_runs ON x_runs.import = id LEFT JOIN ("
         "  SELECT import, count(*) AS posts, min(created_at) AS first, max(created_at) AS last"
         "  FROM posts GROUP BY import"
-        " ) AS brought ON brought.import = id WHERE kind = 'collected' ORDER BY id"
+        " ) AS brought ON brought.import = id WHERE kind = 'collected' ORDER BY id",
     )
 
 

@@ -74,6 +74,25 @@ def is_disk_full(error: BaseException | None) -> bool:
     )
 
 
+def explained(error: Exception, command: Sequence[str] = ("...",)) -> str | None:
+    """What to tell the user of a `command`, unless the fault is Saring's own."""
+    if is_disk_full(error):
+        return (
+            "The disk is full: free some space where the project, the output and the temporary "
+            "folder lie, and run this again."
+        )
+    if isinstance(error, UnclearColumns):
+        return error.advice(command)
+    if isinstance(error, SaringError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename is not None:
+        return (
+            f"{error.filename2 or error.filename} cannot be used ({error.strerror}): "
+            "check the path, and close the file if another program has it open."
+        )
+    return None
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     """The second half of a message about an unknown name."""
     names = list(known)

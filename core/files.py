@@ -18,7 +18,7 @@ from platformdirs import user_cache_path, user_data_path
 from .errors import InputError
 
 _NAME = re.compile(r"\w([\w.-]{0,62}\w)?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 UNFINISHED = ".unfinished-"
 
 
@@ -114,7 +114,7 @@ def user_home() -> Path:
 
 def check_name(name: str, what: str) -> str:
     """Return `name` if it can be a file's name on every system."""
-    if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+    if not _NAME.fullmatch(name) or WINDOWS_DEVICE.fullmatch(name):
         raise InputError(
             f"{name!r} cannot name {what}: use up to 64 letters and digits, "
             "with dots, hyphens or underscores between them."

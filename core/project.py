@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..guidelines import guideline_for
-from .errors import ProjectError, StorageError
+from ..guidelines import SCHEMES, guideline_for
+from .config import build
+from .errors import InputError, ProjectError, StorageError, suggest
 from .files import write_text
 from .questions import Question
 from .settings import Settings, read_settings, settings_text
@@ -61,6 +62,11 @@ class Project:
     def cache(self) -> Path:
         """What can be computed again. It is left out of backups, and safe to delete."""
         return self.root / "cache"
+
+    @property
+    def transfers(self) -> Path:
+        """Files on their way to or from the researcher's browser."""
+        return self.cache / "transfers"
 
     def read(self) -> AbstractContextManager[Database]:
         return transaction(self.database, write=False)
@@ -122,9 +128,23 @@ class Project:
 
 
 def init_project(
-    folder: PathLike, labels: Sequence[str] | None = None, questions: Sequence[Question] = ()
+    folder: PathLike,
+    labels: Sequence[str] | None = None,
+    questions: Sequence[Question] = (),
+    *,
+    scheme: str | None = None,
 ) -> Project:
-    """Make `folder` a project. Files that are already in it are left alone."""
+    """Make `folder` a project. Files that are already in it are left alone.
+
+    A built-in `scheme` brings its labels and its questions.
+    """
+    if scheme is not None:
+        if labels is not None:
+            raise InputError("A scheme brings its own labels: give --scheme or --labels, not both.")
+        if scheme not in SCHEMES:
+            raise InputError(f"There is no scheme {scheme!r}: {suggest(scheme, SCHEMES)}")
+        labels, listed = SCHEMES[scheme].names, SCHEMES[scheme].questions
+        questions = [*(build(Question, entry, "The scheme") for entry in listed), *questions]
     root = Path(folder).resolve()
     settings = Settings(
         Settings.labels if labels is None else tuple(labels), questions=(*questions,)

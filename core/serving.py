@@ -3,7 +3,7 @@
 import logging
 import os
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 LOOPBACK = "127.0.0.1"
+# Windows takes these from its registry, which often has scripts down as plain text.
+FILE_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
@@ -32,6 +34,7 @@ def serve_app(
     *,
     max_bytes: int,
     ready: Callable[[str], object],
+    headers: Mapping[str, str] = HEADERS,
 ) -> None:
     """Serve until Ctrl+C. `ready` gets the address once it is open; port 0 takes a free one.
 
@@ -43,7 +46,7 @@ def serve_app(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     with _listen(host, port) as listener:
         server = create_server(
-            mounted(app),
+            mounted(app, headers),
             sockets=[listener],
             ident=None,
             threads=8,
@@ -59,16 +62,16 @@ def serve_app(
         server.run()
 
 
-def mounted(app: "WSGIApplication") -> "WSGIApplication":
-    """`app` with the security `HEADERS`, under whatever path a proxy puts before its own.
+def mounted(app: "WSGIApplication", secure: Mapping[str, str] = HEADERS) -> "WSGIApplication":
+    """`app` with the `secure` headers, under whatever path a proxy puts before its own.
 
     So each of its routes must be one segment, and each URL in its pages a relative one.
     """
 
     def application(environ: "WSGIEnvironment", start: "StartResponse") -> Iterable[bytes]:
         def start_securely(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
-            others = [header for header in headers if header[0] not in HEADERS]
-            return start(status, [*others, *HEADERS.items()], *error)
+            others = [header for header in headers if header[0] not in secure]
+            return start(status, [*others, *secure.items()], *error)
 
         prefix, _, route = environ["PATH_INFO"].rpartition("/")
         return app(environ | {"SCRIPT_NAME": prefix, "PATH_INFO": f"/{route}"}, start_securely)

@@ -11,6 +11,8 @@ from contextlib import AbstractContextManager, ExitStack, closing, contextmanage
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from threading import Lock
+from typing import Any
 
 from .errors import ProjectError, StorageError
 
@@ -109,9 +111,64 @@ def transaction(path: Path, *, write: bool, patient: bool = False) -> Generator[
         db.execute("COMMIT" if write else "ROLLBACK")
 
 
+class _Answers:
+    """The latest queries' rows, for as long as nobody changes the database."""
+
+    _MOST = 64
+
+    def __init__(self, watcher: Database) -> None:
+        self._watcher, self._lock = watcher, Lock()
+        self._version, self._rows = None, dict[str, list[Any]]()
+
+    def to(self, db: Database, query: str, values: Sequence[object]) -> list[Any]:
+        # `db` is reading, so no writer can commit between this look and the query.
+        with self._lock:
+            try:
+                version = self._watcher.execute("PRAGMA data_version").fetchone()
+            except sqlite3.OperationalError:  # A writer is waiting for `db`.
+                version = None
+            if version is None or version != self._version or len(self._rows) > self._MOST:
+                self._version, self._rows = version, {}
+            known = self._rows
+        if (key := f"{query} {values}") not in known:
+            known[key] = db.execute(query, values).fetchall()
+        return known[key]
+
+
+_watched: dict[Path, _Answers] = {}
+
+
+@contextmanager
+def remembering(path: Path) -> Generator[None]:
+    """For a server: meanwhile, `remembered` asks each query once for each state of the database."""
+    with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as watcher:
+        _watched[path.resolve()] = _Answers(watcher)
+        try:
+            yield
+        finally:
+            _watched.pop(path.resolve(), None)
+
+
+def remembered(db: Database, query: str, values: Sequence[object] = ()) -> list[Any]:
+    """The rows of a query that goes through every post. They are shared: do not change them."""
+    answers = _watched.get(Path(db.execute("PRAGMA database_list").fetchone()["file"]).resolve())
+    # With a write-ahead log, a reader does not hold writers off.
+    if (
+        answers
+        and not db.total_changes
+        and db.execute("PRAGMA journal_mode").fetchone()[0] != "wal"
+    ):
+        return answers.to(db, query, values)
+    return db.execute(query, values).fetchall()
+
+
 def identity_of(db: Database) -> str:
     """What a project shares with its backups, and with no other project."""
     return db.execute("SELECT id FROM identity").fetchone()[0]
+
+
+def erasure_count(db: Database) -> int:
+    return db.execute("SELECT count(*) FROM erasures").fetchone()[0]
 
 
 def erased_and_revoked(db: Database) -> Iterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 """The labelled posts that a release can be made of, and what to do with copies among them."""
 
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from sqlite3 import Row
 
@@ -50,7 +50,12 @@ class Merged:
 
 
 def labelled_posts(
-    project: Project, db: Database, answers: FinalAnswers, *, as_given: bool
+    project: Project,
+    db: Database,
+    answers: FinalAnswers,
+    *,
+    as_given: bool,
+    only: Set[str] | None = None,
 ) -> list[LabelledPost]:
     """Every label that stands, in the order in which the posts arrived.
 
@@ -58,10 +63,10 @@ def labelled_posts(
     """
     final = answers.decided_labels()
     imported: dict[str, list[tuple[str, str]]] = {}
-    for (source, post), labels in store.labels_by_source(project, db).items():
+    for (source, post), labels in store.labels_by_source(project, db, only).items():
         imported.setdefault(post, []).extend((source, label) for label in labels)
     posts = []
-    for row in store.labelled_rows(db):
+    for row in store.labelled_rows(db, only):
         decided, given = final.get(row["id"]), imported.get(row["id"], [])
         post = post_of(row)
         post.source = given[0][0] if given else post.source
@@ -74,10 +79,13 @@ def labelled_posts(
     return posts
 
 
-def labels_by_post(project: Project, db: Database) -> dict[str, list[str]]:
+def labels_by_post(
+    project: Project, db: Database, only: Set[str] | None = None
+) -> dict[str, list[str]]:
     """Each labelled post's label as it stands, or several where its imports disagree."""
     labels: dict[str, list[str]] = {}
-    for post in labelled_posts(project, db, FinalAnswers(project, db), as_given=False):
+    answers = FinalAnswers(project, db, only=only)
+    for post in labelled_posts(project, db, answers, as_given=False, only=only):
         if post.label not in labels.setdefault(post.id, []):
             labels[post.id].append(post.label)
     return labels

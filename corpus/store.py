@@ -12,13 +12,21 @@ from ..core.store import Database
 
 Given = dict[tuple[str, str], list[str]]
 Credit = tuple[str, str, str | None]  # whom to credit, the terms, and the language
+_LISTED = "SELECT value FROM json_each(:only)"
 
 
-def labelled_rows(db: Database) -> Iterable[sqlite3.Row]:
-    """The labelled posts, each with its `source`, in the order in which they arrived."""
+def labelled_rows(db: Database, only: Iterable[str] | None = None) -> Iterable[sqlite3.Row]:
+    """The labelled posts, or `only` some, each with its `source`, in the order of arrival."""
+    # The view alone would go through every post.
+    candidates = (
+        "SELECT post FROM decisions UNION SELECT post FROM imported_gold"
+        " UNION SELECT post FROM imported_labels"
+    )
     return db.execute(
         "SELECT posts.*, source FROM posts JOIN imports ON imports.id = import"
-        " WHERE posts.id IN (SELECT post FROM labelled) ORDER BY seq"
+        f" WHERE posts.id IN ({candidates if only is None else _LISTED})"
+        " AND EXISTS (SELECT 1 FROM labelled WHERE post = posts.id) ORDER BY seq",
+        {"only": json.dumps([*(only or ())])},
     )
 
 
@@ -75,13 +83,15 @@ def labelled_since(db: Database, record: Mapping[str, int], vote: int) -> set[st
     return posts
 
 
-def labels_by_source(project: Project, db: Database) -> Given:
+def labels_by_source(project: Project, db: Database, only: Iterable[str] | None = None) -> Given:
     """By (source, post), the labels that the source's latest word on that post gave it."""
     latest: dict[tuple[str, str], tuple[int, list[str]]] = {}
     kind = relabelled_kind(db, project.settings.all_questions[LABEL_QUESTION])
     for source, post, import_id, label, relabellings in db.execute(
         "SELECT source, post, import, label, relabellings FROM imported_labels"
-        " JOIN imports ON imports.id = import ORDER BY imported_labels.id"
+        " JOIN imports ON imports.id = import"
+        f" WHERE {'1' if only is None else f'post IN ({_LISTED})'} ORDER BY imported_labels.id",
+        {"only": json.dumps([*(only or ())])},
     ):
         if latest.get((source, post), (None,))[0] != import_id:
             latest[source, post] = import_id, []

@@ -24,6 +24,7 @@ API = {
     "core": {"init_project": "init", "open_project": None},
     "collect": {
         "import_posts": "collect import",
+        "change_keywords": "collect keywords",
         "list_imports": "collect imports",
         "undo_import": "collect undo",
         "filter_posts": "collect filter",
@@ -66,6 +67,10 @@ API = {
         "seat_detector": "annotate model",
         "alt_test": "annotate alt-test",
         "add_question": "annotate question add",
+        "add_options": "annotate question extend",
+        "save_guideline": "annotate guideline set",
+        "add_example": "annotate guideline example",
+        "set_team": "annotate team",
         "new_gold_round": "annotate gold new",
         "import_gold": "annotate gold import",
         "list_gold": "annotate gold list",
@@ -113,6 +118,7 @@ API = {
     },
     "workflow": {
         "status": "status",
+        "report_project": "report",
         "demo": "demo",
         "backup": "backup",
         "restore": "restore",
@@ -122,6 +128,7 @@ API = {
         "plan_forgetting": "corpus forget",
         "forget": "corpus forget",
     },
+    "dashboard": {"serve": "open"},
 }
 # These are no results, and their fields are not promised.
 OPAQUE = {"Project", "Model", "Recipe"}

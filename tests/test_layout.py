@@ -13,7 +13,10 @@ from saring.collect.sources import FILE_SOURCES
 from saring.train.recipes.recipe import DETECTORS
 
 ROOT = Path(__file__).parents[1]
-LOWEST_FIRST = ["guidelines", "core", "collect", "annotate", "corpus", "train", "workflow", "cli"]
+LOWEST_FIRST = [
+    *("guidelines", "core", "collect", "annotate", "corpus", "train", "workflow"),
+    *("dashboard", "cli"),
+]
 TREES = {
     path.relative_to(ROOT): ast.parse(path.read_text(encoding="utf-8"))
     for folder in LOWEST_FIRST

@@ -1,11 +1,12 @@
 """What spans the stages: the next step, searching, the demo, backups, prevalence and erasure."""
 
 from .backups import BackedUp, backup, restore
-from .browsing import Hit, Hits, find_posts
+from .browsing import Hit, Hits, filter_values, find_posts, show_post
 from .demo import Demo, add_web_round, demo
 from .erasure.forget import Erasure, Forgotten, forget, plan_forgetting
 from .prevalence.estimation import Prevalence, Shares, estimate_shares
 from .status import Status, Step, status
+from .survey import report_project, survey
 from .vocabulary import WordCount, WordCounts, count_words
 
 __all__ = [
@@ -26,9 +27,13 @@ __all__ = [
     "count_words",
     "demo",
     "estimate_shares",
+    "filter_values",
     "find_posts",
     "forget",
     "plan_forgetting",
+    "report_project",
     "restore",
+    "show_post",
     "status",
+    "survey",
 ]

@@ -1,15 +1,18 @@
 """Looking through posts: searching them, and filtering them by what any stage knows of them."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from sqlite3 import Row
 
-from ..collect import known_status, matching_posts
+from ..annotate import Said, history_of, label_votes
+from ..collect import funnel, known_status, matching_posts
 from ..core import InputError, Project, Tabular
 from ..core.errors import suggest
 from ..core.labels import LabelReader
 from ..core.posts.store import field_values
 from ..core.store import Database
-from ..core.text.queries import Span, phrases_of, spans_of
+from ..core.text.queries import Phrase, Span, phrases_of, spans_of
 from ..corpus import labels_by_post
 from . import store
 
@@ -19,7 +22,7 @@ class Hit:
     """A post that a search found, with the `spans` of its text that match.
 
     One that came only with a labelled corpus has no `status`. Imports that disagree leave several
-    `labels`.
+    `labels`. `votes` counts people's votes on the label, in the latest round that has some.
     """
 
     id: str
@@ -30,6 +33,7 @@ class Hit:
     platform: str | None
     created_at: str | None
     title: str | None
+    votes: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,21 @@ class Hits(Tabular):
     posts: list[Hit]
 
 
+@dataclass(frozen=True)
+class PostRecord:
+    """All that the project knows of a post. It came from `source`, `at` that time."""
+
+    post: Hit
+    source: str
+    at: str
+    author: str | None
+    url: str | None
+    metadata: dict[str, str]
+    restored: bool
+    repeat_of: str | None
+    history: list[Said]
+
+
 def find_posts(
     project: Project,
     words: str | Sequence[str] = (),
@@ -49,6 +68,7 @@ def find_posts(
     status: str | None = None,
     label: str | None = None,
     where: Mapping[str, str] | None = None,
+    disputed: bool = False,
     limit: int = 20,
     offset: int = 0,
 ) -> Hits:
@@ -56,21 +76,64 @@ def find_posts(
 
     One with spaces is a phrase, and one that ends in * is the start of a word. `where` asks for a
     value of a detail or of metadata, as in {"platform": "youtube", "month": "2025-03"}.
+    `disputed` posts are those whose `votes` differ.
     """
     phrases = phrases_of([words] if isinstance(words, str) else words)
     status, label = status and known_status(status), label and known_label(project, label)
     matching = matching_posts(project, phrases) if phrases else None
     with project.read() as db:
-        labels = labels_by_post(project, db)
-        posts = _having(db, store.post_ids(db, matching, status), where or {})
+        search, metadata = store.Search(db), {}
+        if matching is not None:
+            search.among("seq", matching)
+        if status:
+            search.having("status", status)
+        for name, wanted in (where or {}).items():
+            if name.lower() in store.DETAILS:
+                search.having(name.lower(), _plain(wanted))
+            else:
+                metadata[name] = wanted
+        if metadata:
+            search.among("id", _having(db, search.ids(), metadata))
         if label:
-            posts = [post for post in posts if label in labels.get(post, ())]
-        page = store.posts_to_show(db, posts[offset : offset + limit])
-    hits = [
-        Hit(**row, spans=spans_of(phrases, row["text"]), labels=labels.get(row["id"], []))
+            labels = labels_by_post(project, db)
+            search.among("id", (post for post in labels if label in labels[post]))
+        if disputed:
+            votes = label_votes(project, db)
+            search.among("id", (post for post in votes if len(votes[post]) > 1))
+        total = search.count()
+        return Hits(total, _hits(project, db, search.page(limit, min(offset, total)), phrases))
+
+
+def show_post(project: Project, post: str) -> PostRecord:
+    with project.read() as db:
+        if not (details := store.details_of(db, post)):
+            raise InputError(f"No post has the id {post}: it may have been erased.")
+        (search := store.Search(db)).among("id", [post])
+        (hit,) = _hits(project, db, search.page(1, 0), [])
+        fields = dict(details, metadata=json.loads(details["metadata"] or "{}"))
+        return PostRecord(hit, **fields, history=history_of(project, db, post))
+
+
+def filter_values(project: Project) -> dict[str, list[str]]:
+    """What posts can be filtered by, each with the values that there are."""
+    statuses, labels = ["kept", "new", *funnel(project).dropped], [*project.settings.labels]
+    with project.read() as db:
+        details = {name: store.values_of(db, name) for name in store.DETAILS}
+    return {"status": statuses, "label": labels, **details}
+
+
+def _hits(project: Project, db: Database, page: list[Row], phrases: list[Phrase]) -> list[Hit]:
+    ids = {row["id"] for row in page}
+    labels, votes = labels_by_post(project, db, ids), label_votes(project, db, ids)
+    return [
+        Hit(
+            **row,
+            spans=spans_of(phrases, row["text"]),
+            labels=labels.get(row["id"], []),
+            votes=dict(votes[row["id"]].most_common()) if row["id"] in votes else {},
+        )
         for row in map(dict, page)
     ]
-    return Hits(len(posts), hits)
 
 
 def known_label(project: Project, typed: str) -> str:

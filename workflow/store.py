@@ -3,8 +3,9 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal
 
-from ..core.store import Database, now
+from ..core.store import Database, now, remembered
 
 _MARKED = "IN (SELECT id FROM erased)"
 _STATUS = "(SELECT status FROM statuses WHERE statuses.seq = posts.seq)"
@@ -29,23 +30,61 @@ Places = dict[str, list[str]]
 # Looking through posts. One that came only with a labelled corpus has no status.
 
 
-def post_ids(db: Database, seqs: Sequence[int] | None, status: str | None) -> list[str]:
-    """The posts with these seqs, or all, that have `status`, if one is given."""
-    among = "1" if seqs is None else "seq IN (SELECT value FROM json_each(:seqs))"
-    rows = db.execute(
-        f"SELECT id FROM {'statuses' if status else 'posts'}"
-        f" WHERE {among} {'AND status = :status' if status else ''} ORDER BY seq",
-        {"seqs": json.dumps(seqs), "status": status},
-    )
-    return [post for (post,) in rows]
+DETAILS = {"platform": "lower(platform)", "month": "substr(created_at, 1, 7)"}
 
 
-def posts_to_show(db: Database, posts: Sequence[str]) -> list[sqlite3.Row]:
-    return db.execute(
-        f"SELECT id, text, {_STATUS} AS status, platform, created_at, title FROM posts"
-        " WHERE id IN (SELECT value FROM json_each(?)) ORDER BY seq",
-        (json.dumps(posts),),
-    ).fetchall()
+class Search:
+    """The posts that meet every condition so far, in order of arrival."""
+
+    def __init__(self, db: Database) -> None:
+        self._db, self._conditions, self._values = db, ["1"], list[str]()
+
+    def among(self, column: Literal["seq", "id"], values: Iterable[int | str]) -> None:
+        self._add(f"{column} IN (SELECT value FROM json_each(?))", json.dumps([*values]))
+
+    def having(self, detail: str, value: str) -> None:
+        """`detail` is the status, or one of `DETAILS`."""
+        self._add(f"{(DETAILS | {'status': _STATUS})[detail]} = ?", value)
+
+    def count(self) -> int:
+        return remembered(self._db, f"SELECT count(*) {self._chosen}", self._values)[0][0]
+
+    def ids(self) -> list[str]:
+        return [post for (post,) in self._db.execute(f"SELECT id {self._chosen}", self._values)]
+
+    def page(self, limit: int, offset: int) -> list[sqlite3.Row]:
+        query = f"SELECT seq {self._chosen} ORDER BY seq LIMIT {limit:d} OFFSET {offset:d}"
+        seqs = [seq for (seq,) in remembered(self._db, query, self._values)]
+        return self._db.execute(
+            f"SELECT id, text, {_STATUS} AS status, platform, created_at, title FROM posts"
+            " WHERE seq IN (SELECT value FROM json_each(?)) ORDER BY seq",
+            (json.dumps(seqs),),
+        ).fetchall()
+
+    @property
+    def _chosen(self) -> str:
+        return f"FROM posts WHERE {' AND '.join(self._conditions)}"
+
+    def _add(self, condition: str, value: str) -> None:
+        self._conditions.append(condition)
+        self._values.append(value)
+
+
+def values_of(db: Database, detail: str) -> list[str]:
+    query = f"SELECT DISTINCT {DETAILS[detail]} AS value FROM posts WHERE value NOT NULL ORDER BY 1"
+    return [value for (value,) in remembered(db, query)]
+
+
+def details_of(db: Database, post: str) -> sqlite3.Row | None:
+    query = """
+        SELECT source, at, author, url, metadata, restored.post NOT NULL AS restored,
+            (SELECT id FROM posts AS earlier WHERE earlier.seq = repeats) AS repeat_of
+        FROM posts JOIN (SELECT id AS import, source, at FROM imports) USING (import)
+        LEFT JOIN verdicts ON verdicts.post = seq
+        LEFT JOIN (SELECT post FROM restored) AS restored ON restored.post = seq
+        WHERE id = ?
+    """
+    return db.execute(query, (post,)).fetchone()
 
 
 def texts_to_count(db: Database, status: str | None) -> Iterable[tuple[str, str]]:

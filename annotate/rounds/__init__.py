@@ -10,13 +10,15 @@ from .draws import RoundDraw, known_labels, round_draws
 from .exchange import Pulled, pull_from_servers, pull_round, push_round
 from .export import export_model_votes, export_votes
 from .gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
+from .guideline import EXAMPLE_INDENT, add_example, read_guideline, save_guideline
+from .history import Said, history_of, label_votes, view_round, work_by_round
 from .imports import ImportedVotes, import_votes
 from .links import Links, revoke_again, round_links
 from .models import RunState, list_model_runs
 from .qualification import Candidate, choose_team, new_phase, rank_candidates
-from .relabelling import Relabelled, add_question, relabel
+from .relabelling import Relabelled, add_options, add_question, relabel
 from .report import REPORT, write_report
 from .sampling import BY_DETECTOR, SUSPECT, Scores, open_scores, scored_rows
 from .status import Overview, RoundState, overview, round_state
 from .summary import StandIn, guideline_texts, set_aside, stand_in, summary
-from .team import Excluded, Left, exclude, leave
+from .team import Excluded, Left, exclude, leave, set_team

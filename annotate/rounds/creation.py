@@ -20,7 +20,15 @@ from ..questions import kinds_of, question_named
 from ..store import IMPORTED, Assignment, Round, RoundKind
 from .assignments import enrol_team, hidden_gold, spread
 from .exchange import push_round
-from .sampling import BY_DETECTOR, Draw, check_scores, draw_posts, listed_posts, read_scores
+from .sampling import (
+    BY_DETECTOR,
+    Draw,
+    check_scores,
+    draw_posts,
+    listed_posts,
+    named_posts,
+    read_scores,
+)
 
 log = logging.getLogger("saring")
 
@@ -53,6 +61,7 @@ def new_round(
     draw: Draw = "random",
     scores: TableSource | None = None,
     posts: TableSource | None = None,
+    ids: Sequence[str] = (),
     seed: int = 0,
     questions: Sequence[str] | None = None,
     stratify: str | None = None,
@@ -61,14 +70,16 @@ def new_round(
     """Draw unlabelled posts and share them out, with hidden gold if the project has any.
 
     `scores` is a file from `train predict`, for the draws `uncertain` and `likeliest`. `posts` is
-    a file of ids to take instead of drawing; if those are labelled, the round is a review. It asks
-    every question, or only `questions`: without the label, those are asked of labelled posts.
+    a file of ids to take instead of drawing; if those are labelled, the round is a review. `ids`
+    name such posts without a file. It asks every question, or only `questions`: without the label,
+    those are asked of labelled posts.
     `stratify` names a detail or a column of the posts, whose values share the draw in proportion.
     `push` also sends the work out.
     """
     settings = project.settings.annotation
+    is_listed = posts is not None or bool(ids)
     if (draw in BY_DETECTOR) != (scores is not None) or (
-        posts is not None and (draw != "random" or stratify)
+        is_listed and (draw != "random" or stratify)
     ):
         raise InputError(
             "Give --scores together with --draw uncertain or --draw likeliest, or --posts alone."
@@ -83,8 +94,9 @@ def new_round(
         check_scores(scored or {}, kinds, first.name)
         team = _team(db, annotators or settings.annotators, settings.votes_per_post)
         gold, kind = gold_answers(db, kinds[first.name]), "main"
-        if posts is not None:
-            drawn = dict(_without_gold(gold, listed_posts(db, posts))[:size])
+        if is_listed:
+            listed = named_posts(db, ids) | ({} if posts is None else listed_posts(db, posts))
+            drawn = dict(_without_gold(gold, listed)[:size])
             kind = _kind_for([*drawn], _unasked_among(project, db, first, [*drawn]))
         else:
             pool, harmless = _pool(project, db, first), harmless_label(project.settings.labels)

@@ -49,6 +49,24 @@ def add_question(
     return question
 
 
+def add_options(
+    project: Project, options: Sequence[str], *, question: str = LABEL_QUESTION
+) -> Question:
+    """Give the label, or another question, further options."""
+    asked = question_named(project, question)
+    new = [option for option in options if option not in asked.options]
+    extended = replace(asked, options=(*asked.options, *new))
+    kind_of(extended)
+    label, *others = (project.settings.all_questions | {question: extended}).values()
+    replace(project.settings, labels=label.options, questions=(*others,))  # which checks them
+    with project.read() as db:
+        names = {option: option for option in extended.options}
+        _check_unambiguous(names, relabelled_kind(db, asked).former)
+    listed = {"questions": [kept.values() for kept in others]} if others else {}
+    project.with_settings({"labels": list(label.options), **listed})
+    return extended
+
+
 def relabel(
     project: Project, mapping: Mapping[str, str], *, question: str = LABEL_QUESTION
 ) -> Relabelled:

@@ -153,6 +153,14 @@ def check_scores(scores: Scores, kinds: Kinds, asked: str) -> None:
         )
 
 
+def named_posts(db: Database, ids: Sequence[str]) -> dict[str, str]:
+    if unknown := [post for post in ids if store.text_of(db, post) is None]:
+        raise InputError(
+            f"No post has the id {some(unknown)}: take ids from `saring collect find`."
+        )
+    return dict.fromkeys(ids, "listed")
+
+
 def listed_posts(db: Database, file: TableSource) -> dict[str, str]:
     """The posts that a file lists by id, each as 'listed' or as the audit's suspect."""
     table = read_table(file, ID)

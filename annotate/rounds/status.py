@@ -54,12 +54,13 @@ class Overview(Tabular):
 
 def overview(project: Project) -> Overview:
     with project.read() as db:
+        labelled, unlabelled = store.count_labelled(db), store.count_unlabelled(db)
         final = FinalAnswers(project, db, weigh=False)
         return Overview(
             [_state(project, db, round_, count) for round_, count in final.counts.items()],
             len(gold_answers(db, final.kinds[LABEL_QUESTION])),
-            store.count_labelled(db),
-            store.count_unlabelled(db),
+            labelled,
+            unlabelled,
             [round_.name for round_ in store.every_round(db) if round_.discarded_at],
             {
                 question.name: len(final.unasked(question.name))

@@ -39,6 +39,16 @@ class Excluded(Tabular):
     handed_on: dict[str, int]
 
 
+def set_team(project: Project, annotators: Sequence[str]) -> list[str]:
+    """Name the team in saring.toml. Work that is out stays with those who have it."""
+    if not annotators:
+        raise InputError("A team needs someone in it: name the annotators, as in ali,mei,siva.")
+    with project.write() as db:
+        team = enrol_team(db, annotators)
+    project.with_setting("annotation.annotators", team)
+    return team
+
+
 def exclude(
     project: Project, annotator: str, round_name: str | None = None, *, undo: bool = False
 ) -> Excluded:

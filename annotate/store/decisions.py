@@ -6,7 +6,7 @@ from sqlite3 import Cursor
 from typing import NamedTuple, NotRequired, TypedDict
 
 from ...core.questions import Question
-from ...core.store import Database, now
+from ...core.store import Database, now, remembered
 from .rounds import Round, all_rounds, among, items_of
 
 
@@ -91,7 +91,7 @@ def weighed_questions(db: Database, round_: Round) -> set[str]:
 
 
 def count_labelled(db: Database) -> int:
-    return db.execute("SELECT count(*) FROM labelled").fetchone()[0]
+    return remembered(db, "SELECT count(*) FROM labelled")[0][0]
 
 
 def imported_gold(db: Database, question: str) -> Cursor:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable
 
-from ...core.store import Database
+from ...core.store import Database, remembered
 from .rounds import Round, among
 
 # For a query over posts.
@@ -32,12 +32,12 @@ def unlabelled(db: Database) -> list[str]:
 
 
 def count_unlabelled(db: Database) -> int:
-    return db.execute(f"SELECT count(*) {_UNLABELLED}").fetchone()[0]
+    return remembered(db, f"SELECT count(*) {_UNLABELLED}")[0][0]
 
 
 def labelled(db: Database) -> list[str]:
     query = "SELECT id FROM posts WHERE id IN (SELECT post FROM labelled) ORDER BY seq"
-    return [post for (post,) in db.execute(query)]
+    return [post for (post,) in remembered(db, query)]
 
 
 def is_taken(db: Database, post: str) -> bool:

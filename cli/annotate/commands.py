@@ -21,7 +21,7 @@ from ..options import (
 )
 from ..output import command_group, counted, listed, report, table
 from ..stages import annotate
-from . import agreement, questions, server, training, web
+from . import agreement, guideline, questions, server, training, web
 from .models import app as model_commands
 from .shared import (
     AnnotatorColumns,
@@ -45,6 +45,7 @@ app.add_typer(agreement.app)
 app.add_typer(model_commands)
 app.add_typer(questions.app, name="question")
 app.command()(questions.relabel)
+app.add_typer(guideline.app, name="guideline")
 app.add_typer(training.gold, name="gold")
 app.add_typer(training.qualify, name="qualify")
 app.add_typer(server.app, name="server")
@@ -70,6 +71,10 @@ def new(
     ] = None,
     posts: Annotated[
         Path | None, typer.Option(help="A table of the ids to annotate, in place of sampling.")
+    ] = None,
+    ids: Annotated[
+        list[str] | None,
+        typer.Option("--id", metavar="ID", help="As --posts, for one post. Repeatable."),
     ] = None,
     seed: Seed = 0,
     asked: Annotated[
@@ -99,6 +104,7 @@ def new(
         draw=draw,
         scores=scores,
         posts=posts,
+        ids=ids or (),
         seed=seed,
         questions=names(asked),
         stratify=stratify,
@@ -297,6 +303,15 @@ def discard(name: RoundName) -> None:
     annotate.discard_round(current_project(), name)
     line = f"Round {name} no longer counts. `saring annotate export` still shows its votes."
     report({"round": name}, line, "Next: saring status")
+
+
+@app.command()
+def team(
+    annotators: Annotated[str, typer.Argument(metavar="A,B,C", help="The annotators' names.")],
+) -> None:
+    """Name the team, which gets the rounds that are made without --annotators."""
+    chosen = annotate.set_team(current_project(), names(annotators) or ())
+    report({"annotators": chosen}, f"The team is now {', '.join(chosen)}.", "Next: saring status")
 
 
 @app.command()

@@ -42,6 +42,17 @@ def add(
     )
 
 
+@app.command()
+def extend(
+    options: Annotated[str, typer.Argument(metavar="A,B", help="The options to add.")],
+    question: Annotated[str, typer.Option(metavar="Q", help="Whose options they are.")] = "label",
+) -> None:
+    """Add labels, or options to another question."""
+    done = annotate.add_options(current_project(), names(options) or (), question=question)
+    line = f"The options of {question} are now {', '.join(done.options)}."
+    report(done, line, "Explain the new ones in guideline.md.", "Next: saring status")
+
+
 @app.command("list")
 def list_() -> None:
     """Show the project's questions, the label first."""

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY
+from ...annotate import CONTEXT, ENDINGS, EXAMPLE_INDENT, KEY, TASK_KEY, read_guideline
 from ...collect import SEARCH_CACHE
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
-from ...core.files import aside, remove
+from ...core.files import aside, remove, write_text
 from ...core.posts.erased import DISTINCTIVE_LENGTH, ERASED, may_quote, quotable_forms, quoted_forms
 from ...core.posts.ids import post_of_row
 from ...core.progress import track
@@ -92,11 +92,22 @@ class Traces:
 
     def unquoted(self, writing: str) -> str:
         """A note or a guideline, without the posts that it quotes."""
-        squeezed = _squeezed(writing)
+        squeezed = _squeezed(writing := self.without_examples(writing))
         for text in self._distinctive:
             if text in squeezed and text not in self.shared:
                 writing = re.sub(r"\s+".join(map(re.escape, text.split())), ERASED, writing)
         return writing
+
+    def without_examples(self, guideline: str) -> str:
+        """A guideline without the posts, however short, that stand in it as examples."""
+        if EXAMPLE_INDENT not in guideline:
+            return guideline
+        return "\n".join(
+            EXAMPLE_INDENT + ERASED
+            if line.startswith(EXAMPLE_INDENT) and self.in_row([line])
+            else line
+            for line in guideline.split("\n")
+        )
 
     def in_file(self, path: Path) -> bool:
         """Whether a file may hold an erased post. One that cannot be searched may."""
@@ -179,8 +190,11 @@ def clear_drafts(project: Project, spared: Path | None) -> None:
 
 
 def scrub_files(project: Project, traces: Traces) -> None:
-    """Delete the cache, and take the posts out of workbooks and models' predictions."""
+    """Delete the cache, and take the posts out of examples, workbooks and models' predictions."""
     remove(*_cached(project))
+    guideline = read_guideline(project).text
+    if (kept := traces.without_examples(guideline)) != guideline:
+        write_text(project.guideline, kept)
     for path in track(workbooks_of(project), "Erasing from workbooks"):
         scrub = _scrub_workbook if path.suffix.lower() in (".xlsx", ".xlsm") else _scrub_table
         scrub(path, traces)
@@ -201,7 +215,7 @@ def workbooks_of(project: Project) -> list[Path]:
 def _cached(project: Project) -> list[Path]:
     # A link may lead to a folder that holds other things too, and a stream may hold its lock.
     if project.cache.is_symlink():
-        return [project.cache / name for name in _CACHED]
+        return [project.transfers, *(project.cache / name for name in _CACHED)]
     return [path for path in project.cache.glob("*") if path.suffix != ".lock"]
 
 

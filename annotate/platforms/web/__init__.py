@@ -7,8 +7,9 @@ from ...questions import Kinds
 from ...store import Round
 from ...votes import Task
 from ..base import Returned, Sent, Work
+from .guideline import as_html
 from .home import DEFAULT_PORT, is_served, last_url, link_key, token_of
-from .server import serve
+from .server import STATIC, figures_html, serve
 
 
 class WebPage:

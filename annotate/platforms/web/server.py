@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ....core import Project, ProjectError, SaringError, open_project
 from ....core.project import SETTINGS
 from ....core.reports import render
-from ....core.serving import LOOPBACK, serve_app
+from ....core.serving import FILE_TYPES, LOOPBACK, serve_app
 from ....core.store import Database
 from ...store import Link, Round
 from . import api
@@ -28,8 +28,7 @@ log = logging.getLogger("saring")
 MAX_BYTES = 256 * 1024
 MOST_ANSWERS = 100
 _HERE = Path(__file__).parent
-# Windows takes these from its registry, which often has scripts down as plain text.
-_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+STATIC = _HERE / "static"
 _WAIT_SECONDS = 10
 
 
@@ -47,6 +46,11 @@ def serve(
         ready(url)
 
     serve_app(create_app(project), host, port, max_bytes=MAX_BYTES, ready=opened)
+
+
+def figures_html(project: Project, round_: Round) -> str:
+    """The body of a round's progress page."""
+    return render(_HERE / "templates" / "figures.html.jinja", **vars(api.monitor(project, round_)))
 
 
 class _Visits:
@@ -84,9 +88,9 @@ def create_app(project: Project) -> "Flask":
     app, visits, logged = Flask(__name__, static_folder=None), _Visits(project), set[str]()
     app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
     files = {
-        path.name: (path.read_bytes(), _TYPES[path.suffix])
-        for path in (_HERE / "static").iterdir()
-        if path.suffix in _TYPES
+        path.name: (path.read_bytes(), FILE_TYPES[path.suffix])
+        for path in STATIC.iterdir()
+        if path.suffix in FILE_TYPES
     }
     for route, name in {"": "label", "progress": "progress"}.items():
         page = render(_HERE / "templates" / f"{name}.html.jinja", longest_note=api.LONGEST_NOTE)
@@ -120,8 +124,7 @@ def create_app(project: Project) -> "Flask":
     def figures() -> dict:
         with visits.of(*caller(), lead=True) as (current, _, _, round_):
             pass
-        template = _HERE / "templates" / "figures.html.jinja"
-        return {"html": render(template, **vars(api.monitor(current, round_)))}
+        return {"html": figures_html(current, round_)}
 
     @app.errorhandler(SaringError)
     @app.errorhandler(OSError)

@@ -1,0 +1,68 @@
+"""Editing the guideline. A round keeps the version that it went out with."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...core import InputError, Project
+from ...core.errors import suggest
+from ...core.files import write_text
+from ...core.labels import LabelReader
+from ...core.tables import decode
+from ...core.text import mask
+from .. import store
+
+# It names no language, so the page shows it in both.
+_EXAMPLES = "# Contoh / Examples"
+# Markdown acts on nothing in an indented line, so a post needs no escapes, and can be found again.
+EXAMPLE_INDENT = " " * 4
+
+
+@dataclass(frozen=True)
+class Guideline:
+    """The guideline's text, and a `digest` by which to tell whether it has changed."""
+
+    text: str
+    digest: str
+
+
+def read_guideline(project: Project) -> Guideline:
+    path = project.guideline
+    text = decode(path.read_bytes(), path).replace("\r\n", "\n") if path.is_file() else ""
+    return Guideline(text, hashlib.sha256(text.encode()).hexdigest())
+
+
+def save_guideline(project: Project, text: str, *, based_on: str | None = None) -> Path:
+    """Replace the guideline, unless it has changed since it had the digest `based_on`."""
+    if not text.strip():
+        raise InputError("The guideline is empty: say what each label means.")
+    with project.alone():
+        if based_on not in (None, read_guideline(project).digest):
+            raise InputError(
+                f"{project.guideline.name} has changed since you began, so nothing was saved: "
+                "copy what you wrote, open the guideline again, and put it in there."
+            )
+        write_text(project.guideline, text.replace("\r\n", "\n").strip("\n") + "\n")
+    return project.guideline
+
+
+def add_example(project: Project, post: str, label: str, reason: str = "") -> Path:
+    """Add a post to the end of the guideline, masked, with its right label and the reason."""
+    labels = project.settings.labels
+    if not (right := LabelReader(labels, answers=True).read(label)):
+        raise InputError(f"This project has no label {label!r}: {suggest(label, labels)}")
+    with project.alone():
+        with project.read() as db:
+            text = store.text_of(db, post)
+        if text is None:
+            raise InputError(f"No post has the id {post}: take one from `saring collect find`.")
+        quoted, guideline = EXAMPLE_INDENT + _one_line(mask(text)), read_guideline(project).text
+        if quoted in guideline.splitlines():
+            raise InputError(f"That post is an example already: edit {project.guideline.name}.")
+        heading = [] if _EXAMPLES in guideline.splitlines() else [_EXAMPLES]
+        verdict = f"**{right}**. {_one_line(reason)}".strip()
+        return save_guideline(project, "\n\n".join([guideline.rstrip(), *heading, verdict, quoted]))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -1,0 +1,484 @@
+"""All that the page can do. results.html.jinja says, under the same names, what came of each."""
+
+import json
+from dataclasses import replace
+from io import BytesIO, StringIO
+from typing import Any
+from urllib.parse import urlencode
+
+from .. import annotate, collect, corpus, train, workflow
+from ..collect import youtube
+from ..core import Project
+from ..core.posts.reading import Reading
+from ..core.serving import LOOPBACK
+from ..guidelines import SCHEMES
+from .forms import ARGUMENT, NO_FLAG, PIPED, Action, Field, Typed
+from .site import Site
+
+
+def _argument(name: str, label: str, kind: Any = "text", **details: Any) -> Field:
+    return Field(name, label, kind, **{"flag": ARGUMENT, "required": True} | details)
+
+
+def _download(name: str, *files: str, flag: str = ARGUMENT) -> Field:
+    choices = {file: file for file in files}
+    return Field(
+        name, "File", "download", flag=flag, required=True, default=files[0], choices=choices
+    )
+
+
+def _to_round(result: Any) -> str:
+    return f"round?{urlencode({'name': result.round})}"
+
+
+def _versions(project: Project) -> list[str]:
+    releases = reversed(corpus.list_releases(project))
+    return [release.version for release in releases if release.state == "released"]
+
+
+def _label_sentence(project: Project, model: str, text: str) -> dict[str, Any]:
+    train.predict(project, model, BytesIO(f"{text}\n".encode()), output=(output := StringIO()))
+    return json.loads(output.getvalue())
+
+
+ROUND = _argument("name", "Round's name")
+PERSON = _argument("annotator", "Annotator")
+POSTS = _argument("ids", "Posts", "each")
+VERSION = _argument("version", "Version")
+MODEL = _argument(
+    "model",
+    "Model",
+    choices=lambda project: [model.name for model in reversed(train.list_models(project))],
+)
+TEAM = Field("annotators", "Annotators", "names", hint="With commas between. Empty: the team.")
+SIZE = Field("size", "Posts", "number", hint="Empty: the protocol's number.")
+VIA = Field(
+    "via", "They work in", choices={"web": "a web page, on phones", "sheets": "Excel workbooks"}
+)
+PUSH = Field("push", "Send the work out at once", "check", default="on", rare=True)
+SEED = Field("seed", "Random seed", "number", rare=True)
+UNDO = Field("undo", "Undo", "check", rare=True)
+QUESTION = Field(
+    "question", "Question", choices=lambda project: project.settings.all_questions, rare=True
+)
+TEXT_COLUMN = Field("text_column", "Column with the text", "column", rare=True)
+
+ACTIONS = {
+    "init": Action(
+        "init",
+        Site.make_project,
+        "Make the project",
+        [
+            _argument("folder", "Folder"),
+            Field(
+                "scheme",
+                "Labels",
+                choices={
+                    name: ", ".join(scheme.names) + (", with targets" if scheme.questions else "")
+                    for name, scheme in SCHEMES.items()
+                },
+                hint="Default: non-hate, hate.",
+            ),
+            Field(
+                "labels", "Or labels of your own", "names", hint="With commas between.", rare=True
+            ),
+        ],
+        of_site=True,
+    ),
+    "report": Action(
+        "report",
+        workflow.report_project,
+        "Write the report",
+        [
+            _download("file", "report.html"),
+            Field("with_names", "With annotators' names", "check"),
+            Field("with_posts", "With posts that they disagreed on", "check"),
+        ],
+    ),
+    "backup": Action("backup", workflow.backup, "Make a backup", [_download("file", "backup.zip")]),
+    "import": Action(
+        "collect import",
+        collect.import_posts,
+        "Import",
+        [
+            _argument(
+                "files", "Files of posts", "files", hint="Excel, CSV, a scraper's JSON, or a chat."
+            ),
+            TEXT_COLUMN,
+            Field("id_column", "Column with the id", "column", rare=True),
+            Field(
+                "platform",
+                "Platform",
+                choices=lambda project: Reading.of(project.settings).platforms,
+                rare=True,
+            ),
+            Field("sheet", "Sheet", rare=True),
+            Field("encoding", "Encoding", hint="Such as cp1256.", rare=True),
+            Field("delimiter", "Delimiter", rare=True),
+            Field("day_first", "01/03/2026 is 1 March", "check", rare=True),
+        ],
+    ),
+    "youtube": Action(
+        "collect youtube",
+        youtube.collect_youtube,
+        "Fetch comments",
+        [
+            _argument(
+                "videos",
+                "Video's link",
+                "each",
+                required=False,
+                hint="Empty: all earlier videos. Needs YOUTUBE_API_KEY.",
+            ),
+        ],
+    ),
+    "fetch": Action(
+        "corpus fetch",
+        corpus.fetch_corpus,
+        "Fetch the corpus",
+        [
+            _argument("name", "Public corpus", choices=lambda _: corpus.known_corpora()),
+        ],
+    ),
+    "undo": Action(
+        "collect undo",
+        collect.undo_import,
+        "Take the import back",
+        [
+            _argument("number", "Import", "number"),
+        ],
+        dangerous=True,
+        then=lambda _: "add",
+    ),
+    "filter": Action("collect filter", collect.filter_posts, "Filter the posts"),
+    "keep": Action("collect restore", collect.restore_posts, "Keep", [POSTS, UNDO]),
+    "keywords": Action(
+        "collect keywords",
+        collect.change_keywords,
+        "Change the keywords",
+        [
+            _argument("words", "Word or phrase", "each"),
+            Field("remove", "Remove it", "check", rare=True),
+        ],
+    ),
+    "erase": Action(
+        "corpus forget",
+        Site.erase,
+        "Erase for good",
+        [POSTS],
+        always="--yes",
+        of_site=True,
+        dangerous=True,
+        then=lambda _: "posts",
+    ),
+    "guideline": Action(
+        "annotate guideline set",
+        annotate.save_guideline,
+        "Save the guideline",
+        [
+            _argument("text", "Guideline, in Markdown", "document"),
+            Field("based_on", "Based on", flag=NO_FLAG),
+        ],
+    ),
+    "example": Action(
+        "annotate guideline example",
+        annotate.add_example,
+        "Add as an example",
+        [
+            _argument("post", "Post"),
+            Field(
+                "label",
+                "Right label",
+                required=True,
+                choices=lambda project: project.settings.labels,
+            ),
+            Field("reason", "Why"),
+        ],
+    ),
+    "team": Action(
+        "annotate team",
+        annotate.set_team,
+        "Save the team",
+        [
+            _argument("annotators", "Annotators", "names", hint="With commas between."),
+        ],
+    ),
+    "relabel": Action(
+        "annotate relabel",
+        annotate.relabel,
+        "Rename",
+        [
+            _argument("mapping", "Rename", "pair", hint="A name that is in use merges the two."),
+            QUESTION,
+        ],
+    ),
+    "extend": Action(
+        "annotate question extend",
+        annotate.add_options,
+        "Add",
+        [
+            _argument("options", "New options", "names"),
+            QUESTION,
+        ],
+    ),
+    "question": Action(
+        "annotate question add",
+        annotate.add_question,
+        "Add the question",
+        [
+            _argument("name", "Name", hint="It becomes a column."),
+            Field(
+                "kind",
+                "Kind",
+                required=True,
+                choices={
+                    "choice": "one option",
+                    "multi": "any of the options",
+                    "spans": "words in the post",
+                },
+            ),
+            Field("options", "Options", "names", hint="With commas between."),
+            Field("when", "Asked only when", "condition", hint="Such as label=hate."),
+            Field("malay", "Wording in Malay"),
+            Field("english", "Wording in English"),
+            Field("ordered", "The options are a scale, lowest first", "check", rare=True),
+        ],
+    ),
+    "round": Action(
+        "annotate new",
+        annotate.new_round,
+        "Make the round",
+        [
+            ROUND,
+            TEAM,
+            SIZE,
+            VIA,
+            Field(
+                "draw", "Draw", choices={"random": "at random", "keyword": "by keyword"}, rare=True
+            ),
+            Field("stratify", "In proportion by", hint="Such as platform or month.", rare=True),
+            Field("questions", "Ask only", "names", rare=True),
+            SEED,
+            PUSH,
+        ],
+        then=_to_round,
+    ),
+    "review": Action(
+        "annotate new",
+        annotate.new_round,
+        "Send to a round",
+        [
+            ROUND,
+            replace(POSTS, flag="--id"),
+            TEAM,
+            VIA,
+            PUSH,
+        ],
+        then=_to_round,
+    ),
+    "gold": Action(
+        "annotate gold new",
+        annotate.new_gold_round,
+        "Make the gold round",
+        [
+            ROUND,
+            Field(
+                "experts",
+                "Experts",
+                "names",
+                flag="--annotators",
+                required=True,
+                hint="With commas between.",
+            ),
+            SIZE,
+            VIA,
+            SEED,
+            PUSH,
+        ],
+        then=_to_round,
+    ),
+    "phase": Action(
+        "annotate qualify new",
+        annotate.new_phase,
+        "Make the next phase",
+        [
+            replace(
+                TEAM, label="Candidates", hint="With commas between. Empty: as in the last phase."
+            ),
+            SIZE,
+            VIA,
+            SEED,
+            PUSH,
+        ],
+        then=_to_round,
+    ),
+    "choose": Action(
+        "annotate qualify choose",
+        annotate.choose_team,
+        "Choose the team",
+        [
+            Field("top", "How many", "number", hint="Empty: as many as vote on a post."),
+        ],
+    ),
+    "push": Action("annotate push", annotate.push_round, "Send the work out", [ROUND]),
+    "serve": Action(
+        "annotate serve",
+        Site.start_serving,
+        "Start the annotators' page",
+        [
+            Field(
+                "host",
+                "Who can reach it",
+                required=True,
+                choices={
+                    LOOPBACK: "this computer, or a tunnel",
+                    "0.0.0.0": "phones on the same network",
+                },
+            ),
+            Field("port", "Port", "number", hint=f"Empty: {annotate.DEFAULT_PORT}.", rare=True),
+        ],
+        of_site=True,
+    ),
+    "stop": Action("", Site.stop_serving, "Stop the annotators' page", of_site=True),
+    "links": Action(
+        "annotate links",
+        annotate.round_links,
+        "Show links and QR codes",
+        [
+            ROUND,
+            Field("base", "A tunnel's address", rare=True),
+            Field("revoke", "Revoke the link of", "each", rare=True),
+            Field("renew", "Renew the link of", "each", rare=True),
+        ],
+        then=_to_round,
+    ),
+    "pull": Action(
+        "annotate pull",
+        annotate.pull_round,
+        "Read the answers",
+        [
+            ROUND,
+            _argument("files", "Filled workbooks", "files", required=False),
+        ],
+    ),
+    "close": Action(
+        "annotate close",
+        annotate.close_round,
+        "Close the round",
+        [
+            ROUND,
+            Field(
+                "method",
+                "Decide by",
+                choices={"majority": "majority", "dawid-skene": "Dawid-Skene"},
+                rare=True,
+            ),
+        ],
+        then=_to_round,
+    ),
+    "adjudicate": Action(
+        "annotate adjudicate",
+        annotate.adjudicate,
+        "Send to the expert",
+        [
+            ROUND,
+            Field("expert", "Expert's name", hint="Empty: expert."),
+            Field("splits", "Also posts that are not unanimous", "check"),
+            Field("unfinished", "Also posts that still lack votes", "check", rare=True),
+        ],
+        then=_to_round,
+    ),
+    "reopen": Action("annotate reopen", annotate.reopen_round, "Reopen the round", [ROUND]),
+    "discard": Action(
+        "annotate discard",
+        annotate.discard_round,
+        "Discard the round",
+        [ROUND],
+        dangerous=True,
+        then=lambda _: "rounds",
+    ),
+    "exclude": Action(
+        "annotate exclude",
+        annotate.exclude,
+        "Exclude",
+        [
+            PERSON,
+            Field("round_name", "Round", flag="--round"),
+            replace(UNDO, label="Let the votes count again"),
+        ],
+    ),
+    "leave": Action(
+        "annotate leave",
+        annotate.leave,
+        "Hand their posts on",
+        [
+            PERSON,
+            Field("to", "Who takes over", "names", hint="Empty: the others."),
+        ],
+    ),
+    "release": Action(
+        "corpus release",
+        corpus.make_release,
+        "Make the release",
+        [VERSION],
+        then=lambda made: f"release?version={made.version}",
+    ),
+    "audit": Action("corpus audit", corpus.audit_release, "Audit", [VERSION]),
+    "export": Action(
+        "corpus export",
+        corpus.export_release,
+        "Export",
+        [
+            VERSION,
+            _download("out", "corpus.xlsx", "corpus.csv", "corpus.jsonl", "corpus.parquet"),
+            Field("with_text", "With text that may not be shared, such as X's", "check"),
+        ],
+    ),
+    "fit": Action(
+        "train fit",
+        train.fit,
+        "Train",
+        [
+            _argument(
+                "recipe",
+                "Recipe",
+                default="ngram",
+                choices=lambda _: [recipe.name for recipe in train.list_recipes()],
+                hint="ngram takes seconds.",
+            ),
+            Field("release", "Release", choices=_versions),
+            Field("name", "Model's name", hint="Empty: the recipe's.", rare=True),
+            QUESTION,
+            Field("replace", "Replace a model of that name", "check", rare=True),
+        ],
+        then=lambda _: "models",
+    ),
+    "predict": Action(
+        "train predict",
+        train.predict,
+        "Label the file",
+        [
+            MODEL,
+            _argument("file", "File of posts", "file"),
+            _download("output", "labelled.xlsx", "labelled.csv", flag="--output"),
+            TEXT_COLUMN,
+            Field("sort", "Likeliest harm first", "check", rare=True),
+        ],
+    ),
+    "sentence": Action(
+        "train predict",
+        _label_sentence,
+        "Try it",
+        [
+            MODEL,
+            Field("text", "Sentence", flag=PIPED, required=True),
+        ],
+        always="- --output -",
+    ),
+}
+
+
+def action_for(command: str) -> tuple[str, Typed] | None:
+    """The name and the filled form of the action that takes a step of `status`."""
+    forms = ((name, action.parse(command)) for name, action in ACTIONS.items())
+    return next(((name, typed) for name, typed in forms if typed is not None), None)

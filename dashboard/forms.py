@@ -1,0 +1,200 @@
+"""An action is declared once. Its form, its call to the library and its command follow."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from subprocess import list2cmdline
+from typing import Any, Literal
+
+from ..core import InputError, Project
+from ..core.files import WINDOWS_DEVICE
+
+Typed = dict[str, list[str]]  # by field, what a form holds
+Choices = Callable[[Project], Iterable[str]]
+ARGUMENT, NO_FLAG, PIPED = "ARGUMENT", "NO_FLAG", "PIPED"
+_EDITED = "edited.md"
+# What stands in `status`'s commands for something that only the user knows.
+_PLACEHOLDER = re.compile(r"FILE|LINK|OUT\.csv|A,B,C(,D)?|EXPERT,EXPERT")
+
+
+@dataclass(frozen=True)
+class Field:
+    """A parameter of a library function, which is also a form's field and a command's option.
+
+    `flag` is by default the name's. A field that is `rare` stands under "More options".
+
+    | kind | holds | the function gets |
+    |---|---|---|
+    | text, column, document | a line, a dropped file's column, many lines | a string |
+    | number, check | digits, a tick | an int, True |
+    | names, each | names with commas between, one value or more | a list |
+    | pair, condition | an old name and a new one, `label=hate,offensive` | a dict |
+    | file, files, download | what is dropped in, the name of what is made | paths |
+    """
+
+    name: str
+    label: str
+    kind: Literal[
+        "text", "column", "document", "number", "check", "names", "each", "pair", "condition",
+        "file", "files", "download",
+    ] = "text"  # fmt: skip
+    _: KW_ONLY
+    flag: str = ""
+    required: bool = False
+    default: str = ""
+    hint: str = ""
+    choices: Mapping[str, str] | Choices | None = None
+    rare: bool = False
+
+    @property
+    def option(self) -> str:
+        return self.flag or f"--{self.name.replace('_', '-')}"
+
+    @property
+    def is_upload(self) -> bool:
+        return self.kind in ("file", "files")
+
+    def choices_in(self, project: Project) -> Mapping[str, str]:
+        """Each value that can be chosen, with its wording."""
+        if callable(self.choices):
+            return {value: value for value in self.choices(project)}
+        return self.choices or {}
+
+    def value(self, typed: Sequence[str], folder: Path) -> Any:
+        """What the function gets. Files lie in `folder`."""
+        first = typed[0]
+        match self.kind:
+            case "number":
+                if not re.fullmatch(r"\d{1,9}", first):
+                    raise InputError(f"{self.label} must be a whole number, and not {first!r}.")
+                return int(first)
+            case "check":
+                return True
+            case "names":
+                return _names(first)
+            case "each":
+                return [*typed]
+            case "pair":
+                if len(typed) != 2:
+                    raise InputError(f"{self.label} needs both an old name and a new one.")
+                return {first: typed[1]}
+            case "condition":
+                question, _, answers = first.partition("=")
+                return {question.strip(): _names(answers)}
+            case "file" | "download":
+                return folder / file_name(first)
+            case "files":
+                return [folder / file_name(name) for name in typed]
+            case _:
+                return first
+
+    def words(self, typed: Sequence[str]) -> list[str]:
+        """What the command gets."""
+        match self.kind:
+            case "check":
+                return [self.option]
+            case "names":
+                values = [",".join(_names(typed[0]))]
+            case "pair":
+                values = ["=".join(typed)]
+            case "document":
+                values = [_EDITED]
+            case _:
+                values = [*typed]
+        if self.flag == ARGUMENT:
+            return values
+        return [word for value in values for word in (self.option, value)]
+
+
+@dataclass(frozen=True)
+class Action:
+    """A `command`, with the library's `function` that it calls, and a `button`'s wording.
+
+    The function gets the project or, if it is `of_site`, the site. `always` are words that the
+    command needs, and `then` gives the screen that follows, from the function's result.
+    """
+
+    command: str
+    function: Callable[..., Any]
+    button: str
+    fields: Sequence[Field] = ()
+    _: KW_ONLY
+    always: str = ""
+    then: Callable[[Any], str] | None = None
+    of_site: bool = False
+    dangerous: bool = False
+
+    def read(self, given: Callable[[str], Iterable[str]]) -> Typed:
+        """Each field's values that are not blank. A document keeps its spaces."""
+        typed = {
+            field.name: [
+                value if field.kind == "document" else value.strip()
+                for value in given(field.name)
+                if value.strip()
+            ]
+            for field in self.fields
+        }
+        return {name: values for name, values in typed.items() if values}
+
+    @property
+    def defaults(self) -> Typed:
+        return {field.name: [field.default] for field in self.fields if field.default}
+
+    def arguments(self, typed: Typed, folder: Path) -> dict[str, Any]:
+        if missing := [
+            field for field in self.fields if field.required and field.name not in typed
+        ]:
+            raise InputError(f"“{missing[0].label}” is empty: fill it in.")
+        given = (field for field in self.fields if field.name in typed)
+        return {field.name: field.value(typed[field.name], folder) for field in given}
+
+    def command_line(self, typed: Typed) -> str:
+        """The command that does the same. What is still to be filled in stands in capitals."""
+        join = list2cmdline if os.name == "nt" else shlex.join
+        pipe, arguments, options = "", [], []
+        for field in self.fields:
+            blank = [field.name.upper()] if field.required else []
+            if field.flag == NO_FLAG or not (values := typed.get(field.name, blank)):
+                continue
+            if field.flag == PIPED:
+                pipe = f"{join(['echo', *values])} | "
+            else:
+                (arguments if field.flag == ARGUMENT else options).extend(field.words(values))
+        always = self.always.split()
+        words = [*arguments, *always, *options]
+        if any(word.startswith("-") for word in arguments):
+            words = [*always, *options, "--", *arguments]
+        return self.command and pipe + join(["saring", *self.command.split(), *words])
+
+    def parse(self, command: str) -> Typed | None:
+        """The form that a step of `status` stands for, if it is this action's."""
+        if not self.command or not f"{command} ".startswith(f"saring {self.command} "):
+            return None
+        words, typed = iter(command.split()[1 + len(self.command.split()) :]), {}
+        arguments = (field for field in self.fields if field.flag == ARGUMENT)
+        options = {field.option: field for field in self.fields}
+        for word in words:
+            field, value = (
+                (options.get(word), next(words, ""))
+                if word[0] == "-"
+                else (next(arguments, None), word)
+            )
+            if field is None:
+                return None
+            # An empty list opens the field, even if it is a rare one.
+            typed[field.name] = [] if _PLACEHOLDER.fullmatch(value) else [value]
+        return typed
+
+
+def file_name(given: str) -> str:
+    """A name that stays in its folder on every system. It keeps its letters, and its ending."""
+    name = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", given)[-1]).strip(". ")
+    name = name.encode(errors="replace")[-200:].decode(errors="ignore")
+    return f"_{name}" if not name or WINDOWS_DEVICE.fullmatch(name) else name
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.split(",") if name.strip()]

@@ -1,0 +1,223 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from threading import Event
+
+import pytest
+import requests
+
+from saring import annotate, collect, corpus, workflow
+from saring.collect import youtube
+from saring.core import open_project
+from saring.core.progress import task
+from saring.dashboard.actions import ACTIONS, action_for
+from saring.dashboard.forms import Action
+
+
+def state_of(root):
+    project = open_project(root)
+    status = workflow.status(project)
+    with project.read() as db:
+        tasks = db.execute(
+            "SELECT round, post, annotator, role, answered FROM tasks ORDER BY 1, 2, 3"
+        )
+        links = db.execute("SELECT annotator, revoked_at NOT NULL FROM web_links")
+        record = [*map(tuple, tasks), *map(tuple, links)]
+    return {
+        **vars(status),
+        "project": None,
+        "settings": project.settings,
+        "guideline": annotate.read_guideline(project),
+        "record": record,
+        "posts": workflow.find_posts(project, limit=1000),
+        "digests": [release.digest for release in corpus.list_releases(project)],
+    }
+
+
+@pytest.mark.slow
+def test_each_shown_command_does_what_its_button_does(
+    open_tab, saring, invent, write_csv, fill, tmp_path, monkeypatch
+):
+    """One project is run from the page, and its twin by the commands that the page shows."""
+    ours, twin, done = tmp_path / "page" / "corpus", tmp_path / "corpus", set()
+    ours.parent.mkdir()
+    monkeypatch.chdir(ours.parent)
+    tab = open_tab(ours)
+
+    def both(action, /, **fields):
+        job = tab.do(action, **fields)
+        monkeypatch.chdir(tmp_path)
+        program, *words = shlex.split(job.command)
+        ran = saring(*([] if action == "init" else ["-C", twin]), *words)
+        assert (program, ran.status) == ("saring", 0), ran.err
+        assert state_of(ours) == state_of(twin), job.command
+        done.add(action)
+        return job
+
+    def answer(name, pattern="*"):
+        for root in (ours, twin):
+            for path in (root / "rounds" / name).glob(f"{pattern}.xlsx"):
+                fill(path, lambda text, path=path: "bodoh" in text or "boon" in path.name)
+
+    rows = [(f"-p{number}", text) for number, text in enumerate([*invent(70), "ok"])]
+    posts = write_csv("my posts.csv", ["no", "isi saya"], rows)
+    both("init", folder="corpus", scheme="binary")
+    both("import", files=write_csv("wrong.csv", ["text"], [["salah fail"]]))
+    both("undo", number="1")
+    both("import", files=posts, text_column="isi saya", id_column="no", platform="other")
+    both("filter")
+    both("keep", ids="-p70")
+    both("keywords", words="kaki botol")
+    (tmp_path / "edited.md").write_text("# Ours\n\nIt's short.\n", encoding="utf-8")
+    both("guideline", text="# Ours\r\n\r\nIt's short.")
+    both("example", post="-p1", label="non-hate", reason='No "group" is meant; $HOME.')
+    both("gold", name="gold", experts="aminah, boon", size="6", push="on")
+    answer("gold")
+    both("close", name="gold")
+    both("adjudicate", name="gold", expert="chong")
+    answer("gold", "*chong*")
+    both("close", name="gold")
+    both("phase", annotators="ali,mei,siva,zul", size="4")
+    both("push", name="training-1")
+    answer("training-1")
+    both("close", name="training-1")
+    both("choose", top="3")
+    both("team", annotators="ali, mei, siva")
+    both("round", name="r1", size="60", seed="3", push="on")
+    answer("r1")
+    (tmp_path / "r1-ali.xlsx").write_bytes((twin / "rounds/r1/r1-ali.xlsx").read_bytes())
+    assert both("pull", name="r1", files=ours / "rounds/r1/r1-ali.xlsx").result.added >= 60
+    both("close", name="r1")
+    both("exclude", annotator="siva", round_name="r1")
+    both("exclude", annotator="siva", round_name="r1", undo="on")
+    both("reopen", name="r1")
+    both("close", name="r1")
+    labelled = workflow.find_posts(open_project(ours), label="hate").posts
+    both("review", name="again", ids=[hit.id for hit in labelled[:4]], via="web", push="on")
+    assert both("links", name="again", renew="mei").page.count("<svg") >= 3
+    both("leave", annotator="siva", to="zul")
+    both("discard", name="again")
+    both("release", version="1.0.0")
+    both("audit", version="1.0.0")
+    both("fit", recipe="ngram", release="1.0.0")
+    for job in (
+        both("export", version="1.0.0", out="corpus.csv", with_text="on"),
+        both("predict", model="ngram", file=posts, output="labelled.csv", text_column="isi saya"),
+        both("report", file="report.html", with_names="on"),
+    ):
+        made = (tmp_path / job.downloads[0]).read_bytes()
+        assert tab.get(f"download?job={job.id}").data == made
+    both("backup", file="backup.zip")
+    for route in ("home", "rounds", "round?name=training-1", "releases", "models", "add"):
+        assert tab.text(route)
+    assert "Content warning" in tab.text("release?version=1.0.0")
+
+    tried = tab.do("sentence", model="ngram", text="kau ni bodoh, tak nak dengar")
+    echo, piped = (shlex.split(part) for part in tried.command.split(" | "))
+    command = [sys.executable, "-m", "saring.cli", "-C", twin, *piped[1:]]
+    ran = subprocess.run(command, input=echo[1], capture_output=True, encoding="utf-8", check=True)
+    assert json.loads(ran.stdout) == tried.result
+
+    both("extend", options="offensive")
+    both("relabel", mapping=["offensive", "rude"])
+    both("question", name="target", kind="multi", options="race, faith", when="label=hate,rude")
+    assert "race" in tab.text("labels")
+    assert both("erase", ids=labelled[-1].id).result.withdrawn
+    assert ACTIONS.keys() - done == {"sentence", "youtube", "fetch", "serve", "stop"}
+
+
+@pytest.mark.parametrize(
+    ("name", "package", "function", "typed"),
+    [
+        ("youtube", youtube, "collect_youtube", {"videos": ["https://youtu.be/a?b&c"]}),
+        ("fetch", corpus, "fetch_corpus", {"name": ["hatem"]}),
+        ("serve", annotate, "serve", {"host": ["0.0.0.0"], "port": ["8123"]}),
+    ],
+)
+def test_commands_that_use_the_network_get_the_forms_values(
+    project, saring, monkeypatch, name, package, function, typed
+):
+    given = []
+
+    def called(_project, *arguments, **options):
+        given.extend([*arguments, *options.values()])
+        raise SystemExit(0)
+
+    monkeypatch.setattr(package, function, called)
+    saring("-C", project.root, *shlex.split(ACTIONS[name].command_line(typed))[1:])
+    assert all(value in given for value in ACTIONS[name].arguments(typed, Path()).values())
+
+
+def test_every_field_is_an_option_of_its_command(saring):
+    for action in (action for action in ACTIONS.values() if action.command):
+        offered = saring(*action.command.split(), "--help").out.split()
+        flags = {field.option for field in action.fields if field.option.startswith("--")}
+        assert flags <= {*offered}, action.command
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("collect import FILE", ("import", {"files": []})),
+        ("annotate new r-1 --annotators A,B,C", ("round", {"name": ["r-1"], "annotators": []})),
+        ("annotate qualify new --size 9", ("phase", {"size": ["9"]})),
+        ("train fit ngram --release 1.0.0", ("fit", {"recipe": ["ngram"], "release": ["1.0.0"]})),
+        ("annotate estimate --scores OUT.csv", None),
+    ],
+)
+def test_a_step_of_status_becomes_a_filled_form(step, expected):
+    assert action_for(f"saring {step}") == expected
+
+
+def test_a_failed_form_keeps_its_file_and_offers_the_columns(tab, project, write_csv):
+    file = write_csv("posts.csv", ["no", "luahan"], [[1, "aku tak nak pergi"]])
+    failed = tab.attempt("import", files=file, platform="tiktok", _back="./add")
+    assert "has no text column" in failed.page and '<option value="luahan">' in failed.page
+    assert '<option value="tiktok" selected>' in failed.page
+    again = tab.do("import", files="posts.csv", text_column="luahan", _earlier=failed.id)
+    assert "Column for the text</dt><dd>luahan" in again.page
+    assert collect.funnel(project).collected == 1
+    assert not any(path.is_file() for path in project.transfers.rglob("*"))
+
+
+def test_long_work_runs_once_shows_progress_and_outlives_its_tab(tab, monkeypatch):
+    runs, may_end = [], Event()
+
+    def work(project):
+        runs.append(project)
+        with task("Sifting", total=10) as advance:
+            advance(4)
+            may_end.wait(60)
+        return collect.funnel(project)
+
+    monkeypatch.setitem(ACTIONS, "filter", Action("collect filter", work, "Filter"))
+    first, second = (tab.send("filter", _token="same").location for _ in range(2))
+    assert first == second and "Sifting: 4 of 10" in tab.text(first)
+    assert "still at work" in tab.text("posts")
+    may_end.set()
+    assert tab.get(first).status_code == 303
+    assert "finished, see the result" in tab.text("posts")
+    assert tab.send("filter", _token="same").location == first and len(runs) == 1
+
+
+def test_a_guideline_that_changed_meanwhile_is_not_overwritten(tab, project):
+    digest = annotate.read_guideline(project).digest
+    project.guideline.write_text("From an editor\n", encoding="utf-8")
+    failed = tab.attempt("guideline", text="From the page", based_on=digest, _back="./guideline")
+    assert "has changed since" in failed.error and "From the page</textarea>" in failed.page
+    assert project.guideline.read_text(encoding="utf-8") == "From an editor\n"
+
+
+def test_the_annotators_page_has_its_own_port_and_process(tab, project):
+    tab.site.port = 8123
+    assert "must not reach" in tab.attempt("serve", host="127.0.0.1", port="8123").error
+    url = tab.do("serve", host="127.0.0.1", port="0").result
+    assert annotate.is_served(project) and tab.site._server.pid != os.getpid()
+    assert "served already" in tab.attempt("serve", host="127.0.0.1", port="0").error
+    assert requests.get(f"{url}{tab.keys.path}/posts", timeout=30).status_code == 404
+    assert "label.js" in requests.get(url + tab.keys.link, timeout=30).text
+    tab.do("stop")
+    assert not annotate.is_served(project)
