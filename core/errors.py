@@ -50,10 +50,10 @@ class UnclearColumns(InputError):
             for before, word in zip(["", *command], command, strict=False)
             if before not in replaced and word.partition("=")[0] not in replaced
         ]
-        join, lines = list2cmdline if os.name == "nt" else shlex.join, []
+        lines = []
         for options in self.readings:
             given = [word for pair in options.items() if pair[1] for word in pair if word]
-            lines.append(f"  {join([*kept, *given])}")
+            lines.append(f"  {shell_line([*kept, *given])}")
         which = "the one of these that fits" if len(lines) > 1 else "this"
         blank = ", with a column's name for COLUMN" if "COLUMN" in "".join(lines) else ""
         return "\n".join([self.fault, f"Run {which}{blank}:", *lines])
@@ -91,6 +91,11 @@ def explained(error: Exception, command: Sequence[str] = ("...",)) -> str | None
             "check the path, and close the file if another program has it open."
         )
     return None
+
+
+def shell_line(words: Sequence[str]) -> str:
+    """A command as it is typed on this system."""
+    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def suggest(typed: str, known: Iterable[str]) -> str:

@@ -1,8 +1,11 @@
 """All that the page can do. results.html.jinja says, under the same names, what came of each."""
 
 import json
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from io import BytesIO, StringIO
+from multiprocessing import get_context
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -36,6 +39,12 @@ def _versions(project: Project) -> list[str]:
     return [release.version for release in releases if release.state == "released"]
 
 
+def _back_up(project: Project, file: Path) -> workflow.BackedUp:
+    """In a process of its own: closing the database's file would end every lock that ours holds."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(workflow.backup, project, file).result()
+
+
 def _label_sentence(project: Project, model: str, text: str) -> dict[str, Any]:
     train.predict(project, model, BytesIO(f"{text}\n".encode()), output=(output := StringIO()))
     return json.loads(output.getvalue())
@@ -51,9 +60,12 @@ MODEL = _argument(
     choices=lambda project: [model.name for model in reversed(train.list_models(project))],
 )
 TEAM = Field("annotators", "Annotators", "names", hint="With commas between. Empty: the team.")
-SIZE = Field("size", "Posts", "number", hint="Empty: the protocol's number.")
+SIZE = Field("size", "Posts", "number", hint="Empty: as in saring.toml.")
 VIA = Field(
-    "via", "They work in", choices={"web": "a web page, on phones", "sheets": "Excel workbooks"}
+    "via",
+    "They work in",
+    choices={"web": "a web page, on phones", "sheets": "Excel workbooks", "doccano": "Doccano"},
+    default=lambda project: project.settings.annotation.via,
 )
 PUSH = Field("push", "Send the work out at once", "check", default="on", rare=True)
 SEED = Field("seed", "Random seed", "number", rare=True)
@@ -95,7 +107,7 @@ ACTIONS = {
             Field("with_posts", "With posts that they disagreed on", "check"),
         ],
     ),
-    "backup": Action("backup", workflow.backup, "Make a backup", [_download("file", "backup.zip")]),
+    "backup": Action("backup", _back_up, "Make a backup", [_download("file", "backup.zip")]),
     "import": Action(
         "collect import",
         collect.import_posts,

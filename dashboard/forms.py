@@ -1,15 +1,13 @@
 """An action is declared once. Its form, its call to the library and its command follow."""
 
-import os
 import re
-import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from subprocess import list2cmdline
 from typing import Any, Literal
 
 from ..core import InputError, Project
+from ..core.errors import shell_line
 from ..core.files import WINDOWS_DEVICE
 
 Typed = dict[str, list[str]]  # by field, what a form holds
@@ -44,7 +42,7 @@ class Field:
     _: KW_ONLY
     flag: str = ""
     required: bool = False
-    default: str = ""
+    default: str | Callable[[Project], str] = ""
     hint: str = ""
     choices: Mapping[str, str] | Choices | None = None
     rare: bool = False
@@ -139,9 +137,9 @@ class Action:
         }
         return {name: values for name, values in typed.items() if values}
 
-    @property
-    def defaults(self) -> Typed:
-        return {field.name: [field.default] for field in self.fields if field.default}
+    def defaults(self, project: Project) -> Typed:
+        given = ((field.name, field.default) for field in self.fields if field.default)
+        return {name: [value(project) if callable(value) else value] for name, value in given}
 
     def arguments(self, typed: Typed, folder: Path) -> dict[str, Any]:
         if missing := [
@@ -153,21 +151,20 @@ class Action:
 
     def command_line(self, typed: Typed) -> str:
         """The command that does the same. What is still to be filled in stands in capitals."""
-        join = list2cmdline if os.name == "nt" else shlex.join
         pipe, arguments, options = "", [], []
         for field in self.fields:
             blank = [field.name.upper()] if field.required else []
-            if field.flag == NO_FLAG or not (values := typed.get(field.name, blank)):
+            if field.flag == NO_FLAG or not (values := typed.get(field.name) or blank):
                 continue
             if field.flag == PIPED:
-                pipe = f"{join(['echo', *values])} | "
+                pipe = f"{shell_line(['echo', *values])} | "
             else:
                 (arguments if field.flag == ARGUMENT else options).extend(field.words(values))
         always = self.always.split()
         words = [*arguments, *always, *options]
         if any(word.startswith("-") for word in arguments):
             words = [*always, *options, "--", *arguments]
-        return self.command and pipe + join(["saring", *self.command.split(), *words])
+        return self.command and pipe + shell_line(["saring", *self.command.split(), *words])
 
     def parse(self, command: str) -> Typed | None:
         """The form that a step of `status` stands for, if it is this action's."""
@@ -177,11 +174,10 @@ class Action:
         arguments = (field for field in self.fields if field.flag == ARGUMENT)
         options = {field.option: field for field in self.fields}
         for word in words:
-            field, value = (
-                (options.get(word), next(words, ""))
-                if word[0] == "-"
-                else (next(arguments, None), word)
-            )
+            if word.startswith("-"):
+                field, value = options.get(word), next(words, "")
+            else:
+                field, value = next(arguments, None), word
             if field is None:
                 return None
             # An empty list opens the field, even if it is a rare one.

@@ -1,12 +1,12 @@
 """The screens. Each asks the library what its template shows, and changes nothing."""
 
 import re
-import shlex
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .. import annotate, collect, corpus, train, workflow
 from ..core import InputError, Project
+from ..core.errors import shell_line
 
 if TYPE_CHECKING:
     from werkzeug.datastructures import MultiDict
@@ -23,16 +23,16 @@ def home(project: Project, _: "Query") -> Shown:
 
 def posts(project: Project, query: "Query") -> Shown:
     words = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query.get("q", ""))]
-    filters = {name: query[name] for name in ("status", "label") if query.get(name)}
+    filters: dict[str, Any] = {name: query[name] for name in ("status", "label") if query.get(name)}
     where = {name: query[name] for name in ("platform", "month") if query.get(name)}
     disputed, offset = "disputed" in query, _offset(query)
     command = [
         *("saring", "collect", "find", *words),
-        *(word for name, value in filters.items() for word in (f"--{name}", value)),
+        *_options(filters),
         *(word for name, value in where.items() for word in ("--where", f"{name}={value}")),
         *(["--disputed"] if disputed else []),
     ]
-    shown = {"filters": workflow.filter_values(project), "command": shlex.join(command)}
+    shown = {"filters": workflow.filter_values(project), "command": shell_line(command)}
     try:
         hits = workflow.find_posts(
             project, words, **filters, where=where, disputed=disputed, limit=PAGE, offset=offset
@@ -52,16 +52,20 @@ def add(project: Project, _: "Query") -> Shown:
 
 def words(project: Project, query: "Query") -> Shown:
     """Counting reads every post, so it waits to be asked for."""
-    near, label = query.get("near") or None, query.get("label") or None
-    asked = "near" in query
-    return {"counts": workflow.count_words(project, near=near, label=label) if asked else None}
+    given: dict[str, Any] = {name: query[name] for name in ("near", "label") if query.get(name)}
+    counts = workflow.count_words(project, **given) if "near" in query else None
+    return {
+        "counts": counts,
+        "command": shell_line(["saring", "collect", "words", *_options(given)]),
+    }
 
 
 def selection(project: Project, query: "Query") -> Shown:
     if not (ids := query.getlist("ids")):
         raise InputError("No post is selected: go back, and tick some.")
     plan = workflow.plan_forgetting(project, ids) if query["to"] == "erase" else None
-    return {"ids": ids, "plan": plan}
+    hits = workflow.find_posts(project, ids=plan.posts if plan else ids, limit=4 * PAGE)
+    return {"ids": ids, "plan": plan, "hits": hits}
 
 
 def guideline(project: Project, query: "Query") -> Shown:
@@ -80,9 +84,10 @@ def labels(_project: Project, _: "Query") -> Shown:
 
 
 def rounds(project: Project, _: "Query") -> Shown:
-    status = workflow.status(project)
-    in_training = any(round_.kind == "training" for round_ in status.rounds)
-    return {"status": status, "ranking": annotate.rank_candidates(project) if in_training else []}
+    work = annotate.overview(project)
+    in_training = any(round_.kind == "training" for round_ in work.rounds)
+    ranking = annotate.rank_candidates(project) if in_training else []
+    return {"work": work, "name": workflow.next_round_name(work), "ranking": ranking}
 
 
 def round_(project: Project, query: "Query") -> Shown:
@@ -101,6 +106,10 @@ def release(project: Project, query: "Query") -> Shown:
 
 def models(project: Project, _: "Query") -> Shown:
     return {"models": train.list_models(project), "releases": corpus.list_releases(project)}
+
+
+def _options(given: dict[str, str]) -> list[str]:
+    return [word for name, value in given.items() for word in (f"--{name}", value)]
 
 
 def _offset(query: "Query") -> int:

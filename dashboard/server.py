@@ -195,6 +195,8 @@ def _address(**changes: object) -> str:
 def _job_of_form(site: Site) -> Job:
     form, name = request.form, request.form["_action"]
     action = ACTIONS.get(name) or abort(404)
+    if not (site.root or action.of_site):
+        abort(404)
     typed: Typed = action.read(form.getlist)
     for field in (field for field in action.fields if field.is_upload):
         names = [
@@ -207,8 +209,7 @@ def _job_of_form(site: Site) -> Job:
     # A form that is sent twice names the same job, which runs once.
     key = hashlib.sha256(repr((form["_token"], name, typed)).encode()).hexdigest()[:20]
     back = form["_back"] if re.fullmatch(r"\./\w*(\?[\w%&=+.~-]*)?", form["_back"]) else "./"
-    folder = (site.project().transfers if site.root else site.suggested) / key
-    return Job(key, name, action, typed, form["_form"], back, folder)
+    return Job(key, name, action, typed, form["_form"], back, site.transfers / key)
 
 
 def _receive_files(site: Site, job: Job) -> None:

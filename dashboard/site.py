@@ -29,7 +29,7 @@ class Site(ExitStack):
         # A project that is made in a folder full of other things gets a folder of its own.
         here = Path.cwd()
         self.suggested = folder or (here / "my-corpus" if any(here.iterdir()) else here)
-        self.port = 0
+        self.port, self.transfers = 0, self.suggested
         self.jobs: dict[str, Job] = {}
         self._lock, self._erasures = Lock(), 0
         self._server: multiprocessing.process.BaseProcess | None = None
@@ -94,7 +94,7 @@ class Site(ExitStack):
         return project
 
     def _adopt(self, project: Project) -> None:
-        self.root = project.root
+        self.root, self.transfers = project.root, project.transfers
         self.enter_context(remembering(project.database))
         # What a killed page has left, and what this one will.
         remove(project.transfers)

@@ -93,7 +93,7 @@ def test_examples_use_commands_and_flags_that_exist():
 def test_the_readme_links_to_every_page():
     """Sphinx checks the links between the pages."""
     linked = {ROOT / target for target in re.findall(r'[("](docs/[^)#"]+)', PAGES[README])}
-    pictures = {ROOT / "docs" / name for name in ("phone.png", "report.png")}
+    pictures = {ROOT / "docs" / name for name in ("page.png", "phone.png", "report.png")}
     assert linked == {*PAGES, *pictures} - {README, ROOT / "docs" / "index.md"}
     assert all(path.exists() for path in linked)
 

@@ -5,7 +5,7 @@ from .browsing import Hit, Hits, filter_values, find_posts, show_post
 from .demo import Demo, add_web_round, demo
 from .erasure.forget import Erasure, Forgotten, forget, plan_forgetting
 from .prevalence.estimation import Prevalence, Shares, estimate_shares
-from .status import Status, Step, status
+from .status import Status, Step, next_round_name, status
 from .survey import report_project, survey
 from .vocabulary import WordCount, WordCounts, count_words
 
@@ -30,6 +30,7 @@ __all__ = [
     "filter_values",
     "find_posts",
     "forget",
+    "next_round_name",
     "plan_forgetting",
     "report_project",
     "restore",

@@ -69,6 +69,7 @@ def find_posts(
     label: str | None = None,
     where: Mapping[str, str] | None = None,
     disputed: bool = False,
+    ids: Sequence[str] | None = None,
     limit: int = 20,
     offset: int = 0,
 ) -> Hits:
@@ -76,7 +77,7 @@ def find_posts(
 
     One with spaces is a phrase, and one that ends in * is the start of a word. `where` asks for a
     value of a detail or of metadata, as in {"platform": "youtube", "month": "2025-03"}.
-    `disputed` posts are those whose `votes` differ.
+    `disputed` posts are those whose `votes` differ. With `ids`, only those are looked at.
     """
     phrases = phrases_of([words] if isinstance(words, str) else words)
     status, label = status and known_status(status), label and known_label(project, label)
@@ -85,6 +86,8 @@ def find_posts(
         search, metadata = store.Search(db), {}
         if matching is not None:
             search.among("seq", matching)
+        if ids is not None:
+            search.among("id", ids)
         if status:
             search.having("status", status)
         for name, wanted in (where or {}).items():

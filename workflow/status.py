@@ -199,8 +199,12 @@ def _team(project: Project) -> str:
     return " --annotators A,B,C" if len(settings.annotators) < settings.votes_per_post else ""
 
 
+def next_round_name(work: Overview) -> str:
+    return _free_name(work, "round-{}", sum(state.kind == "main" for state in work.rounds) + 1)
+
+
 def _next_round(project: Project, work: Overview) -> Iterator[Step]:
-    name = _free_name(work, "round-{}", sum(state.kind == "main" for state in work.rounds) + 1)
+    name = next_round_name(work)
     why = f"{work.unlabelled:,} kept posts have no label"
     yield Step(f"saring annotate new {name}{_team(project)}", why)
     if not work.rounds and not work.gold:

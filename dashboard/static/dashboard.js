@@ -54,9 +54,22 @@ for (const button of all(".copy")) {
   });
 }
 
-for (const time of all("time")) {
-  time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+function showLocalTimes() {
+  for (const time of all("time")) {
+    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  }
 }
+showLocalTimes();
+
+/** Fetches one part of this screen anew, and says whether the server still has it. */
+async function renew(selector) {
+  const response = await fetch(location.href, { redirect: "manual" }).catch(() => null);
+  const part = response?.ok && new DOMParser().parseFromString(await response.text(), "text/html").querySelector(selector);
+  if (part) one(selector).replaceWith(part);
+  showLocalTimes();
+  return Boolean(part);
+}
+if (one("#figures[data-live]")) setInterval(() => document.hidden || renew("#figures"), 15000);
 
 const hits = one(".hits");
 if (hits) {
@@ -99,15 +112,10 @@ if (editor) {
 const error = one("form .error");
 if (error) for (const message of all(".outcome.failed > p:first-child")) message.remove();
 if (error && !one(".outcome .flag")) one(".outcome")?.remove();
-(error ?? one(".outcome"))?.focus();
+(error ?? one(".outcome"))?.focus({ preventScroll: !error });
 
 // The server answers as soon as the job ends, or else after a second.
-while (one("#running")) {
-  const response = await fetch(location.href, { redirect: "manual" }).catch(() => null);
-  if (!response?.ok) {
-    location.reload();
-    break;
-  }
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  one("#running").replaceWith(page.querySelector("#running"));
+if (one("#running")) {
+  while (await renew("#running"));
+  location.reload();
 }

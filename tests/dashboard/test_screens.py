@@ -9,7 +9,7 @@ ROUTES = ["home", "posts", "add", "words", "guideline", "labels", "rounds", "rel
 
 
 def test_every_screen_of_an_empty_project_opens(tab):
-    assert "0 posts collected" in tab.text("")
+    assert "0 collected" in tab.text("")
     for route in ROUTES:
         assert "Home Posts" in tab.text(route)
     assert "There is no round" in tab.get("round?name=r").text
@@ -22,6 +22,8 @@ def test_posts_are_filtered_paged_and_shown_with_their_history(tab, project, sto
     assert "10 posts" in tab.text("posts?label=hate&q=bodoh&status=kept")
     assert "has no word" in tab.text("posts?q=%3F")
     assert "bodoh 10" in tab.text("words?near=&label=hate")
+    for to in ("keep", "review"):
+        assert "2 posts selected" in tab.text(f"selection?to={to}&ids=p1&ids=p2")
     annotate.exclude(project, "siva")
     shown = tab.text("post?id=p1")
     assert "aminah r non-hate kasar sikit" in shown and "siva r hate excluded" in shown
@@ -85,7 +87,7 @@ def test_no_screen_goes_through_every_post_again(
     few = {route: work(route) for route in routes}
     add(50, 5000)
     assert [route for route in routes if work(route) > few[route] + 10] == []
-    assert "5,009 posts collected" in tab.text("home")
+    assert "5,009 collected" in tab.text("home")
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,8 @@ def test_erasing_reaches_all_that_the_page_keeps(tab, project, stock, invent, wr
     tab.do("report", file="report.html", with_posts="on")
     failed = tab.attempt("import", files=write_csv("odd.csv", ["a", secret], [[1, secret]]))
     assert (failed.folder / "odd.csv").is_file() and "zuraidah" in tab.text("posts?q=zuraidah")
-    assert "This erases 1 post" in tab.text("selection?to=erase&ids=p0")
+    asking = tab.text("selection?to=erase&ids=p0")
+    assert "This erases 1 post" in asking and secret in asking
     assert collect.funnel(project).collected == 6
     if from_page:
         assert "Erased 1 post and 3 votes" in tab.do("erase", ids="p0").page
