@@ -109,7 +109,7 @@ from .stats import (
     measure_agreement,
     write_aggregated,
 )
-from .store import TASK_KEY, pseudonyms, rewind, shown_with_context, snapshot
+from .store import IS_LABELLED, TASK_KEY, pseudonyms, rewind, shown_with_context, snapshot
 
 __all__ = [
     "BY_DETECTOR",
@@ -117,6 +117,7 @@ __all__ = [
     "DEFAULT_PORT",
     "ENDINGS",
     "EXAMPLE_INDENT",
+    "IS_LABELLED",
     "KEY",
     "KINDS",
     "PLATFORMS",

@@ -24,6 +24,7 @@ from .statuses import (
     kept_texts,
     restore_posts,
 )
+from .statuses import all_statuses as all_statuses
 from .statuses import known_status as known_status
 
 __all__ = [

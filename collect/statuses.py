@@ -153,8 +153,12 @@ def export_posts(project: Project, out: PathLike, *, status: str | None = None) 
             return Exported(path, write_table(path, columns, track(records, "Exporting")))
 
 
+def all_statuses() -> list[str]:
+    return ["new", "kept", *FILTERS]
+
+
 def known_status(typed: str) -> str:
-    _check_status(status := typed.lower(), ["new", "kept", *FILTERS])
+    _check_status(status := typed.lower(), all_statuses())
     return status
 
 

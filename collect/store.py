@@ -164,7 +164,8 @@ def last_indexed(index: Database) -> tuple[int, str | None]:
         " USING fts5(tokens, content = '', columnsize = 0, tokenize = 'ascii')"
     )
     index.execute("CREATE TABLE IF NOT EXISTS last (seq INTEGER, arrival TEXT)")
-    return tuple(index.execute("SELECT * FROM last").fetchone() or (0, None))
+    seq, arrival = index.execute("SELECT * FROM last").fetchone() or (0, None)
+    return seq, arrival
 
 
 def empty_index(index: Database) -> None:

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..annotate import relabelled_kind
+from ..annotate import IS_LABELLED, relabelled_kind
 from ..core import Project
 from ..core.questions import LABEL_QUESTION
 from ..core.store import Database
@@ -17,15 +17,10 @@ _LISTED = "SELECT value FROM json_each(:only)"
 
 def labelled_rows(db: Database, only: Iterable[str] | None = None) -> Iterable[sqlite3.Row]:
     """The labelled posts, or `only` some, each with its `source`, in the order of arrival."""
-    # The view alone would go through every post.
-    candidates = (
-        "SELECT post FROM decisions UNION SELECT post FROM imported_gold"
-        " UNION SELECT post FROM imported_labels"
-    )
+    is_listed = f"posts.id IN ({_LISTED}) AND EXISTS (SELECT 1 FROM labelled WHERE post = posts.id)"
     return db.execute(
         "SELECT posts.*, source FROM posts JOIN imports ON imports.id = import"
-        f" WHERE posts.id IN ({candidates if only is None else _LISTED})"
-        " AND EXISTS (SELECT 1 FROM labelled WHERE post = posts.id) ORDER BY seq",
+        f" WHERE {IS_LABELLED if only is None else is_listed} ORDER BY seq",
         {"only": json.dumps([*(only or ())])},
     )
 

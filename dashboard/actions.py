@@ -16,7 +16,7 @@ from ..core.posts.reading import Reading
 from ..core.serving import LOOPBACK
 from ..guidelines import SCHEMES
 from .forms import ARGUMENT, NO_FLAG, PIPED, Action, Field, Typed
-from .site import Site
+from .site import Dashboard
 
 
 def _argument(name: str, label: str, kind: Any = "text", **details: Any) -> Field:
@@ -78,7 +78,7 @@ TEXT_COLUMN = Field("text_column", "Column with the text", "column", rare=True)
 ACTIONS = {
     "init": Action(
         "init",
-        Site.make_project,
+        Dashboard.make_project,
         "Make the project",
         [
             _argument("folder", "Folder"),
@@ -175,7 +175,7 @@ ACTIONS = {
     ),
     "erase": Action(
         "corpus forget",
-        Site.erase,
+        Dashboard.erase,
         "Erase for good",
         [POSTS],
         always="--yes",
@@ -335,7 +335,7 @@ ACTIONS = {
     "push": Action("annotate push", annotate.push_round, "Send the work out", [ROUND]),
     "serve": Action(
         "annotate serve",
-        Site.start_serving,
+        Dashboard.start_serving,
         "Start the annotators' page",
         [
             Field(
@@ -351,7 +351,7 @@ ACTIONS = {
         ],
         of_site=True,
     ),
-    "stop": Action("", Site.stop_serving, "Stop the annotators' page", of_site=True),
+    "stop": Action("", Dashboard.stop_serving, "Stop the annotators' page", of_site=True),
     "links": Action(
         "annotate links",
         annotate.round_links,

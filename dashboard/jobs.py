@@ -25,7 +25,7 @@ class Stretch:
 
 
 @dataclass
-class Job:
+class PageJob:
     """One run of the action of this `name`, from the form `form` on the screen `back`.
 
     Its files lie in `folder`. Where it fails on one, `columns` are those to choose from.

@@ -23,9 +23,9 @@ from ..core.serving import FILE_TYPES, LOOPBACK, serve_app
 from . import markup
 from .actions import ACTIONS, action_for
 from .forms import Typed, file_name
-from .jobs import Job
+from .jobs import PageJob
 from .screens import SCREENS
-from .site import Site
+from .site import Dashboard
 from .trust import HEADERS, Secrets
 
 MAX_BYTES = 500_000_000
@@ -46,7 +46,7 @@ def serve(
     Where `folder` is no project, the page offers to make one.
     """
     keys = Secrets()
-    with Site(Path(folder) if folder else None) as site:
+    with Dashboard(Path(folder) if folder else None) as site:
         last = site.root and annotate.last_url(site.project())
         if port in (annotate.DEFAULT_PORT, urlsplit(last).port if last else None):
             raise InputError(
@@ -61,7 +61,7 @@ def serve(
         serve_app(app, LOOPBACK, port, max_bytes=MAX_BYTES, ready=opened, headers=HEADERS)
 
 
-def create_app(site: Site, keys: Secrets) -> Flask:
+def create_app(site: Dashboard, keys: Secrets) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.config.update(MAX_CONTENT_LENGTH=MAX_BYTES, MAX_FORM_MEMORY_SIZE=5_000_000)
     _set_up_templates(app, site)
@@ -145,7 +145,7 @@ def create_app(site: Site, keys: Secrets) -> Flask:
     return app
 
 
-def _set_up_templates(app: Flask, site: Site) -> None:
+def _set_up_templates(app: Flask, site: Dashboard) -> None:
     app.jinja_options = {
         "loader": ChoiceLoader(
             [FileSystemLoader(_HERE / "templates"), FileSystemLoader(Path(reports.__file__).parent)]
@@ -174,7 +174,7 @@ def _set_up_templates(app: Flask, site: Site) -> None:
     )
 
 
-def _show(site: Site, screen: str, project: Project | None = None, **shown: Any) -> str:
+def _show(site: Dashboard, screen: str, project: Project | None = None, **shown: Any) -> str:
     """A screen, with the outcome of the job that led to it, and word of any other."""
     job = site.jobs.get(request.args.get("job", ""))
     if job := job if job and job.finished.is_set() else None:
@@ -192,7 +192,7 @@ def _address(**changes: object) -> str:
     return f"./{request.path[1:]}?{urlencode([*kept, *changes.items()])}".rstrip("?")
 
 
-def _job_of_form(site: Site) -> Job:
+def _job_of_form(site: Dashboard) -> PageJob:
     form, name = request.form, request.form["_action"]
     action = ACTIONS.get(name) or abort(404)
     if not (site.root or action.of_site):
@@ -209,10 +209,10 @@ def _job_of_form(site: Site) -> Job:
     # A form that is sent twice names the same job, which runs once.
     key = hashlib.sha256(repr((form["_token"], name, typed)).encode()).hexdigest()[:20]
     back = form["_back"] if re.fullmatch(r"\./\w*(\?[\w%&=+.~-]*)?", form["_back"]) else "./"
-    return Job(key, name, action, typed, form["_form"], back, site.transfers / key)
+    return PageJob(key, name, action, typed, form["_form"], back, site.transfers / key)
 
 
-def _receive_files(site: Site, job: Job) -> None:
+def _receive_files(site: Dashboard, job: PageJob) -> None:
     """Save the dropped files or, where a form is sent again, take over those of its last job."""
     earlier = site.jobs.get(request.form.get("_earlier", ""))
     for field in (field for field in job.action.fields if field.is_upload):

@@ -5,6 +5,7 @@ import os
 import signal
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
@@ -15,12 +16,12 @@ from ..core.files import remove
 from ..core.project import project_root
 from ..core.serving import LOOPBACK
 from ..core.store import erasure_count, remembering
-from .jobs import Job
+from .jobs import PageJob
 
 _JOBS_KEPT = 50
 
 
-class Site(ExitStack):
+class Dashboard(ExitStack):
     """The state of one `saring open`. Closing it stops the annotators' server."""
 
     def __init__(self, folder: Path | None) -> None:
@@ -30,9 +31,9 @@ class Site(ExitStack):
         here = Path.cwd()
         self.suggested = folder or (here / "my-corpus" if any(here.iterdir()) else here)
         self.port, self.transfers = 0, self.suggested
-        self.jobs: dict[str, Job] = {}
+        self.jobs: dict[str, PageJob] = {}
         self._lock, self._erasures = Lock(), 0
-        self._server: multiprocessing.process.BaseProcess | None = None
+        self._server: BaseProcess | None = None
         self.callback(self.stop_serving)
         if self.root:
             self._adopt(open_project(self.root))
@@ -48,11 +49,11 @@ class Site(ExitStack):
                 self.jobs = {
                     key: job
                     for key, job in self.jobs.items()
-                    if not job.finished.is_set() or (job.action.function is Site.erase)
+                    if not job.finished.is_set() or (job.action.function is Dashboard.erase)
                 }
         return project
 
-    def submit(self, job: Job, receive: Callable[[], None]) -> None:
+    def submit(self, job: PageJob, receive: Callable[[], None]) -> None:
         """`receive` the job's files and start it, unless the same form has been sent before."""
         with self._lock:
             if job.id in self.jobs:
@@ -68,7 +69,7 @@ class Site(ExitStack):
             raise
         job.start(lambda: self._work(job))
 
-    def _work(self, job: Job) -> Any:
+    def _work(self, job: PageJob) -> Any:
         action = job.action
         arguments = action.arguments(job.typed, job.folder)
         if action.of_site:
@@ -120,12 +121,12 @@ class Site(ExitStack):
             )
         context = multiprocessing.get_context("spawn")
         answers, child = context.Pipe(duplex=False)
-        self._server = context.Process(
+        self._server = server = context.Process(
             target=_serve, args=(project.root, host, port, child), daemon=True
         )
         with answers:
             with child:
-                self._server.start()
+                server.start()
             try:
                 answer = answers.recv()
             except EOFError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlite3 import Row
 
 from ..annotate import Said, history_of, label_votes
-from ..collect import funnel, known_status, matching_posts
+from ..collect import all_statuses, known_status, matching_posts
 from ..core import InputError, Project, Tabular
 from ..core.errors import suggest
 from ..core.labels import LabelReader
@@ -119,10 +119,9 @@ def show_post(project: Project, post: str) -> PostRecord:
 
 def filter_values(project: Project) -> dict[str, list[str]]:
     """What posts can be filtered by, each with the values that there are."""
-    statuses, labels = ["kept", "new", *funnel(project).dropped], [*project.settings.labels]
     with project.read() as db:
         details = {name: store.values_of(db, name) for name in store.DETAILS}
-    return {"status": statuses, "label": labels, **details}
+    return {"status": all_statuses(), "label": [*project.settings.labels], **details}
 
 
 def _hits(project: Project, db: Database, page: list[Row], phrases: list[Phrase]) -> list[Hit]:

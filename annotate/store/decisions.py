@@ -6,7 +6,7 @@ from sqlite3 import Cursor
 from typing import NamedTuple, NotRequired, TypedDict
 
 from ...core.questions import Question
-from ...core.store import Database, now, remembered
+from ...core.store import Database, now
 from .rounds import Round, all_rounds, among, items_of
 
 
@@ -88,10 +88,6 @@ def posts_in_doubt(db: Database, round_: Round) -> list[str] | None:
 def weighed_questions(db: Database, round_: Round) -> set[str]:
     query = "SELECT question FROM standing_decisions WHERE round = ? AND method = 'dawid-skene'"
     return {question for (question,) in db.execute(query, (round_.number,))}
-
-
-def count_labelled(db: Database) -> int:
-    return remembered(db, "SELECT count(*) FROM labelled")[0][0]
 
 
 def imported_gold(db: Database, question: str) -> Cursor:

@@ -17,6 +17,11 @@ _TAKEN = """(
     EXISTS (SELECT 1 FROM standing_items WHERE post = posts.id)
     OR EXISTS (SELECT 1 FROM labelled WHERE post = posts.id)
 )"""
+# For a query over posts. The view `labelled` alone would go through every one.
+IS_LABELLED = """posts.id IN (
+    SELECT post FROM decisions UNION SELECT post FROM imported_gold
+    UNION SELECT post FROM imported_labels
+) AND EXISTS (SELECT 1 FROM labelled WHERE post = posts.id)"""
 _UNLABELLED = f"FROM posts JOIN statuses USING (seq) WHERE status = 'kept' AND NOT {_TAKEN}"
 
 
@@ -32,12 +37,22 @@ def unlabelled(db: Database) -> list[str]:
 
 
 def count_unlabelled(db: Database) -> int:
-    return remembered(db, f"SELECT count(*) {_UNLABELLED}")[0][0]
+    """All kept posts less the taken ones, which is quicker than asking about each."""
+    query = f"""
+        SELECT (SELECT count(*) FROM statuses WHERE status = 'kept') - count(*) FROM (
+            SELECT post FROM standing_items UNION SELECT id FROM posts WHERE {IS_LABELLED}
+        ) WHERE (SELECT status FROM statuses WHERE id = post) = 'kept'
+    """
+    return remembered(db, query)[0][0]
+
+
+def count_labelled(db: Database) -> int:
+    return remembered(db, f"SELECT count(*) FROM posts WHERE {IS_LABELLED}")[0][0]
 
 
 def labelled(db: Database) -> list[str]:
-    query = "SELECT id FROM posts WHERE id IN (SELECT post FROM labelled) ORDER BY seq"
-    return [post for (post,) in remembered(db, query)]
+    query = f"SELECT id FROM posts WHERE {IS_LABELLED} ORDER BY seq"
+    return [post for (post,) in db.execute(query)]
 
 
 def is_taken(db: Database, post: str) -> bool:

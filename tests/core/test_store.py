@@ -3,7 +3,7 @@ import sqlite3
 
 import pytest
 
-from saring.core import ProjectError, open_project
+from saring.core import ProjectError, open_project, store
 from saring.core.store import MIGRATIONS, migrate
 
 
@@ -52,3 +52,24 @@ def test_an_old_sqlite_is_refused_and_leaves_no_project(saring, tmp_path, monkey
     monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
     assert "SQLite 3.35 or later" in saring("init", tmp_path / "new").error
     assert not (tmp_path / "new" / "corpus.db").exists()
+
+
+def test_a_remembered_query_is_asked_again_once_anyone_has_written(project):
+    query, add = "SELECT count(*) FROM forgotten", "INSERT INTO forgotten VALUES (?)"
+
+    def rows():
+        with project.read() as db:
+            return store.remembered(db, query)
+
+    assert rows() is not rows()
+    with store.remembering(project.database):
+        assert rows() is rows()
+        with project.write() as db:
+            db.execute(add, ["a"])
+            assert store.remembered(db, query)[0][0] == 1
+        assert rows()[0][0] == 1
+        with pytest.raises(KeyError), project.write() as db:
+            db.execute(add, ["b"])
+            store.remembered(db, query)
+            raise KeyError
+        assert rows()[0][0] == 1

@@ -10,7 +10,7 @@ import pytest
 from saring import annotate, collect
 from saring.core.serving import mounted
 from saring.dashboard.server import create_app
-from saring.dashboard.site import Site
+from saring.dashboard.site import Dashboard
 from saring.dashboard.trust import HEADERS, Secrets
 
 ORIGIN = "http://127.0.0.1:5000"
@@ -69,7 +69,7 @@ class Tab:
 @pytest.fixture
 def open_tab():
     with ExitStack() as sites:
-        yield lambda folder: Tab(sites.enter_context(Site(folder)))
+        yield lambda folder: Tab(sites.enter_context(Dashboard(folder)))
 
 
 @pytest.fixture

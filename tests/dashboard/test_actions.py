@@ -221,3 +221,22 @@ def test_the_annotators_page_has_its_own_port_and_process(tab, project):
     assert "label.js" in requests.get(url + tab.keys.link, timeout=30).text
     tab.do("stop")
     assert not annotate.is_served(project)
+
+
+@pytest.mark.parametrize(
+    ("action", "fields", "message"),
+    [
+        ("round", {"name": "r", "size": "ten"}, "whole number"),
+        ("round", {"size": "10"}, "is empty"),
+        ("review", {"name": "r", "ids": "p9", "annotators": "a,b,c"}, "No post has the id p9"),
+        ("keywords", {"words": "bodo", "remove": "on"}, "did you mean 'bodoh'"),
+        ("team", {"annotators": "ali, ALI"}, "named twice"),
+        ("extend", {"options": "Hate"}, "different ones"),
+        ("example", {"post": "p9", "label": "hat"}, "did you mean 'hate'"),
+        ("report", {"file": "saring.toml"}, "name it saring.html"),
+    ],
+)
+def test_a_mistake_is_named_and_changes_nothing(tab, project, action, fields, message):
+    before = state_of(project.root)
+    assert message in tab.attempt(action, **fields).error
+    assert state_of(project.root) == before
