@@ -109,6 +109,13 @@ class Traces:
             for line in guideline.split("\n")
         )
 
+    def outlast_examples(self, guideline: str) -> bool:
+        """Whether a guideline quotes an erased post elsewhere than in the examples, which go."""
+        kept = self.without_examples(guideline)
+        return not self.texts.isdisjoint(map(_squeezed, kept.splitlines())) or any(
+            text in _squeezed(kept) for text in self._distinctive
+        )
+
     def in_file(self, path: Path) -> bool:
         """Whether a file may hold an erased post. One that cannot be searched may."""
         if path.stat().st_size > _MOST_BYTES or self.in_document(path):

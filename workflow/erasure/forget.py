@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from ...annotate import REPORT, copies_sent, overview, write_report
+from ...annotate import REPORT, copies_sent, overview, read_guideline, write_report
 from ...core import InputError, Project, Tabular
 from ...core.denylist import denied, update_denylist
 from ...core.errors import some
@@ -246,7 +246,7 @@ def _elsewhere(
         **copies_sent(project, db, traces.ids | {post for post, _ in traces.quotations}),
         "outside_caches": loaded_by_others if releases or withdrawn else [],
         "damaged_releases": damaged,
-        "other_files": [str(path) for path in _other_files(project) if traces.in_file(path)],
+        "other_files": [*map(str, _other_files(project, traces))],
         "unfollowed_links": [*map(str, unfollowed_links(project))],
         # Withdrawing a release deletes the links in it, and not what they lead to.
         "linked_release_files": [
@@ -259,15 +259,19 @@ def _elsewhere(
     return _merged(places)
 
 
-def _other_files(project: Project) -> list[Path]:
-    """The files in the project's folder that are the user's to delete."""
-    ours = {*workbooks_of(project), *project.rounds.glob(f"*/{REPORT}")}
-    return [
+def _other_files(project: Project, traces: Traces) -> list[Path]:
+    """The files in the project's folder that may hold the posts, and are the user's to change."""
+    ours = {*workbooks_of(project), *project.rounds.glob(f"*/{REPORT}"), project.guideline}
+    files = [
         path
         for path in project_files(project)
         if path not in ours
         and not any(map(path.is_relative_to, (project.releases, project.models, project.encoders)))
+        and traces.in_file(path)
     ]
+    if traces.outlast_examples(read_guideline(project).text):
+        files.append(project.guideline)
+    return files
 
 
 def _read_takedown(

@@ -321,3 +321,15 @@ def test_a_copy_that_cannot_take_over_is_counted(project, labelled, write_csv, c
     assert amin_in(project, "1.0.1") is None and "lacks b" in caplog.text
     card = (project.releases / "1.0.1" / "README.md").read_text(encoding="utf-8")
     assert "copy of an erased post" in card and "copy of another post" not in card
+
+
+@pytest.mark.parametrize("in_prose", [False, True])
+def test_the_guideline_is_named_only_if_it_will_still_quote_the_post(project, write_csv, in_prose):
+    text = "Zulkarnain tinggal di rumah nombor tujuh belakang masjid lama itu"
+    collect.import_posts(project, write_csv("posts.csv", ["id", "text"], [("p1", text)]))
+    annotate.add_example(project, "p1", "hate", f"As in: {text}" if in_prose else "")
+    plan = workflow.plan_forgetting(project, ["p1"])
+    expected = [str(project.guideline)] if in_prose else None
+    assert plan.elsewhere.get("other_files") == expected
+    assert workflow.forget(project, plan).elsewhere.get("other_files") == expected
+    assert (text in annotate.read_guideline(project).text) == in_prose
