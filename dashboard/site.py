@@ -2,13 +2,16 @@
 
 import multiprocessing
 import os
+import secrets
 import signal
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from threading import Lock, Thread
 from typing import Any
+
+import psutil
 
 from .. import annotate, collect, workflow
 from ..core import InputError, Project, SaringError, ServerError, init_project, open_project
@@ -61,8 +64,8 @@ class Dashboard(ExitStack):
             old = [known for known in self.jobs.values() if known.seen][:-_JOBS_KEPT]
             self.jobs = {key: known for key, known in self.jobs.items() if known not in old}
             self.jobs[job.id] = job
+        _discard(*(known.folder for known in old))
         try:
-            remove(*(known.folder for known in old))
             receive()
         except BaseException:
             self.jobs = {key: known for key, known in self.jobs.items() if known is not job}
@@ -83,7 +86,7 @@ class Dashboard(ExitStack):
                 if dropped and any(field.kind == "column" for field in action.fields):
                     job.columns = collect.columns_in(project, dropped[0], arguments.get("sheet"))
                 raise
-        remove(*dropped)
+        _discard(*dropped)
         return result
 
     def make_project(
@@ -95,11 +98,15 @@ class Dashboard(ExitStack):
         return project
 
     def _adopt(self, project: Project) -> None:
-        self.root, self.transfers = project.root, project.transfers
+        self.root = project.root
         self.enter_context(remembering(project.database))
-        # What a killed page has left, and what this one will.
-        remove(project.transfers)
-        self.callback(remove, project.transfers)
+        # Each page has a folder that is named for its process, so a killed one's can be told.
+        for folder in project.transfers.glob("*"):
+            process = folder.name.partition("-")[0]
+            if not (process.isdecimal() and psutil.pid_exists(int(process))):
+                _discard(folder)
+        self.transfers = project.transfers / f"{os.getpid()}-{secrets.token_hex(4)}"
+        self.callback(_discard, self.transfers)
 
     def erase(self, ids: Sequence[str]) -> workflow.Forgotten:
         project = self.project()
@@ -140,6 +147,13 @@ class Dashboard(ExitStack):
         if server := self._server:
             server.terminate()
             server.join()
+
+
+def _discard(*paths: Path) -> None:
+    """Windows cannot delete a file that is open, as in a download. A later page then will."""
+    for path in paths:
+        with suppress(OSError):
+            remove(path)
 
 
 def _serve(root: Path, host: str, port: int, parent: Any) -> None:

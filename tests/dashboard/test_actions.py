@@ -15,6 +15,7 @@ from saring.core import open_project
 from saring.core.progress import task
 from saring.dashboard.actions import ACTIONS, action_for
 from saring.dashboard.forms import Action
+from saring.dashboard.site import Dashboard
 
 
 def state_of(root):
@@ -181,6 +182,16 @@ def test_a_failed_form_keeps_its_file_and_offers_the_columns(tab, project, write
     assert "Column for the text</dt><dd>luahan" in again.page
     assert collect.funnel(project).collected == 1
     assert not any(path.is_file() for path in project.transfers.rglob("*"))
+
+
+def test_a_second_page_clears_only_what_a_killed_one_has_left(tab, project, write_csv):
+    failed = tab.attempt("import", files=write_csv("posts.csv", ["no", "luahan"], [[1, "tak nak"]]))
+    with subprocess.Popen([sys.executable, "-Sc", ""]) as ended:
+        (left := project.transfers / f"{ended.pid}-0").mkdir()
+    with Dashboard(project.root):
+        assert not left.exists()
+    again = tab.do("import", files="posts.csv", text_column="luahan", _earlier=failed.id)
+    assert again.result.added == 1
 
 
 def test_long_work_runs_once_shows_progress_and_outlives_its_tab(tab, monkeypatch):
