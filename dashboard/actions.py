@@ -1,10 +1,8 @@
 """All that the page can do. results.html.jinja says, under the same names, what came of each."""
 
 import json
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from io import BytesIO, StringIO
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -16,6 +14,7 @@ from ..core.posts.reading import Reading
 from ..core.serving import LOOPBACK
 from ..guidelines import SCHEMES
 from .forms import ARGUMENT, NO_FLAG, PIPED, Action, Field, Typed
+from .jobs import in_own_process
 from .site import Dashboard
 
 
@@ -41,8 +40,7 @@ def _versions(project: Project) -> list[str]:
 
 def _back_up(project: Project, file: Path) -> workflow.BackedUp:
     """In a process of its own: closing the database's file would end every lock that ours holds."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(workflow.backup, project, file).result()
+    return in_own_process(workflow.backup, project, file)
 
 
 def _label_sentence(project: Project, model: str, text: str) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from ..core.files import WINDOWS_DEVICE
 Typed = dict[str, list[str]]  # by field, what a form holds
 Choices = Callable[[Project], Iterable[str]]
 ARGUMENT, NO_FLAG, PIPED = "ARGUMENT", "NO_FLAG", "PIPED"
+# A folder for downloads, which no dropped file can be named, or take the place of.
+MADE = ".made"
 _EDITED = "edited.md"
 # What stands in `status`'s commands for something that only the user knows.
 _PLACEHOLDER = re.compile(r"FILE|LINK|OUT\.csv|A,B,C(,D)?|EXPERT,EXPERT")
@@ -82,8 +84,10 @@ class Field:
             case "condition":
                 question, _, answers = first.partition("=")
                 return {question.strip(): _names(answers)}
-            case "file" | "download":
+            case "file":
                 return folder / file_name(first)
+            case "download":
+                return folder / MADE / file_name(first)
             case "files":
                 return [folder / file_name(name) for name in typed]
             case _:
@@ -148,6 +152,10 @@ class Action:
             raise InputError(f"“{missing[0].label}” is empty: fill it in.")
         given = (field for field in self.fields if field.name in typed)
         return {field.name: field.value(typed[field.name], folder) for field in given}
+
+    def downloads(self, typed: Typed) -> list[str]:
+        made = (field.name for field in self.fields if field.kind == "download")
+        return [file_name(name) for key in made for name in typed.get(key, ())]
 
     def command_line(self, typed: Typed) -> str:
         """The command that does the same. What is still to be filled in stands in capitals."""

@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Callable, Generator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from multiprocessing import get_context
 from pathlib import Path
 from threading import Event, Thread, get_ident
-from typing import Any
+from typing import Any, TypeVar
 
-from ..core import progress
+from ..core import SaringError, progress
 from ..core.errors import explained
-from .forms import Action, Typed
+from .forms import MADE, Action, Typed
 
 log = logging.getLogger("saring")
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -51,9 +55,12 @@ class PageJob:
         return self.action.command_line(self.typed)
 
     @property
-    def downloads(self) -> list[str]:
-        made = (field.name for field in self.action.fields if field.kind == "download")
-        return [] if self.error else [name for key in made for name in self.typed[key]]
+    def download(self) -> Path | None:
+        """The file that it wrote. A backup that lacks Doccano's answers fails, and yet has one."""
+        for name in self.action.downloads(self.typed):
+            if (path := self.folder / MADE / name).is_file():
+                return path
+        return None
 
     def start(self, work: Callable[[], Any]) -> None:
         # Ctrl+C need not wait for it, since every command can be killed and run again.
@@ -61,16 +68,15 @@ class PageJob:
 
     def _run(self, work: Callable[[], Any]) -> None:
         progress.display.set(self._show)
-        log.addHandler(listener := _Listening(self.warnings))
         try:
-            self.result = work()
+            with _listening(self.warnings):
+                self.result = work()
         except Exception as error:
             self.error = explained(error)
             if self.error is None:
                 self.error = "Saring has met a fault of its own. The terminal has the details."
                 logging.getLogger("saring-dashboard").exception(self.action.command)
         finally:
-            log.removeHandler(listener)
             self.finished.set()
 
     @contextmanager
@@ -85,13 +91,39 @@ class PageJob:
             self.stretches = [other for other in self.stretches if other is not stretch]
 
 
-class _Listening(logging.Handler):
-    """The handler that keeps the warnings of the thread that made it."""
+def in_own_process(function: Callable[..., T], *arguments: object) -> T:
+    """Call `function` in another process. Its warnings are given here, even if it fails."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        outcome, warnings = process.submit(_outcome_of, function, *arguments).result()
+    for warning in warnings:
+        log.warning("%s", warning)
+    if isinstance(outcome, SaringError | OSError):
+        raise outcome
+    return outcome
 
-    def __init__(self, warnings: list[str]) -> None:
-        super().__init__(logging.WARNING)
-        self._warnings, self._thread = warnings, get_ident()
 
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            self._warnings.append(record.getMessage())
+def _outcome_of(
+    function: Callable[..., T], *arguments: object
+) -> tuple[T | SaringError | OSError, list[str]]:
+    with _listening(warnings := list[str]()):
+        try:
+            return function(*arguments), warnings
+        except (SaringError, OSError) as error:
+            return error, warnings
+
+
+@contextmanager
+def _listening(warnings: list[str]) -> Generator[None]:
+    """Meanwhile, this thread's warnings are added to `warnings`."""
+    thread = get_ident()
+
+    class Listener(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if record.thread == thread:
+                warnings.append(record.getMessage())
+
+    log.addHandler(listener := Listener(logging.WARNING))
+    try:
+        yield
+    finally:
+        log.removeHandler(listener)

@@ -10,7 +10,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from flask import Flask, Response, abort, redirect, render_template, request, send_from_directory
+from flask import (
+    Flask,
+    Response,
+    abort,
+    redirect,
+    render_template,
+    request,
+    send_file,
+    send_from_directory,
+)
 from jinja2 import ChoiceLoader, FileSystemLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException
 from werkzeug.security import safe_join
@@ -124,9 +133,7 @@ def create_app(site: Dashboard, keys: Secrets) -> Flask:
     @app.get("/download")
     def download() -> Response:
         job = site.jobs.get(request.args["job"])
-        if not (job and job.downloads):
-            abort(404)
-        return send_from_directory(job.folder, file_name(job.downloads[0]), as_attachment=True)
+        return send_file((job and job.download) or abort(404), as_attachment=True)
 
     @app.errorhandler(SaringError)
     @app.errorhandler(OSError)

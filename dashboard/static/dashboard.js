@@ -111,7 +111,7 @@ if (editor) {
 // A message is shown once: in its form if that is on the screen, and else at the top.
 const error = one("form .error");
 if (error) for (const message of all(".outcome.failed > p:first-child")) message.remove();
-if (error && !one(".outcome .flag")) one(".outcome")?.remove();
+if (error && !one(".outcome .flag, .outcome .button")) one(".outcome")?.remove();
 (error ?? one(".outcome"))?.focus({ preventScroll: !error });
 
 // The server answers as soon as the job ends, or else after a second.

@@ -13,9 +13,11 @@ from saring import annotate, collect, corpus, workflow
 from saring.collect import youtube
 from saring.core import open_project
 from saring.core.progress import task
+from saring.dashboard import actions
 from saring.dashboard.actions import ACTIONS, action_for
 from saring.dashboard.forms import Action
 from saring.dashboard.site import Dashboard
+from saring.workflow import backups
 
 
 def state_of(root):
@@ -109,9 +111,18 @@ def test_each_shown_command_does_what_its_button_does(
         both("predict", model="ngram", file=posts, output="labelled.csv", text_column="isi saya"),
         both("report", file="report.html", with_names="on"),
     ):
-        made = (tmp_path / job.downloads[0]).read_bytes()
+        made = (tmp_path / job.download.name).read_bytes()
         assert tab.get(f"download?job={job.id}").data == made
-    both("backup", file="backup.zip")
+    again = tab.do(
+        "predict",
+        model="ngram",
+        file=tmp_path / "labelled.csv",
+        output="labelled.csv",
+        text_column="isi saya",
+    )
+    assert b"isi saya" in tab.get(f"download?job={again.id}").data
+    (ours / "notes").symlink_to(tmp_path / "unplugged")
+    assert "The backup lacks these links" in both("backup", file="backup.zip").page
     for route in ("home", "rounds", "round?name=training-1", "releases", "models", "add"):
         assert tab.text(route)
     assert "Content warning" in tab.text("release?version=1.0.0")
@@ -192,6 +203,14 @@ def test_a_second_page_clears_only_what_a_killed_one_has_left(tab, project, writ
         assert not left.exists()
     again = tab.do("import", files="posts.csv", text_column="luahan", _earlier=failed.id)
     assert again.result.added == 1
+
+
+def test_a_backup_that_is_written_but_incomplete_can_be_downloaded(tab, monkeypatch):
+    monkeypatch.setattr(actions, "in_own_process", lambda function, *given: function(*given))
+    monkeypatch.setattr(backups, "pull_from_servers", lambda _: {"r": "Doccano is down."})
+    failed = tab.attempt("backup", file="backup.zip")
+    assert "Doccano is down" in failed.page and "Download backup.zip" in failed.page
+    assert tab.get(f"download?job={failed.id}").data[:2] == b"PK"
 
 
 def test_long_work_runs_once_shows_progress_and_outlives_its_tab(tab, monkeypatch):

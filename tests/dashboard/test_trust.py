@@ -88,7 +88,8 @@ def test_downloads_and_uploads_have_their_limits(tab, project, stock, invent):
     assert tab.get("file?path=rounds/r/r-siva.xlsx").data[:2] == b"PK"
     for path in ("corpus.db", "rounds/../corpus.db", "rounds/r/../../corpus.db", project.database):
         assert tab.get("file", query_string={"path": str(path)}).status_code == 404
-    assert tab.do("report", file="../../../out.html").folder.joinpath("out.html").is_file()
+    report = tab.do("report", file="../../../out.html")
+    assert report.download.name == "out.html" and report.folder in report.download.resolve().parents
     assert "example" not in tab.get(tab.send("filter", _back="//a.example").location).location
     tab.app.config["MAX_CONTENT_LENGTH"] = 5000
     assert tab.send("import", files=(BytesIO(b"text\n" * 2000), "big.csv")).status_code == 413
