@@ -117,12 +117,10 @@ def import_posts(
     return result
 
 
-def columns_in(project: Project, file: TableSource, sheet: str | None = None) -> list[str]:
+def columns_in(project: Project, file: TableSource, **options: str) -> list[str]:
     """The columns to choose from where an import has stopped. A file that is no table has none."""
     try:
-        return (
-            Reading.of(project.settings).table(open_dump(file, TableOptions(sheet=sheet))).columns
-        )
+        return Reading.of(project.settings).table(open_dump(file, TableOptions(**options))).columns
     except InputError:
         return []
 

@@ -125,7 +125,13 @@ ACTIONS = {
             Field("sheet", "Sheet", rare=True),
             Field("encoding", "Encoding", hint="Such as cp1256.", rare=True),
             Field("delimiter", "Delimiter", rare=True),
-            Field("day_first", "01/03/2026 is 1 March", "check", rare=True),
+            Field(
+                "day_first",
+                "Dates like 01/03/2026",
+                "either",
+                choices={"--day-first": "Day first", "--month-first": "Month first"},
+                rare=True,
+            ),
         ],
     ),
     "youtube": Action(

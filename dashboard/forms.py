@@ -16,6 +16,7 @@ ARGUMENT, NO_FLAG, PIPED = "ARGUMENT", "NO_FLAG", "PIPED"
 # A folder for downloads, which no dropped file can be named, or take the place of.
 MADE = ".made"
 _EDITED = "edited.md"
+_COMMAND_OR_FLAG = re.compile(r"`[^`]*`|(?<!\S)--[a-z][a-z-]*")
 # What stands in `status`'s commands for something that only the user knows.
 _PLACEHOLDER = re.compile(r"FILE|LINK|OUT\.csv|A,B,C(,D)?|EXPERT,EXPERT")
 
@@ -30,6 +31,7 @@ class Field:
     |---|---|---|
     | text, column, document | a line, a dropped file's column, many lines | a string |
     | number, check | digits, a tick | an int, True |
+    | either | one of two flags, which are its `choices` | whether that is its own flag |
     | names, each | names with commas between, one value or more | a list |
     | pair, condition | an old name and a new one, `label=hate,offensive` | a dict |
     | file, files, download | what is dropped in, the name of what is made | paths |
@@ -39,7 +41,7 @@ class Field:
     label: str
     kind: Literal[
         "text", "column", "document", "number", "check", "names", "each", "pair", "condition",
-        "file", "files", "download",
+        "either", "file", "files", "download",
     ] = "text"  # fmt: skip
     _: KW_ONLY
     flag: str = ""
@@ -73,6 +75,8 @@ class Field:
                 return int(first)
             case "check":
                 return True
+            case "either":
+                return first == self.option
             case "names":
                 return _names(first)
             case "each":
@@ -98,6 +102,8 @@ class Field:
         match self.kind:
             case "check":
                 return [self.option]
+            case "either":
+                return [typed[0]]
             case "names":
                 values = [",".join(_names(typed[0]))]
             case "pair":
@@ -173,6 +179,16 @@ class Action:
         if any(word.startswith("-") for word in arguments):
             words = [*always, *options, "--", *arguments]
         return self.command and pipe + shell_line(["saring", *self.command.split(), *words])
+
+    def in_own_words(self, message: str) -> str:
+        """A message of the library's, with this form's labels for flags that are in no command."""
+        labels = {field.option: field.label for field in self.fields}
+        for field in self.fields:
+            if field.kind == "either" and isinstance(field.choices, Mapping):
+                labels |= field.choices
+        return _COMMAND_OR_FLAG.sub(
+            lambda match: f"“{labels[match[0]]}”" if match[0] in labels else match[0], message
+        )
 
     def parse(self, command: str) -> Typed | None:
         """The form that a step of `status` stands for, if it is this action's."""

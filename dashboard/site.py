@@ -22,6 +22,7 @@ from ..core.store import erasure_count, remembering
 from .jobs import PageJob
 
 _JOBS_KEPT = 50
+_TABLE_OPTIONS = {"sheet", "encoding", "delimiter"}
 
 
 class Dashboard(ExitStack):
@@ -84,7 +85,8 @@ class Dashboard(ExitStack):
             except InputError:
                 # The files stay, so that their columns can be chosen.
                 if dropped and any(field.kind == "column" for field in action.fields):
-                    job.columns = collect.columns_in(project, dropped[0], arguments.get("sheet"))
+                    options = {name: arguments[name] for name in _TABLE_OPTIONS & {*arguments}}
+                    job.columns = collect.columns_in(project, dropped[0], **options)
                 raise
         _discard(*dropped)
         return result

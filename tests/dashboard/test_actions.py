@@ -189,10 +189,34 @@ def test_a_failed_form_keeps_its_file_and_offers_the_columns(tab, project, write
     failed = tab.attempt("import", files=file, platform="tiktok", _back="./add")
     assert "has no text column" in failed.page and '<option value="luahan">' in failed.page
     assert '<option value="tiktok" selected>' in failed.page
+    assert "choose one with “Column with the text”" in failed.page
+    assert "--text-column" not in failed.page
     again = tab.do("import", files="posts.csv", text_column="luahan", _earlier=failed.id)
     assert "Column for the text</dt><dd>luahan" in again.page
     assert collect.funnel(project).collected == 1
     assert not any(path.is_file() for path in project.transfers.rglob("*"))
+
+
+def test_the_columns_are_read_in_the_chosen_encoding(tab, tmp_path):
+    (file := tmp_path / "jawi.csv").write_text("بيل,لواهن\n1,تق نق\n", encoding="cp1256")
+    failed = tab.attempt("import", files=file, encoding="cp1256", text_column="missing")
+    assert failed.columns == ["بيل", "لواهن"]
+
+
+@pytest.mark.parametrize(
+    ("order", "date"), [("--day-first", "2026-03-01"), ("--month-first", "2026-01-03")]
+)
+def test_dates_that_fit_both_orders_are_settled_in_the_form(tab, project, write_csv, order, date):
+    file = write_csv("posts.csv", ["text", "date"], [["aku tak nak pergi", "01/03/2026"]])
+    unsure = tab.do("import", files=file, _back="./add")
+    assert "Give “Day first” or “Month first”" in unsure.page and f'"{order}"' in unsure.page
+    assert tab.do("import", files=file, day_first=order).command.endswith(f"posts.csv {order}")
+    assert [post.created_at for post in workflow.find_posts(project).posts] == [date]
+
+
+def test_a_flag_inside_a_command_stays_a_flag():
+    message = "Give --sheet or --other, or run `saring collect import --sheet 2`."
+    assert ACTIONS["import"].in_own_words(message) == message.replace("--sheet", "“Sheet”", 1)
 
 
 def test_a_second_page_clears_only_what_a_killed_one_has_left(tab, project, write_csv):
