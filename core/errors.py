@@ -95,7 +95,14 @@ def explained(error: Exception, command: Sequence[str] = ("...",)) -> str | None
 
 def shell_line(words: Sequence[str]) -> str:
     """A command as it is typed on this system."""
-    return list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return " ".join(map(windows_word if os.name == "nt" else shlex.quote, words))
+
+
+def windows_word(word: str) -> str:
+    """`list2cmdline` quotes only for spaces, and a shell would run what follows a link's &."""
+    if re.search(r"[&|<>^;(){}'#@]", word) and not re.search(r"[ \t]", word):
+        return '"' + list2cmdline([f" {word}"])[2:]
+    return list2cmdline([word])
 
 
 def suggest(typed: str, known: Iterable[str]) -> str:
