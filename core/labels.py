@@ -43,6 +43,12 @@ def is_harmless(label: str) -> bool:
     return fold(label) in _HARMLESS or bool(_NEGATED.match(fold(label)))
 
 
+def known_label(typed: str, labels: Sequence[str]) -> str:
+    if not (label := LabelReader(labels, answers=True).read(typed)):
+        raise InputError(f"This project has no label {typed!r}: {suggest(typed, labels)}")
+    return label
+
+
 def warn_of_unused(mapping: Mapping[str, str] | None, typed: Iterable[str], source: str) -> None:
     """A mistyped --map would otherwise pass unseen."""
     present = {*map(fold, typed)}

@@ -8,8 +8,7 @@ from sqlite3 import Row
 from ..annotate import Said, history_of, label_votes
 from ..collect import all_statuses, known_status, matching_posts
 from ..core import InputError, Project, Tabular
-from ..core.errors import suggest
-from ..core.labels import LabelReader
+from ..core.labels import known_label
 from ..core.posts.store import field_values
 from ..core.store import Database
 from ..core.text.queries import Phrase, Span, phrases_of, spans_of
@@ -80,7 +79,8 @@ def find_posts(
     `disputed` posts are those whose `votes` differ. With `ids`, only those are looked at.
     """
     phrases = phrases_of([words] if isinstance(words, str) else words)
-    status, label = status and known_status(status), label and known_label(project, label)
+    status = status and known_status(status)
+    label = label and known_label(label, project.settings.labels)
     matching = matching_posts(project, phrases) if phrases else None
     with project.read() as db:
         search, metadata = store.Search(db), {}
@@ -136,13 +136,6 @@ def _hits(project: Project, db: Database, page: list[Row], phrases: list[Phrase]
         )
         for row in map(dict, page)
     ]
-
-
-def known_label(project: Project, typed: str) -> str:
-    labels = project.settings.labels
-    if not (label := LabelReader(labels, answers=True).read(typed)):
-        raise InputError(f"This project has no label {typed!r}: {suggest(typed, labels)}")
-    return label
 
 
 def _having(db: Database, posts: list[str], where: Mapping[str, str]) -> list[str]:

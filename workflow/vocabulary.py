@@ -9,6 +9,7 @@ from itertools import chain, compress, pairwise
 
 from ..collect import known_status
 from ..core import InputError, Project, Tabular
+from ..core.labels import known_label
 from ..core.progress import track
 from ..core.text import KeywordMatcher
 from ..core.text.cleaning import stop_words
@@ -17,7 +18,6 @@ from ..core.text.slang import expand_short_forms
 from ..corpus import labels_by_post
 from ..guidelines import GROUPS
 from . import store
-from .browsing import known_label
 
 # An association that rests on fewer posts says nothing.
 _FEWEST_POSTS = 3
@@ -73,7 +73,8 @@ def count_words(
     reads only labelled ones. Function words are left out.
     """
     phrases = phrases_of([near] if near is not None else [])
-    status, label = status and known_status(status), label and known_label(project, label)
+    status = status and known_status(status)
+    label = label and known_label(label, project.settings.labels)
     texts, labelled = _texts(project, status, label)
     # Joined, because a list for each post would take several times the memory.
     posts = [" ".join(tokens_of(text)) for text in track(texts, "Reading posts")]

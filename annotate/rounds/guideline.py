@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import InputError, Project
-from ...core.errors import suggest
 from ...core.files import write_text
-from ...core.labels import LabelReader
+from ...core.labels import known_label
 from ...core.tables import decode
 from ...core.text import mask
 from .. import store
@@ -48,9 +47,7 @@ def save_guideline(project: Project, text: str, *, based_on: str | None = None) 
 
 def add_example(project: Project, post: str, label: str, reason: str = "") -> Path:
     """Add a post to the end of the guideline, masked, with its right label and the reason."""
-    labels = project.settings.labels
-    if not (right := LabelReader(labels, answers=True).read(label)):
-        raise InputError(f"This project has no label {label!r}: {suggest(label, labels)}")
+    right = known_label(label, project.settings.labels)
     with project.alone():
         with project.read() as db:
             text = store.text_of(db, post)
