@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core import InputError, Project, Tabular, TabularList
 from ..core.copies import copying
 from ..core.errors import some, suggest
+from ..core.posts.store import status_counts
 from ..core.progress import track
 from ..core.project import PathLike
 from ..core.tables import check_format, write_table
@@ -78,7 +79,7 @@ def filter_posts(project: Project) -> Funnel:
 def funnel(project: Project) -> Funnel:
     """How many posts were collected, and what became of them."""
     with project.read() as db:
-        counts, restored = store.status_counts(db), store.restored_count(db)
+        counts, restored = status_counts(db), store.restored_count(db)
     return _funnel(counts, restored)
 
 

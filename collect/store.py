@@ -93,10 +93,6 @@ def replace_verdicts(db: Database, verdicts: Iterator[tuple[int, str, float, int
         db.execute(f"INSERT INTO verdicts VALUES {values}", list(chain.from_iterable(batch)))
 
 
-def status_counts(db: Database) -> dict[str, int]:
-    return dict(remembered(db, "SELECT status, count(*) FROM statuses GROUP BY 1"))
-
-
 def status_counts_by_platform(db: Database) -> Cursor:
     return db.execute(
         "SELECT platform, status, count(*) FROM statuses JOIN posts USING (seq) GROUP BY 1, 2"
@@ -104,7 +100,8 @@ def status_counts_by_platform(db: Database) -> Cursor:
 
 
 def restored_count(db: Database) -> int:
-    query = "SELECT count(*) FROM restored JOIN verdicts USING (post) WHERE status != 'kept'"
+    # CROSS makes SQLite start from the small table.
+    query = "SELECT count(*) FROM restored CROSS JOIN verdicts USING (post) WHERE status != 'kept'"
     return db.execute(query).fetchone()[0]
 
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
+from ..core.posts.store import status_counts
 from ..core.store import Database, now, remembered
 
 _MARKED = "IN (SELECT id FROM erased)"
@@ -30,6 +31,8 @@ Places = dict[str, list[str]]
 # Looking through posts. One that came only with a labelled corpus has no status.
 
 
+_HAS_STATUS = "status = ?"
+# Each has an index on the same expression.
 DETAILS = {"platform": "lower(platform)", "month": "substr(created_at, 1, 7)"}
 
 
@@ -37,16 +40,18 @@ class Search:
     """The posts that meet every condition so far, in order of arrival."""
 
     def __init__(self, db: Database) -> None:
-        self._db, self._conditions, self._values = db, ["1"], list[str]()
+        self._db, self._conditions, self._values = db, list[str](), list[str]()
 
     def among(self, column: Literal["seq", "id"], values: Iterable[int | str]) -> None:
         self._add(f"{column} IN (SELECT value FROM json_each(?))", json.dumps([*values]))
 
     def having(self, detail: str, value: str) -> None:
         """`detail` is the status, or one of `DETAILS`."""
-        self._add(f"{(DETAILS | {'status': _STATUS})[detail]} = ?", value)
+        self._add(_HAS_STATUS if detail == "status" else f"{DETAILS[detail]} = ?", value)
 
     def count(self) -> int:
+        if self._conditions == [_HAS_STATUS]:
+            return status_counts(self._db).get(self._values[0], 0)
         return remembered(self._db, f"SELECT count(*) {self._chosen}", self._values)[0][0]
 
     def ids(self) -> list[str]:
@@ -63,7 +68,11 @@ class Search:
 
     @property
     def _chosen(self) -> str:
-        return f"FROM posts WHERE {' AND '.join(self._conditions)}"
+        tables = (
+            "posts JOIN statuses USING (seq, id)" if _HAS_STATUS in self._conditions else "posts"
+        )
+        where = f" WHERE {' AND '.join(self._conditions)}" if self._conditions else ""
+        return f"FROM {tables}{where}"
 
     def _add(self, condition: str, value: str) -> None:
         self._conditions.append(condition)
@@ -71,7 +80,15 @@ class Search:
 
 
 def values_of(db: Database, detail: str) -> list[str]:
-    query = f"SELECT DISTINCT {DETAILS[detail]} AS value FROM posts WHERE value NOT NULL ORDER BY 1"
+    """It steps from each value to the next in the index, where DISTINCT would read it all."""
+    query = f"""
+        WITH RECURSIVE steps (value) AS (
+            VALUES ('') UNION ALL
+            SELECT (SELECT {DETAILS[detail]} FROM posts WHERE {DETAILS[detail]} > value ORDER BY 1)
+            FROM steps WHERE value NOT NULL
+        )
+        SELECT value FROM steps WHERE value > ''
+    """
     return [value for (value,) in remembered(db, query)]
 
 

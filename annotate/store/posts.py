@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Collection, Iterable
 
+from ...core.posts.store import status_counts
 from ...core.store import Database, remembered
 from .rounds import Round, among
 
@@ -39,11 +40,11 @@ def unlabelled(db: Database) -> list[str]:
 def count_unlabelled(db: Database) -> int:
     """All kept posts less the taken ones, which is quicker than asking about each."""
     query = f"""
-        SELECT (SELECT count(*) FROM statuses WHERE status = 'kept') - count(*) FROM (
+        SELECT count(*) FROM (
             SELECT post FROM standing_items UNION SELECT id FROM posts WHERE {IS_LABELLED}
         ) WHERE (SELECT status FROM statuses WHERE id = post) = 'kept'
     """
-    return remembered(db, query)[0][0]
+    return status_counts(db).get("kept", 0) - remembered(db, query)[0][0]
 
 
 def count_labelled(db: Database) -> int:

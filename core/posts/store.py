@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from rapidfuzz import fuzz
 
 from ..errors import InputError, suggest
-from ..store import Database, now
+from ..store import Database, now, remembered
 from ..tables import plain
 from ..text import LINK, MENTION, KeywordMatcher, is_x_id
 from ..text.markup import RETWEET, decode_entities
@@ -187,6 +187,30 @@ def id_from_text(text: str, copy: int = 1) -> str:
 
 def is_forgotten(db: Database, post_id: str, platform: str | None) -> bool:
     return _any_buried(db, tombstones(post_id, None, platform))
+
+
+def status_counts(db: Database) -> dict[str, int]:
+    """How many posts have each status, as in the view `statuses`, without reading every post.
+
+    It counts the verdicts, and then corrects for posts that are restored or were not collected.
+    """
+    query = """
+        WITH dropped AS (
+            SELECT status, count(*) AS posts FROM verdicts WHERE status != 'kept' GROUP BY 1
+        ), exceptions AS (
+            SELECT post FROM restored UNION SELECT seq FROM posts WHERE NOT collected
+        )
+        SELECT status, sum(posts) AS total FROM (
+            SELECT * FROM dropped
+            UNION ALL SELECT 'kept', (SELECT count(*) FROM verdicts) - coalesce(sum(posts), 0)
+            FROM dropped
+            UNION ALL SELECT 'new', (SELECT count(*) FROM posts) - (SELECT count(*) FROM verdicts)
+            UNION ALL SELECT coalesce(status, 'new'), -1
+            FROM exceptions LEFT JOIN verdicts USING (post)
+            UNION ALL SELECT status, 1 FROM statuses WHERE seq IN (SELECT post FROM restored)
+        ) GROUP BY 1 HAVING total
+    """
+    return dict(remembered(db, query))
 
 
 def field_values(

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -144,3 +145,30 @@ def test_real_tweets_are_found_as_a_pattern_finds_them(project, data):
         pattern = re.compile(rf"(?<![a-z0-9@]){word}(?![a-z0-9])", re.IGNORECASE)
         expected = [post.id for post in every if pattern.search(post.text)]
         assert expected and ids(project, word, limit=5000) == expected
+
+
+def test_the_quick_counts_are_those_of_every_posts_status(project, add, write_csv, invent):
+    def check():
+        every = workflow.find_posts(project, limit=100).posts
+        expected = Counter(post.status for post in every if post.status)
+        funnel = collect.funnel(project)
+        counted = {"new": funnel.new, "kept": funnel.kept, **funnel.dropped}
+        assert Counter(counted) == expected and funnel.collected == expected.total()
+        for status in counted:
+            hits = workflow.find_posts(project, status=status, limit=100)
+            assert hits.total == len(hits.posts) == expected[status]
+        months = sorted({post.created_at[:7] for post in every if post.created_at})
+        assert workflow.filter_values(project)["month"] == months
+
+    check()
+    texts = {f"p{number}": text for number, text in enumerate([*invent(4), "ok", "ya", "tak"])}
+    add(texts)
+    labelled = [("p0", texts["p0"], "hate"), ("p4", "ok", "hate"), ("q1", "lain pula", "non-hate")]
+    corpus.import_corpus(project, write_csv("labels.csv", ["id", "text", "label"], labelled))
+    check()
+    collect.filter_posts(project)
+    add({"late": "baru sampai", "later": "lambat lagi"}, "late.csv")
+    collect.restore_posts(project, ["p1", "p4", "p5", "late"])
+    check()
+    collect.undo_import(project, 1)
+    check()
