@@ -6,6 +6,7 @@ from io import BytesIO
 
 import openpyxl
 import pytest
+from jinja2 import BytecodeCache
 
 from saring import annotate, collect
 from saring.core.serving import mounted
@@ -16,13 +17,29 @@ from saring.dashboard.trust import HEADERS, Secrets
 ORIGIN = "http://127.0.0.1:5000"
 
 
+class CompiledTemplates(BytecodeCache):
+    """Compiling the templates would take longer than most tests."""
+
+    def __init__(self):
+        self.code = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self.code.get(bucket.key)
+
+    def dump_bytecode(self, bucket):
+        self.code[bucket.key] = bucket.code
+
+
+COMPILED = CompiledTemplates()
+
+
 class Tab:
     """Makes the requests of a browser that has opened the link, with no server between."""
 
     def __init__(self, site):
         self.site, self.keys = site, Secrets()
         self.app = create_app(site, self.keys)
-        self.app.testing = True
+        self.app.testing, self.app.jinja_env.bytecode_cache = True, COMPILED
         self.app.wsgi_app = mounted(self.app.wsgi_app, HEADERS)
         self.client, self.base = self.app.test_client(), f"{ORIGIN}/{self.keys.path}/"
         self.first = self.client.get(f"{ORIGIN}/{self.keys.link}")

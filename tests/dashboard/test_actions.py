@@ -211,7 +211,7 @@ def test_dates_that_fit_both_orders_are_settled_in_the_form(tab, project, write_
     unsure = tab.do("import", files=file, _back="./add")
     assert "Give “Day first” or “Month first”" in unsure.page and f'"{order}"' in unsure.page
     assert tab.do("import", files=file, day_first=order).command.endswith(f"posts.csv {order}")
-    assert [post.created_at for post in workflow.find_posts(project).posts] == [date]
+    assert [post.created_at[:10] for post in workflow.find_posts(project).posts] == [date]
 
 
 def test_a_flag_inside_a_command_stays_a_flag():

@@ -57,11 +57,16 @@ def test_whole_words_are_found_and_marked_as_they_were_written(project, add, wor
     assert marked == expected and hits.total == len(expected)
 
 
-@given(st.text(max_size=12))
-def test_whatever_is_typed_is_searched_for_or_refused(project, add, typed):
+@pytest.fixture
+def stocked(project, add):
     add(POSTS)
+    return project
+
+
+@given(st.text(max_size=12))
+def test_whatever_is_typed_is_searched_for_or_refused(stocked, typed):
     try:
-        hits = workflow.find_posts(project, typed)
+        hits = workflow.find_posts(stocked, typed)
     except InputError as error:
         assert "has no word" in str(error)
     else:
