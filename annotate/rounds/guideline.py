@@ -7,9 +7,12 @@ from pathlib import Path
 from ...core import InputError, Project
 from ...core.files import write_text
 from ...core.labels import known_label
+from ...core.questions import LABEL_QUESTION
 from ...core.tables import decode
 from ...core.text import mask
 from .. import store
+from ..decisions import gold_answers
+from ..questions import kinds_of
 
 # It names no language, so the page shows it in both.
 _EXAMPLES = "# Contoh / Examples"
@@ -51,8 +54,14 @@ def add_example(project: Project, post: str, label: str, reason: str = "") -> Pa
     with project.alone():
         with project.read() as db:
             text = store.text_of(db, post)
+            is_gold = post in gold_answers(db, kinds_of(project, db)[LABEL_QUESTION])
         if text is None:
             raise InputError(f"No post has the id {post}: take one from `saring collect find`.")
+        if is_gold:
+            raise InputError(
+                f"{post} is gold, and as an example it would give away the answer that annotators "
+                "are scored on: choose another post."
+            )
         quoted, guideline = EXAMPLE_INDENT + _one_line(mask(text)), read_guideline(project).text
         if quoted in guideline.splitlines():
             raise InputError(f"That post is an example already: edit {project.guideline.name}.")

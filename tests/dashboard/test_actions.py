@@ -265,6 +265,13 @@ def test_a_guideline_that_changed_meanwhile_is_not_overwritten(tab, project):
     assert project.guideline.read_text(encoding="utf-8") == "From an editor\n"
 
 
+def test_gold_cannot_become_an_example(tab, project, write_csv):
+    rows = [("g1", "kau ni bodoh betul", "hate")]
+    annotate.import_gold(project, write_csv("gold.csv", ["id", "text", "label"], rows))
+    assert "give away the answer" in tab.attempt("example", post="g1", label="hate").error
+    assert "bodoh betul" not in annotate.read_guideline(project).text
+
+
 def test_the_annotators_page_has_its_own_port_and_process(tab, project):
     tab.site.port = 8123
     assert "must not reach" in tab.attempt("serve", host="127.0.0.1", port="8123").error
