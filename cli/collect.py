@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..core import open_project
-from ..core.errors import some
+from ..core.errors import counted, some
 from ..core.posts.platforms import title_of
 from ..core.tables import check_output, write_table
 from .options import (
@@ -25,7 +25,6 @@ from .options import (
 from .output import (
     columns_taken,
     command_group,
-    counted,
     details_kept,
     excerpt,
     in_context,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..core import InputError, Project, open_project
-from ..core.errors import some
+from ..core.errors import counted, some
 from ..core.posts.platforms import title_of
 from .options import (
     LabelColumn,
@@ -24,7 +24,6 @@ from .options import (
 from .output import (
     columns_taken,
     command_group,
-    counted,
     details_kept,
     excerpt,
     listed,
@@ -363,10 +362,10 @@ def _withheld(rows: dict[str, int], asked: bool) -> list[str]:
     if asked:
         return ["All go as ids and labels, without text."]
     return [
-        f"{counted(n, 'post')} from {title_of(platform)} go as ids and labels, without text: "
+        f"{counted(n, 'post')} from {title_of(platform)} will go without text, by id and label: "
         "see --with-text."
         if platform
-        else f"{counted(n, 'post')} may be from X, and go as ids and labels, without text. If "
+        else f"{counted(n, 'post')} may be from X, and will go without text, by id and label. If "
         "they are not, import their file again with --platform, and make a new release."
         for platform, n in rows.items()
     ]

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..core.errors import counted
 from .options import (
     Jobs,
     LabelColumn,
@@ -18,7 +19,7 @@ from .options import (
     project_for_model,
     with_options,
 )
-from .output import command_group, counted, excerpt, report, table
+from .output import command_group, excerpt, report, table
 from .stages import experiments
 from .train import ModelName, RecipeName, Settings, interval_cells
 

@@ -111,10 +111,6 @@ def in_context(text: str, spans: Sequence[tuple[int, int]], length: int = 100) -
     return excerpt(("…" if start else "") + text[start:], length)
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
 def listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {count:,}" for name, count in counts.items())
 

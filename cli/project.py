@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 from ..core import init_project, open_project
+from ..core.errors import counted
 from .options import current_project, named_folder, names
-from .output import command_group, counted, listed, report, table
+from .output import command_group, listed, report, table
 from .stages import annotate, dashboard, workflow
 
 app = command_group("")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ..core import InputError
+from ..core.errors import counted
 from .options import (
     LabelColumn,
     Scheduler,
@@ -21,7 +22,7 @@ from .options import (
     table_options,
     with_options,
 )
-from .output import command_group, counted, report, table, wants_json
+from .output import command_group, report, table, wants_json
 from .stages import train
 
 if TYPE_CHECKING:

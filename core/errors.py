@@ -118,3 +118,7 @@ def some(things: Iterable[object], most: int = 5) -> str:
     names = [str(thing) for thing in things]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'' if number == 1 else 's'}"

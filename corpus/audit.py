@@ -13,7 +13,7 @@ import numpy as np
 
 from ..collect import malay_scores
 from ..core import InputError, Tabular
-from ..core.errors import some, suggest
+from ..core.errors import counted, some, suggest
 from ..core.progress import track
 from ..core.project import PathLike
 from ..core.tables import write_table
@@ -186,8 +186,9 @@ def conflicting_labels(corpus: Corpus) -> Iterator[Finding]:
         yield Finding(
             "conflicting-labels",
             rows,
-            f"{len(settled):,} texts ({rows:,} posts) had more than one label, and were dealt with "
-            f"by the rule “{corpus.facts['split']['conflicts']}”. A round can settle them.",
+            f"{counted(len(settled), 'text')} ({counted(rows, 'post')}) had more than one "
+            f"label, dealt with by the rule “{corpus.facts['split']['conflicts']}”. "
+            "A round can settle them.",
             [ids[0] for ids in settled],
         )
 
@@ -227,8 +228,9 @@ def label_runs(corpus: Corpus) -> Iterator[Finding]:
         yield Finding(
             "label-run",
             rows,
-            f"{rows:,} posts stand in {len(runs):,} runs of one label too long for chance. The "
-            f"longest is {len(runs[0]):,} labelled {corpus.names[corpus.labels[runs[0][0]]]} from "
+            f"{rows:,} posts stand in {counted(len(runs), 'run')} of one label too long for "
+            f"chance. The longest is {len(runs[0]):,} labelled "
+            f"{corpus.names[corpus.labels[runs[0][0]]]} from "
             f"row {runs[0][0] + 1:,}: the file was sorted, or its parts were labelled differently.",
             corpus.ids([place for run in runs for place in run]),
         )
@@ -243,8 +245,8 @@ def language(corpus: Corpus, threshold: float) -> Iterator[Finding]:
         yield Finding(
             "language",
             len(foreign),
-            f"{len(foreign):,} posts ({len(foreign) / len(scores):.1%}) would not pass the Malay "
-            "filter, which also rejects some dialect.",
+            f"{counted(len(foreign), 'post')} ({len(foreign) / len(scores):.1%}) would not pass "
+            "the Malay filter, which also rejects some dialect.",
             corpus.ids(foreign),
         )
 
@@ -256,7 +258,7 @@ def personal_data(corpus: Corpus) -> Iterator[Finding]:
     if held:
         counts = Counter(kind for kinds in held.values() for kind in kinds)
         listed = ", ".join(f"{kind} in {count:,}" for kind, count in counts.most_common())
-        message = f"{len(held):,} posts hold unmasked personal data: {listed}."
+        message = f"There is unmasked personal data in {counted(len(held), 'post')}: {listed}."
         yield Finding("personal-data", len(held), message, corpus.ids(list(held)))
 
 
@@ -268,7 +270,7 @@ def suspect_labels(corpus: Corpus) -> Iterator[Finding]:
     # A review is of people's labels.
     ranked = [at for at in ranked if corpus.rows[at].get("decided_by") != BY_MODEL]
     message = (
-        f"Out-of-fold predictions contradict the labels of {len(ranked):,} posts "
+        f"Out-of-fold predictions contradict the labels of {counted(len(ranked), 'post')} "
         f"({len(ranked) / len(labels):.1%}). Many are only hard: a round can tell which."
     )
     if len(labels) > MOST_LEARNT:
@@ -289,8 +291,9 @@ def answers(corpus: Corpus) -> Iterator[Finding]:
             yield Finding(
                 "missing-answer",
                 len(missing),
-                f"{name} applies to {len(due):,} posts, and {len(missing):,} of them have no "
-                "answer, because it was not asked or not decided.",
+                f"{name} applies to {counted(len(due), 'post')}, and {len(missing):,} of them "
+                f"{'has' if len(missing) == 1 else 'have'} no answer, "
+                "because it was not asked or not decided.",
                 missing,
             )
         held = {(option, row["split"]) for row, options in pairs for option in options[name]}

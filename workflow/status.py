@@ -9,6 +9,7 @@ from ..annotate import Overview, RoundState, RunState, list_model_runs, overview
 from ..collect import Funnel, funnel
 from ..collect.sources.youtube.store import waiting_videos
 from ..core import Project, Tabular
+from ..core.errors import counted
 from ..corpus import (
     Listed,
     Release,
@@ -61,7 +62,7 @@ def status(project: Project) -> Status:
     latest, work = releases[-1] if releases else None, replace(work, discarded=names)
     first, *others = _steps(project, posts, work, latest, models)
     unasked = [
-        Step(run.next, f"{run.name} has {run.waiting:,} posts left")
+        Step(run.next, f"{run.name} has {counted(run.waiting, 'post')} left")
         for run in runs
         if run.next and run.votes
     ]

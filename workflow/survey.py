@@ -6,6 +6,7 @@ from pathlib import Path
 from ..annotate import Coefficients, agreement, pseudonyms, work_by_round
 from ..core import InputError, Project
 from ..core.copies import record_copy
+from ..core.errors import counted
 from ..core.files import write_text
 from ..core.project import PathLike
 from ..core.reports import render
@@ -21,10 +22,14 @@ _POSTS_SHOWN = 20
 
 @dataclass(frozen=True)
 class Survey:
-    """A project's `status`, with `agreement` in each main round that has any, oldest first."""
+    """A project's `status`, with `agreement` in each main round that has any, oldest first.
+
+    `without_kappa` has the other main rounds.
+    """
 
     status: Status
     agreement: dict[str, Coefficients]
+    without_kappa: dict[str, Coefficients]
     releases: list[Listed]
     models: list[ModelInfo]
 
@@ -33,7 +38,8 @@ def survey(project: Project) -> Survey:
     state = status(project)
     rounds = agreement(project).by_round if state.rounds else {}
     measured = {name: part for name, part in rounds.items() if part.fleiss_kappa.value is not None}
-    return Survey(state, measured, list_releases(project), list_models(project))
+    others = {name: part for name, part in rounds.items() if name not in measured}
+    return Survey(state, measured, others, list_releases(project), list_models(project))
 
 
 def report_project(
@@ -49,12 +55,13 @@ def report_project(
         page = render(
             Path(__file__).with_name("survey.html.jinja"),
             **vars(survey(project)),
-            title=project.settings.dataset.title or "A Saring project",
+            title=project.settings.dataset.title or project.root.name,
             today=now()[:10],
             work=work,
             names={name: name for name in names} if with_names else names,
             disputed=disputed,
             mask=mask,
+            counted=counted,
         )
         if with_posts:
             record_copy(project, "export", path)

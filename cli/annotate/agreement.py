@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from ...core import InputError, Project, ProjectError
-from ...core.errors import some
+from ...core.errors import counted, some
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.tables import check_output
 from ..options import (
@@ -20,7 +20,7 @@ from ..options import (
     vote_options,
     with_options,
 )
-from ..output import command_group, counted, listed, report, table
+from ..output import command_group, listed, report, table
 from ..stages import annotate
 from .shared import Models, RoundName, When, columns_line, conditions, no_vote_line
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ...core import InputError
-from ...core.errors import some
+from ...core.errors import counted, some
 from ...core.questions import LABEL_QUESTION
 from ..options import (
     LabelMap,
@@ -19,7 +19,7 @@ from ..options import (
     vote_options,
     with_options,
 )
-from ..output import command_group, counted, listed, report, table
+from ..output import command_group, listed, report, table
 from ..stages import annotate
 from . import agreement, guideline, questions, server, training, web
 from .models import app as model_commands

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...core import Project, ProjectError
+from ...core.errors import counted
 from ...core.labels import harmless_label
 from ..options import IdColumn, LabelColumn, LabelMap, current_project, named_folder, pairs
-from ..output import command_group, counted, excerpt, report, table
+from ..output import command_group, excerpt, report, table
 from ..stages import workflow
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...core import InputError
-from ...core.errors import some
+from ...core.errors import counted, some
 from ...core.questions import LABEL_QUESTION, Question
 from ..options import (
     LabelMap,
@@ -19,7 +19,7 @@ from ..options import (
     vote_options,
     with_options,
 )
-from ..output import command_group, counted, report, table
+from ..output import command_group, report, table
 from ..stages import annotate
 from .agreement import SomeRound, VotesFile, how_read, read_file
 from .shared import (

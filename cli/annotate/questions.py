@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from ...core.errors import counted
 from ..options import current_project, names, pairs
-from ..output import command_group, counted, report, table
+from ..output import command_group, report, table
 from ..stages import annotate
 from .shared import When, conditions
 

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from ...core import Project
-from ...core.errors import some
+from ...core.errors import counted, some
 from ..options import names, pairs
-from ..output import counted, excerpt, listed, report, table
+from ..output import excerpt, listed, report, table
 from ..stages import annotate
 
 RoundName = Annotated[str, typer.Argument(metavar="ROUND", help="The round's name.")]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from ...core.errors import counted
 from ..options import LabelColumn, LabelMap, TextColumn, current_project, names, pairs
-from ..output import command_group, counted, excerpt, report, table
+from ..output import command_group, excerpt, report, table
 from ..stages import annotate
 from .shared import Annotators, Push, RoundName, Seed, Size, Via, report_new_round
 

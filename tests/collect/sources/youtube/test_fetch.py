@@ -455,7 +455,7 @@ def test_a_release_of_ids_is_looked_up_and_joined(
         ["corpus", "export", "1.0.0", shared],
     ):
         assert (ran := saring("-C", project.root, *command)).status == 0, ran.err
-    assert "60 posts from YouTube go as ids" in ran.out and "tak nak" not in shared.read_text(
+    assert "60 posts from YouTube will go without" in ran.out and "tak nak" not in shared.read_text(
         "utf-8"
     )
     deleted = youtube.videos[video].pop()["id"]
