@@ -17,6 +17,7 @@ from ..core.tables import Problem, TableOptions, TableSource, open_dump, sources
 from ..core.tables.table import warn_of
 from . import store
 from .memory import gc_paused
+from .search import drop_index
 from .sources import source_for
 from .sources.base import FileSource, Narrowing
 
@@ -145,7 +146,10 @@ def undo_import(project: Project, number: int, *, paid: bool = False) -> Undone:
                 f"Import {number} ({source.source}) is {source.paid_for:,} posts that were paid "
                 "for: add --paid to remove them all the same."
             )
-        return Undone(number, source.source, *store.remove_import(db, number))
+        undone = Undone(number, source.source, *store.remove_import(db, number))
+    if undone.removed:
+        drop_index(project)
+    return undone
 
 
 def _import_file(db: Database, source: FileSource) -> ImportedFile:

@@ -7,6 +7,7 @@ search first adds the posts that have arrived since the last one, so an import p
 from collections.abc import Sequence
 
 from ..core import Project
+from ..core.files import remove
 from ..core.progress import task
 from ..core.store import Database, connect
 from ..core.text.queries import Phrase, tokens_of
@@ -26,6 +27,11 @@ def matching_posts(project: Project, phrases: Sequence[Phrase]) -> list[int]:
             while added := _add_next_posts(project, index):
                 advance(added)
         return store.search_index(index, " ".join(map(_quoted, phrases)))
+
+
+def drop_index(project: Project) -> None:
+    """Delete the index, which keeps the words of removed posts. The next search makes it anew."""
+    remove(project.cache / SEARCH_CACHE)
 
 
 def _add_next_posts(project: Project, index: Database) -> int:

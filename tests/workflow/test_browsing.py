@@ -177,3 +177,14 @@ def test_the_quick_counts_are_those_of_every_posts_status(project, add, write_cs
     check()
     collect.undo_import(project, 1)
     check()
+
+
+def test_an_undone_import_leaves_no_words_in_the_search_index(project, write_csv):
+    def is_indexed():
+        return any(b"rahsiaunik" in path.read_bytes() for path in project.cache.rglob("*.db*"))
+
+    collect.import_posts(project, write_csv("a.csv", ["id", "text"], [("a", "kau ni rahsiaunik")]))
+    assert workflow.find_posts(project, "rahsiaunik").total == 1 and is_indexed()
+    collect.undo_import(project, 1)
+    assert not is_indexed()
+    assert workflow.find_posts(project, "rahsiaunik").total == 0
