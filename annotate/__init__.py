@@ -18,7 +18,6 @@ from .questions import (
 )
 from .rounds import (
     BY_DETECTOR,
-    EXAMPLE_INDENT,
     REPORT,
     SUSPECT,
     Asked,
@@ -59,6 +58,7 @@ from .rounds import (
     export_model_votes,
     export_votes,
     guideline_texts,
+    guidelines_shown,
     history_of,
     import_gold,
     import_rulings,
@@ -116,7 +116,6 @@ __all__ = [
     "CONTEXT",
     "DEFAULT_PORT",
     "ENDINGS",
-    "EXAMPLE_INDENT",
     "IS_LABELLED",
     "KEY",
     "KINDS",
@@ -185,6 +184,7 @@ __all__ = [
     "export_votes",
     "final_labels",
     "guideline_texts",
+    "guidelines_shown",
     "history_of",
     "import_gold",
     "import_rulings",

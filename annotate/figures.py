@@ -26,7 +26,7 @@ def independent_votes(db: Database, kind: QuestionKind, rounds: Iterable[Round])
     return [
         vote
         for round_ in rounds
-        for vote in first_votes(round_, read_tasks(db, round_, {kind.name: kind}), kind.name)
+        for vote in first_votes(db, round_, read_tasks(db, round_, {kind.name: kind}), kind.name)
     ]
 
 
@@ -191,7 +191,7 @@ def progress(
 ) -> list[PersonProgress]:
     question, absent = round_.first_question, absent_from(db, round_)
     against, compared = Counter[str](), Counter[str]()
-    for votes in votes_by_item(first_votes(round_, tasks, question)).values():
+    for votes in votes_by_item(first_votes(db, round_, tasks, question)).values():
         if len(votes) > 2 and (winner := majority(votes.values())):
             compared.update(votes.keys())
             against.update(name for name, vote in votes.items() if vote != winner)

@@ -5,13 +5,15 @@ agreement and on gold, unless that was a slip which was put right on the page wi
 or was pulled while it may have been half given.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any, Self
 
 from ..core.labels import SKIP
 from ..core.store import Database, now
+from ..core.text.quotations import Quotations
 from . import store
 from .questions import Kinds, QuestionKind, questions_asked
 from .stats import ModelAnswer, ModelAnswers, Vote
@@ -151,8 +153,12 @@ def by_post(tasks: Iterable[Task]) -> dict[str, list[Task]]:
     return grouped
 
 
-def first_votes(round_: Round, tasks: Iterable[Task], question: str) -> list[Vote]:
-    """Those that count for agreement, in the order in which they came."""
+def first_votes(db: Database, round_: Round, tasks: Iterable[Task], question: str) -> list[Vote]:
+    """Those that count for agreement, in the order in which they came.
+
+    A vote on a post that the round's guideline quotes does not, since its answer was shown.
+    """
+    examples = _examples_in(db, round_)
     # A training round is all gold, so there its agreement is the one thing that can be meant.
     role = "gold" if round_.kind == "training" else "vote"
     votes = [
@@ -160,7 +166,22 @@ def first_votes(round_: Round, tasks: Iterable[Task], question: str) -> list[Vot
         for task in tasks
         if task.role == role and not task.excluded and (record := task.first_record(question))
     ]
-    return [vote[1:] for vote in sorted(votes)]
+    return [vote[1:] for vote in sorted(votes) if vote[1] not in examples]
+
+
+def _examples_in(db: Database, round_: Round) -> set[str]:
+    if round_.guideline is None:
+        return set()
+    guideline, texts = store.guidelines(db)[round_.guideline], store.texts_in(db, round_)
+    quotes = _quotes(guideline)
+    return {post for post, text in texts.items() if quotes(text)}
+
+
+@lru_cache(maxsize=16)
+def _quotes(guideline: str) -> Callable[[str], bool]:
+    """Kept, because a page asks about the same posts at every view."""
+    quotations = Quotations(guideline)
+    return lru_cache(maxsize=50_000)(lambda text: bool(quotations.of(text)))
 
 
 def latest_votes(tasks: Iterable[Task], question: str) -> list[Vote]:

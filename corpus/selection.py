@@ -7,13 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..annotate import FinalAnswers
+from ..annotate import FinalAnswers, guidelines_shown
 from ..core import Project, ProjectError
 from ..core.errors import some
 from ..core.posts.store import field_values
 from ..core.store import Database
 from ..core.text import KeywordMatcher, mask
 from ..core.text.duplicates import near_duplicate_pairs
+from ..core.text.quotations import Quotations
 from . import store
 from .answers import AnswerColumns
 from .labelled_posts import LabelledPost, Merged, labelled_posts, merge_copies, model_posts
@@ -57,6 +58,10 @@ def select_rows(
             "No post has a label yet: close a round with `saring annotate close`, "
             "or bring labels in with `saring corpus import`."
         )
+    guidelines = [*map(Quotations, guidelines_shown(project, db))]
+    for post in posts:
+        if not post.untestable and any(shown.of(post.text) for shown in guidelines):
+            post.untestable = "example"
     placed = {row["id"]: row for row in store.placed_posts(db, era)}
     merged = Merged(posts) if as_given else merge_copies(posts, settings.conflicts, list(placed))
 

@@ -53,6 +53,10 @@ def with_ancestors(db: Database, posts: Iterable[str]) -> list[sqlite3.Row]:
     return db.execute(query, (json.dumps([*posts]),)).fetchall()
 
 
+def texts_with_platforms(db: Database) -> Iterable[tuple[str, bool, str | None]]:
+    return db.execute("SELECT text, from_x, platform FROM posts")
+
+
 def labels_in_use(db: Database) -> bool:
     return bool(db.execute("SELECT 1 FROM rounds UNION ALL SELECT 1 FROM labelled").fetchone())
 

@@ -1,7 +1,8 @@
 """Label schemes, and the guideline that goes with a list of labels."""
 
+import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,7 @@ _TO_DEFINE = {
     "ms": "(ketua projek: takrifkan label ini)",
     "en": "(project lead: define this label)",
 }
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
 
 
 def has_placeholders(guideline: str) -> bool:
@@ -64,6 +66,32 @@ def scheme_of(labels: Sequence[str]) -> Scheme | None:
 
 def guideline_for(labels: Sequence[str], questions: Sequence[str] = ()) -> str:
     """The guideline in Malay and then English. Labels of no known scheme are left to define."""
+    malay, english = _about_labels(labels)
+    targets = [*questions] == [question["name"] for question in SCHEMES["targets"].questions]
+    return "\n".join(
+        _read(f"guideline.{language}.md").replace("{labels}", "\n".join(lines))
+        + (f"\n{_read(f'targets.{language}.md')}" if targets else "")
+        for language, lines in (("ms", malay), ("en", english))
+    )
+
+
+def relabelled(guideline: str, names: Mapping[str, str]) -> str:
+    """A guideline with the labels' new names in the built-in lines that nobody has reworded."""
+    built_in = {
+        _BOLD.sub("", line)
+        for labels in (*(scheme.names for scheme in SCHEMES.values()), ["any"])
+        for lines in _about_labels(labels)
+        for line in lines
+    }
+    return "\n".join(
+        _BOLD.sub(lambda bold: f"**{names.get(bold[1], bold[1])}**", line)
+        if _BOLD.sub("", line) in built_in
+        else line
+        for line in guideline.split("\n")
+    )
+
+
+def _about_labels(labels: Sequence[str]) -> tuple[list[str], list[str]]:
     if scheme := scheme_of(labels):
         malay = [
             f"- **{label.name}** ({label.malay}): {label.meaning_ms}" for label in scheme.labels
@@ -74,9 +102,4 @@ def guideline_for(labels: Sequence[str], questions: Sequence[str] = ()) -> str:
     else:
         malay = [f"- **{name}**: {_TO_DEFINE['ms']}" for name in labels]
         english = [f"- **{name}**: {_TO_DEFINE['en']}" for name in labels]
-    targets = [*questions] == [question["name"] for question in SCHEMES["targets"].questions]
-    return "\n".join(
-        _read(f"guideline.{language}.md").replace("{labels}", "\n".join(lines))
-        + (f"\n{_read(f'targets.{language}.md')}" if targets else "")
-        for language, lines in (("ms", malay), ("en", english))
-    )
+    return malay, english

@@ -10,7 +10,7 @@ from .draws import RoundDraw, known_labels, round_draws
 from .exchange import Pulled, pull_from_servers, pull_round, push_round
 from .export import export_model_votes, export_votes
 from .gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
-from .guideline import EXAMPLE_INDENT, add_example, read_guideline, save_guideline
+from .guideline import add_example, guidelines_shown, read_guideline, save_guideline
 from .history import Said, history_of, label_votes, view_round, work_by_round
 from .imports import ImportedVotes, import_votes
 from .links import Links, revoke_again, round_links

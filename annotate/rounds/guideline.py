@@ -1,6 +1,8 @@
 """Editing the guideline. A round keeps the version that it went out with."""
 
 import hashlib
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,16 +10,17 @@ from ...core import InputError, Project
 from ...core.files import write_text
 from ...core.labels import known_label
 from ...core.questions import LABEL_QUESTION
+from ...core.store import Database
 from ...core.tables import decode
 from ...core.text import mask
+from ...core.text.quotations import EXAMPLE, EXAMPLE_INDENT
+from ...guidelines import relabelled
 from .. import store
 from ..decisions import gold_answers
 from ..questions import kinds_of
 
 # It names no language, so the page shows it in both.
 _EXAMPLES = "# Contoh / Examples"
-# Markdown acts on nothing in an indented line, so a post needs no escapes, and can be found again.
-EXAMPLE_INDENT = " " * 4
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ def read_guideline(project: Project) -> Guideline:
     path = project.guideline
     text = decode(path.read_bytes(), path).replace("\r\n", "\n") if path.is_file() else ""
     return Guideline(text, hashlib.sha256(text.encode()).hexdigest())
+
+
+def guidelines_shown(project: Project, db: Database) -> set[str]:
+    """Every version that a round went out with, and the one that the next will."""
+    return {*store.guidelines(db).values(), read_guideline(project).text}
 
 
 def save_guideline(project: Project, text: str, *, based_on: str | None = None) -> Path:
@@ -68,6 +76,18 @@ def add_example(project: Project, post: str, label: str, reason: str = "") -> Pa
         heading = [] if _EXAMPLES in guideline.splitlines() else [_EXAMPLES]
         verdict = f"**{right}**. {_one_line(reason)}".strip()
         return save_guideline(project, "\n\n".join([guideline.rstrip(), *heading, verdict, quoted]))
+
+
+def rename_labels(project: Project, names: Mapping[str, str]) -> None:
+    """Rename them where Saring wrote them: in the built-in instructions, and on examples."""
+
+    def renamed(example: re.Match[str]) -> str:
+        _, label, rest = example[0].split("**", 2)
+        return f"**{names.get(label, label)}**{rest}"
+
+    guideline = read_guideline(project).text
+    if (new := EXAMPLE.sub(renamed, relabelled(guideline, names))) != guideline:
+        write_text(project.guideline, new)
 
 
 def _one_line(text: str) -> str:

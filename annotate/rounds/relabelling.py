@@ -13,6 +13,7 @@ from .. import store
 from ..decisions import recount
 from ..questions import QuestionKind, kind_of, question_named, relabelled_kind
 from ..votes import read_tasks
+from .guideline import rename_labels
 
 log = logging.getLogger("saring")
 
@@ -96,6 +97,8 @@ def relabel(
                 count = recount(Project(project.root, settings), db, round_, every_post=True)
                 if count and count.outcomes:
                     count.record(db, round_)
+        if question == LABEL_QUESTION:
+            rename_labels(project, names)
         listed = {"questions": [kept.values() for kept in settings.questions]} if questions else {}
         project.with_settings({"labels": list(labels), **listed})
     log.warning("%s may still use the old names: edit it.", project.guideline.name)

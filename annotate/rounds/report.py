@@ -118,7 +118,7 @@ def _on_label(
     count: Count,
     people: Sequence[PersonProgress],
 ) -> dict[str, Any]:
-    votes, trend = first_votes(round_, tasks, kind.name), dict[str, Coefficients]()
+    votes, trend = first_votes(db, round_, tasks, kind.name), dict[str, Coefficients]()
     for earlier in store.rounds_asking(db, kind.name, round_.kind):
         if earlier.number < round_.number:
             given = figures.independent_votes(db, kind, [earlier])
@@ -157,7 +157,10 @@ def _on_question(
     marks: Sequence[Mark],
 ) -> QuestionReport:
     answers = Counter(answer for _, _, answer in latest_votes(tasks, kind.name))
-    votes, texts = first_votes(round_, tasks, kind.name), figures.marked_texts(db, [kind], [round_])
+    votes, texts = (
+        first_votes(db, round_, tasks, kind.name),
+        figures.marked_texts(db, [kind], [round_]),
+    )
     tested = Counter(mark.task.annotator for mark in marks if mark.question == kind.name)
     return QuestionReport(
         kind.question,

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from sqlite3 import Cursor
 from typing import Literal, NamedTuple
 
+from ...core.posts.erased import task_tombstone
 from ...core.store import Database
 from .rounds import Round, among
 
@@ -253,6 +254,11 @@ def times_given(db: Database, posts: Collection[str]) -> Counter[tuple[str, str]
 def post_of_key(db: Database, key: str | None) -> str | None:
     task = db.execute("SELECT post FROM tasks WHERE key = ?", (key,)).fetchone()
     return task and task["post"]
+
+
+def is_erased_task(db: Database, key: str) -> bool:
+    query = "SELECT 1 FROM forgotten WHERE digest = ?"
+    return bool(db.execute(query, (task_tombstone(key),)).fetchone())
 
 
 def main_owner(db: Database, keys: Collection[str]) -> tuple[str, str] | None:

@@ -9,12 +9,11 @@ from functools import lru_cache
 from ..tables import plain
 from ..text import is_x_id
 from ..text.markup import RETWEET, decode_entities
+from ..text.quotations import DISTINCTIVE_LENGTH
 from ..text.words import SHARED_WORDS_TO_DROP, bare, words_of
 from .platforms import YOUTUBE, X, is_id_of, qualified
 
 ERASED = "[erased]"
-# A shorter text may stand inside other writing by chance.
-DISTINCTIVE_LENGTH = 20
 # The names of the columns in which a post may be quoted, as against one of states or moods.
 _QUOTING = re.compile(
     r"(?:parent|quote|quoted|replyto|replyingto|title|caption|context|text|body|content|message"
@@ -66,6 +65,11 @@ def tombstones(
         marks.append(_mark("retweet", " ".join(words), handle))
         marks += [_mark("opening", opening, handle) for opening in _openings(words)]
     return marks
+
+
+def task_tombstone(key: str) -> str:
+    """What an erased post's task leaves, to be known in a workbook that comes back later."""
+    return _mark("task", key)
 
 
 def marks_of(post_id: str, text: str, platform: str | None, authors: Authors) -> list[str]:

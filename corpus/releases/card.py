@@ -28,6 +28,7 @@ LEFT_OUT = {
     "conflicting-labels": "the same text stands under another label",
     "ties-splits": "it would tie together posts of different splits",
     "gold": "it belongs in test, but is gold, which annotators see with its answer",
+    "example": "it belongs in test, but the guideline quotes it",
     "model-drawn": "it belongs in test, but a detector chose it",
     "near-held-out": "a model labelled it, and it is tied to a validation or test post",
     "labelled-by-people": "a model labelled it, and people labelled the same text",

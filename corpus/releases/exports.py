@@ -1,21 +1,24 @@
 """Giving a release to others: as one table, or on the Hugging Face Hub.
 
 X and YouTube let ids be shared but not text, and chats are private, so by default their posts go
-out without it.
+out without it, in the rows and wherever a guideline quotes them.
 """
 
 import logging
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import InputError, Project, ServerError, Tabular
 from ...core.copies import copying, record_copy
+from ...core.errors import some
 from ...core.posts.platforms import shares_text
 from ...core.project import PathLike
 from ...core.tables import check_format, write_table
+from ...core.text.quotations import WITHHELD, Quotations
+from .. import store
 from ..answers import CONTEXT_SHOWN, columns_of, named_answers
 from ..selection import Row
 from .card import check_licence, write_card
@@ -92,12 +95,17 @@ def publish_release(
     check_licence(release.manifest["licence"], version)
     original = release.records()
     rows, withheld = _shareable(original, with_text, ids_only)
+    stored = release.manifest.get("guideline_texts", {})
+    guidelines = stored if with_text else _shareable_guidelines(project, stored, ids_only)
     with tempfile.TemporaryDirectory() as scratch:
         folder = release.folder
-        if withheld:
+        if withheld or guidelines != stored:
             folder = Path(scratch)
             write_splits(folder, rows, release.manifest)
-            manifest = release.manifest | {"digest": data_digest(folder)}
+            manifest = release.manifest | {
+                "digest": data_digest(folder),
+                "guideline_texts": guidelines,
+            }
             write_card(folder, manifest, original, withheld=withheld.total())
             write_manifest(folder, manifest)
         files = sorted([*release.manifest["files"], MANIFEST])
@@ -114,9 +122,7 @@ def _shareable(rows: list[Row], with_text: bool, ids_only: bool) -> tuple[list[R
         raise InputError("--with-text and --ids-only contradict each other: give only one.")
 
     def is_withheld(row: Row) -> bool:
-        return ids_only or (
-            not with_text and (row["from_x"] or not shares_text(row.get("platform")))
-        )
+        return ids_only or not (with_text or _may_share(row["from_x"], row.get("platform")))
 
     shared = [row | {"text": None} if is_withheld(row) else row for row in rows]
     if lost := sum(row["text"] is None and str(row["id"]).startswith("s-") for row in shared):
@@ -126,6 +132,36 @@ def _shareable(rows: list[Row], with_text: bool, ids_only: bool) -> tuple[list[R
             f"{lost:,}",
         )
     return shared, Counter(row.get("platform") or "" for row in shared if row["text"] is None)
+
+
+def _may_share(from_x: bool, platform: str | None) -> bool:
+    return not from_x and shares_text(platform)
+
+
+def _shareable_guidelines(
+    project: Project, guidelines: Mapping[str, str], ids_only: bool
+) -> dict[str, str]:
+    """Any post of the project may be quoted, whether or not the release has it."""
+    quotations = {version: Quotations(text) for version, text in guidelines.items()}
+    withheld = {version: set[int]() for version in guidelines}
+    # Nothing says where an example is from once its post has left the project.
+    unknown = {version: found.example_lines() for version, found in quotations.items()}
+    with project.read() as db:
+        for text, from_x, platform in store.texts_with_platforms(db) if guidelines else ():
+            for version, found in quotations.items():
+                if ids_only or not _may_share(from_x, platform):
+                    withheld[version] |= found.of(text)
+                elif unknown[version]:
+                    unknown[version] -= found.of(text)
+    lines = {version: withheld[version] | unknown[version] for version in guidelines}
+    if quoting := [version for version in guidelines if lines[version]]:
+        log.warning(
+            "The guideline (version %s) quotes posts whose text is withheld, so those lines go "
+            "out as %s.",
+            some(quoting),
+            WITHHELD,
+        )
+    return {version: found.withholding(lines[version]) for version, found in quotations.items()}
 
 
 def _with_names(row: Row, release: Release) -> Row:

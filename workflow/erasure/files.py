@@ -9,19 +9,21 @@ import zlib
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
-from ...annotate import CONTEXT, ENDINGS, EXAMPLE_INDENT, KEY, TASK_KEY, read_guideline
+from ...annotate import CONTEXT, ENDINGS, KEY, TASK_KEY, guidelines_shown, read_guideline
 from ...collect import SEARCH_CACHE
 from ...core import InputError, Project
 from ...core.copies import clear_unfinished_copies
 from ...core.files import aside, remove, write_text
-from ...core.posts.erased import DISTINCTIVE_LENGTH, ERASED, may_quote, quotable_forms, quoted_forms
+from ...core.posts.erased import ERASED, may_quote, quotable_forms, quoted_forms
 from ...core.posts.ids import post_of_row
 from ...core.progress import track
 from ...core.store import Database
 from ...core.tables import plain, read_table, write_table
 from ...core.text import mask
+from ...core.text.quotations import DISTINCTIVE_LENGTH, EXAMPLE, EXAMPLE_INDENT
 from .. import store
 from ..contents import drafts_in, project_files
 
@@ -99,9 +101,15 @@ class Traces:
         return writing
 
     def without_examples(self, guideline: str) -> str:
-        """A guideline without the posts, however short, that stand in it as examples."""
+        """A guideline without the posts, however short, that stand in it as examples.
+
+        An example's label and reason go with it, since they tell of the post.
+        """
         if EXAMPLE_INDENT not in guideline:
             return guideline
+        guideline = EXAMPLE.sub(
+            lambda example: "" if self.in_row([example["post"]]) else example[0], guideline
+        )
         return "\n".join(
             EXAMPLE_INDENT + ERASED
             if line.startswith(EXAMPLE_INDENT) and self.in_row([line])
@@ -202,9 +210,18 @@ def scrub_files(project: Project, traces: Traces) -> None:
     guideline = read_guideline(project).text
     if (kept := traces.without_examples(guideline)) != guideline:
         write_text(project.guideline, kept)
+    with project.read() as db:
+        examples = {
+            (_unmarked(example["verdict"]), _unmarked(example["post"]))
+            for shown in guidelines_shown(project, db)
+            for example in EXAMPLE.finditer(shown)
+            if traces.in_row([example["post"]])
+        }
     for path in track(workbooks_of(project), "Erasing from workbooks"):
-        scrub = _scrub_workbook if path.suffix.lower() in (".xlsx", ".xlsm") else _scrub_table
-        scrub(path, traces)
+        if path.suffix.lower() in (".xlsx", ".xlsm"):
+            _scrub_workbook(path, traces, examples)
+        else:
+            _scrub_table(path, traces)
     for path in project_files(project):
         if path.is_relative_to(project.models) and path.suffix == ".parquet":
             _scrub_predictions(path, traces)
@@ -217,6 +234,11 @@ def workbooks_of(project: Project) -> list[Path]:
         for path in project_files(project)
         if path.is_relative_to(project.rounds) and path.suffix.lower() in ENDINGS and _is_ours(path)
     ]
+
+
+def is_cached(project: Project, path: Path) -> bool:
+    """Whether an erasure deletes this file with the cache."""
+    return any(path.is_relative_to(entry.resolve()) for entry in _cached(project))
 
 
 def _cached(project: Project) -> list[Path]:
@@ -235,12 +257,17 @@ def _is_ours(path: Path) -> bool:
     return whole and (bool(table.first(KEY)) or "gold label" in table.columns)
 
 
-def _scrub_workbook(path: Path, traces: Traces) -> None:
+def _scrub_workbook(path: Path, traces: Traces, examples: Set[tuple[str, str]]) -> None:
     from openpyxl import load_workbook
     from openpyxl.cell import Cell
 
     book = load_workbook(path, keep_vba=path.suffix.lower() == ".xlsm")
     changed = False
+    for sheet in book if examples else ():
+        lines = [row[0] for row in sheet.iter_rows(max_col=1) if row[0].value]
+        for verdict, post in pairwise(lines):
+            if (_unmarked(str(verdict.value)), _unmarked(str(post.value))) in examples:
+                verdict.value, post.value, changed = None, None, True
     contexts = {
         (sheet.title, cell.column)
         for sheet in book
@@ -311,6 +338,11 @@ def _markup_of(path: Path) -> str | None:
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         return None
     return markup.decode(errors="replace")
+
+
+def _unmarked(markdown: str) -> str:
+    """What a guideline's paragraph has in common with its line in a workbook."""
+    return re.sub(r"[\s*#|—]", "", markdown)
 
 
 def _forms(text: str) -> set[str]:

@@ -17,7 +17,7 @@ from ...core import InputError, Project, Tabular
 from ...core.denylist import denied, update_denylist
 from ...core.errors import some
 from ...core.files import remove
-from ...core.posts.erased import ERASED, quotation_tombstones, tombstones
+from ...core.posts.erased import ERASED, quotation_tombstones, task_tombstone, tombstones
 from ...core.posts.ids import refuse_rounded
 from ...core.posts.platforms import in_link
 from ...core.store import Database, connect
@@ -27,7 +27,7 @@ from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_h
 from ...train import list_models, release_of
 from .. import store
 from ..contents import project_files, unfollowed_links
-from .files import Traces, clear_drafts, scrub_files, workbooks_of
+from .files import Traces, clear_drafts, is_cached, scrub_files, workbooks_of
 from .matching import find_buried, find_posts, post_id, tombstones_of
 
 log = logging.getLogger("saring")
@@ -148,6 +148,7 @@ def _erase(project: Project, erasure: Erasure) -> None:
         for post in erasure.unknown:
             store.add_tombstones(db, tombstones(post, None))
         update_denylist(db)
+        store.add_tombstones(db, [*map(task_tombstone, traces.keys)])
         store.erase_marked(db, traces.unquoted)
         store.blank_details(db, traces.quotations, ERASED)
         if erasure.posts:
@@ -229,6 +230,14 @@ def _elsewhere(
     ]
     versions = {*releases, *damaged, *withdrawn, None}
     copies = [row for row in store.copies(db) if row["version"] in versions]
+    paths = {copy["place"]: Path(copy["place"]) for copy in copies if copy["kind"] != "hub"}
+    # The page writes a download into the cache, and the browser keeps it elsewhere.
+    transfers = project.transfers.resolve()
+    downloads = {
+        place: path.name for place, path in paths.items() if path.is_relative_to(transfers)
+    }
+    gone = {*downloads, *(place for place, path in paths.items() if is_cached(project, path))}
+    copies = [copy for copy in copies if copy["place"] not in gone]
     loaded_by_others = ["the Hugging Face cache of whoever loaded a release"]
     places = {
         "models": [
@@ -242,6 +251,7 @@ def _elsewhere(
         ],
         "backups": [copy["place"] for copy in copies if copy["kind"] == "backup"],
         "exports": [copy["place"] for copy in copies if copy["kind"] == "export"],
+        "downloads": [f"{name} (wherever the browser saved it)" for name in downloads.values()],
         "hub_repositories": [copy["place"] for copy in copies if copy["kind"] == "hub"],
         **copies_sent(project, db, traces.ids | {post for post, _ in traces.quotations}),
         "outside_caches": loaded_by_others if releases or withdrawn else [],

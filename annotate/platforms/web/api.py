@@ -259,7 +259,9 @@ def monitor(project: Project, round_: Round) -> Monitor:
         texts = figures.marked_texts(db, kinds.values(), [round_])
     # Nobody can save while the database is being read, so the slow part comes after.
     agreement = {
-        name: figures.measure(kind, [round_], first_votes(round_, tasks, name), texts).figures()[0]
+        name: figures.measure(
+            kind, [round_], first_votes(db, round_, tasks, name), texts
+        ).figures()[0]
         for name, kind in kinds.items()
     }
     return Monitor(round_, people, agreement, sum(bool(task.held_change()) for task in tasks))

@@ -1,5 +1,6 @@
 """Reading a workbook that has come back, however it was sorted, saved or typed in."""
 
+import logging
 import re
 from functools import cache
 from itertools import chain
@@ -8,6 +9,7 @@ from pathlib import Path
 from rapidfuzz import fuzz
 
 from ....core import InputError, Project
+from ....core.errors import counted, some
 from ....core.questions import LABEL_QUESTION
 from ....core.tables import TEXT, Role, Table, open_content, read_table
 from ... import store
@@ -15,6 +17,8 @@ from ...questions import Unreadable
 from ...votes import Task
 from ..base import NOTE, Answer, AnswerReader, Work
 from .comments import cell_comments
+
+log = logging.getLogger("saring")
 
 KEY = Role("key", "key")
 CONTEXT = "context"
@@ -47,10 +51,14 @@ def read_workbook(
     added = [column for column in table.columns if column not in ours]
     comments = cell_comments(content)
 
+    erased = _erased_rows(project, path, work, {key: number for number, key, _ in rows})
+
     is_label = cache(AnswerReader(work.labels).read)
     answers: dict[str, dict[str, Answer]] = {name: {} for name in columns}
     faults = [(problem.row, problem.reason) for problem in table.problems]
     for number, task_key, cells in rows:
+        if task_key in erased:
+            continue
         task = work.by_key.get(task_key)
         typed = {
             name: [cells[header] for header in headers if cells[header] != SETTLED]
@@ -87,6 +95,24 @@ def read_workbook(
         for number, reason in sorted(faults)
     ]
     return {name: list(by_key.values()) for name, by_key in answers.items()}
+
+
+def _erased_rows(project: Project, path: Path, work: Work, rows: dict[str, int]) -> dict[str, int]:
+    """Those of `rows`, by key, whose posts were erased while the workbook was out."""
+    with project.read() as db:
+        erased = {
+            key: number
+            for key, number in rows.items()
+            if key not in work.by_key and store.is_erased_task(db, key)
+        }
+    if erased:
+        log.warning(
+            "%s still holds %s (row %s), which no longer counts: delete that from every copy.",
+            path.name,
+            counted(len(erased), "erased post"),
+            some(erased.values()),
+        )
+    return erased
 
 
 def _columns_of(question: str, work: Work, table: Table) -> list[str]:

@@ -1,17 +1,19 @@
 import base64
 import io
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import openpyxl
 import pyarrow.parquet
 import pytest
 
-from saring import collect, corpus
+from saring import annotate, collect, corpus
 from saring.core import InputError, ServerError, init_project
 from saring.core.tables import read_table
 from saring.corpus.releases.card import check_licence
-from saring.corpus.releases.release import write_manifest
+from saring.corpus.releases.release import require_intact, write_manifest
 
 X_IDS = "17900000000000011"
 
@@ -148,6 +150,52 @@ def test_publishing_is_private_tagged_and_without_text_from_x(project, rows, hub
         publish()
     with pytest.raises(InputError, match="is private"):
         publish(public=True)
+
+
+@pytest.mark.parametrize("ids_only", [False, True])
+def test_a_guideline_goes_out_without_the_withheld_posts_that_it_quotes(
+    project, add, labelled, write_csv, query, hub, ids_only
+):
+    add(labelled(40))
+    posts = [
+        ("a", "kau ni rahsiax sangat tak nak cakap dengan aku", "x"),
+        ("b", "@siti jiran aku rahsiayt bising betul setiap malam sampai pagi", "youtube"),
+        ("c", "rahsiachat bodoh", "whatsapp"),
+        ("d", "orang kampung tu terbuka sangat dengan semua orang", "reddit"),
+    ]
+    collect.import_posts(project, write_csv("posts.csv", ["id", "text", "platform"], posts))
+    gone = write_csv("gone.csv", ["id", "text"], [("e", "ini rahsiahilang yang dah tiada")])
+    collect.import_posts(project, gone)
+    ids = dict(query(project, "SELECT text, id FROM posts"))
+    for text in (posts[0][1], posts[2][1], posts[3][1], "ini rahsiahilang yang dah tiada"):
+        annotate.add_example(project, ids[text], "hate")
+    collect.undo_import(project, collect.list_imports(project)[-1].number)
+    pasted = "Contoh: “Jiran aku rahsiayt bising\nbetul, setiap malam sampai…”\n\n"
+    annotate.save_guideline(project, pasted + annotate.read_guideline(project).text)
+    collect.filter_posts(project)
+    annotate.new_round(project, "r1", size=1, annotators=["ali", "mei", "raj"])
+    for (path,) in annotate.push_round(project, "r1").places.values():
+        book = openpyxl.load_workbook(path)
+        header, row = book["posts"].iter_rows(max_row=2)
+        row[[cell.value for cell in header].index("label")].value = "hate"
+        book.save(path)
+    annotate.close_round(project, "r1")
+    corpus.make_release(project, "1.0.0")
+
+    corpus.publish_release(project, "1.0.0", "lab/korpus", ids_only=ids_only, endpoint=hub.address)
+    for name in ("README.md", "manifest.json", "guidelines/version-1.md"):
+        sent = hub.files[name].decode()
+        assert "rahsiax" in (project.releases / "1.0.0" / name).read_text(encoding="utf-8")
+        assert not re.search("rahsia(x|yt|chat|hilang)|setiap malam", sent)
+        assert ("tu terbuka" in sent) != ids_only and "What hate speech is" in sent
+    require_intact(project, "1.0.0")
+
+
+def test_a_post_that_the_guideline_quotes_leaves_the_test_split(project, rows, release):
+    tested = corpus.open_release(project, "1.0.0").records("test")[0]["id"]
+    annotate.add_example(project, tested, "hate")
+    assert tested not in release("1.1.0")
+    assert corpus.open_release(project, "1.1.0").manifest["left_out"] == {tested: "example"}
 
 
 def test_with_text_publishes_the_release_itself(project, rows, hub):

@@ -327,9 +327,62 @@ def test_a_copy_that_cannot_take_over_is_counted(project, labelled, write_csv, c
 def test_the_guideline_is_named_only_if_it_will_still_quote_the_post(project, write_csv, in_prose):
     text = "Zulkarnain tinggal di rumah nombor tujuh belakang masjid lama itu"
     collect.import_posts(project, write_csv("posts.csv", ["id", "text"], [("p1", text)]))
-    annotate.add_example(project, "p1", "hate", f"As in: {text}" if in_prose else "")
+    annotate.add_example(project, "p1", "hate")
+    if in_prose:
+        annotate.save_guideline(project, f"As in: {text}\n{annotate.read_guideline(project).text}")
     plan = workflow.plan_forgetting(project, ["p1"])
     expected = [str(project.guideline)] if in_prose else None
     assert plan.elsewhere.get("other_files") == expected
     assert workflow.forget(project, plan).elsewhere.get("other_files") == expected
     assert (text in annotate.read_guideline(project).text) == in_prose
+
+
+def cells_of(path):
+    book = openpyxl.load_workbook(path)
+    return " ".join(str(cell) for sheet in book for row in sheet.values for cell in row)
+
+
+@pytest.fixture
+def workbook(project, bring, invent):
+    """Ali's workbook of a round that holds every post, with p0 and p1 as examples."""
+    bring([("p0", f"b*bi {LONG}", ""), *((f"p{n + 1}", t, "") for n, t in enumerate(invent(5)))])
+    collect.filter_posts(project)
+    annotate.add_example(project, "p0", "hate", "Zulkarnainxq dihina")
+    annotate.add_example(project, "p1", "hate", "Sebab yang kekal")
+    annotate.new_round(project, "r1", size=6, annotators=["ali", "mei", "raj"])
+    return annotate.push_round(project, "r1").places["ali"][0]
+
+
+def test_an_example_goes_with_its_label_and_reason(project, workbook, query):
+    assert "Zulkarnainxq" in cells_of(workbook)
+    erase(project, "p0")
+    [(stored,)] = query(project, "SELECT text FROM guidelines")
+    for writing in (stored, annotate.read_guideline(project).text, cells_of(workbook)):
+        assert "Zulkarnainxq" not in writing and "rahsiaunik" not in writing
+        assert "Sebab yang kekal" in writing and "[erased]" not in writing
+    assert b"Zulkarnainxq" not in project.database.read_bytes()
+
+
+def test_a_late_workbook_with_an_erased_post_needs_no_mending(project, workbook, caplog):
+    book = openpyxl.load_workbook(workbook)
+    header, *rows = book["posts"].iter_rows()
+    for row in rows:
+        row[[cell.value for cell in header].index("label")].value = "hate"
+    erase(project, "p0")
+    book.save(workbook)
+    pulled = annotate.pull_round(project, "r1")
+    assert (pulled.added, pulled.problems) == (5, [])
+    assert "still holds 1 erased post" in caplog.text
+
+
+def test_a_download_is_named_and_not_the_file_that_the_erasure_deletes(project, bring, tmp_path):
+    bring([("a", LONG, "ali")])
+    made = project.transfers / "job" / "laporan.html"
+    for path in (made, project.cache / "mine.html", tmp_path / "kept.html"):
+        workflow.report_project(project, path, with_posts=True)
+    plan = workflow.plan_forgetting(project, ["a"])
+    assert plan.elsewhere == {
+        "exports": [str((tmp_path / "kept.html").resolve())],
+        "downloads": ["laporan.html (wherever the browser saved it)"],
+    }
+    assert workflow.forget(project, plan).elsewhere == plan.elsewhere and not made.exists()
