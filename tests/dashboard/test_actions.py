@@ -265,6 +265,13 @@ def test_a_guideline_that_changed_meanwhile_is_not_overwritten(tab, project):
     assert project.guideline.read_text(encoding="utf-8") == "From an editor\n"
 
 
+def test_a_relabelling_warns_of_the_guideline(tab):
+    assert (
+        "may still use the old names"
+        in tab.attempt("relabel", mapping=["hate", "benci"]).warnings[0]
+    )
+
+
 def test_gold_cannot_become_an_example(tab, project, write_csv):
     rows = [("g1", "kau ni bodoh betul", "hate")]
     annotate.import_gold(project, write_csv("gold.csv", ["id", "text", "label"], rows))
