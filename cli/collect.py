@@ -45,6 +45,12 @@ Status = Annotated[
 @with_options(post_options, table_options)
 def import_(
     files: Annotated[list[Path], typer.Argument(help="Tables, scrapers' exports, chats or text.")],
+    date_column: Annotated[
+        str | None, typer.Option(metavar="C", help="The column with the posts' dates.")
+    ] = None,
+    author_column: Annotated[
+        str | None, typer.Option(metavar="C", help="The column with their authors.")
+    ] = None,
     subreddit: Annotated[
         str | None, typer.Option(metavar="A,B", help="Take only the posts of these subreddits.")
     ] = None,
@@ -57,6 +63,8 @@ def import_(
     result = collect.import_posts(
         current_project(),
         files,
+        date_column=date_column,
+        author_column=author_column,
         subreddits=names(subreddit),
         keywords=names(keywords),
         **file_options,
@@ -157,9 +165,18 @@ def find(
     ] = False,
     limit: Limit = 20,
     offset: Annotated[int, typer.Option(min=0, metavar="N", help="Skip this many first.")] = 0,
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write all hits here, as in hits.xlsx.")
+    ] = None,
 ) -> None:
     """Search the project's posts for whole words, in any letter case."""
     filters = {"status": status, "label": label, "where": pairs(where, "--where")}
+    if output:
+        written = workflow.export_hits(
+            current_project(), output, words or (), **filters, disputed=disputed
+        )
+        report(written, f"Wrote {counted(written.posts, 'post')} to {written.path}.")
+        return
     hits = workflow.find_posts(
         current_project(), words or (), **filters, disputed=disputed, limit=limit, offset=offset
     )

@@ -5,7 +5,8 @@ The searches are in `saring.collect.youtube` and `.x`, so that nobody else waits
 
 from .filters.language import malay_scores
 from .imports import Imported, ImportedFile, Source, Undone, import_posts, list_imports, undo_import
-from .imports import columns_in as columns_in
+from .imports import Preview as Preview
+from .imports import preview_file as preview_file
 from .keywords import change_keywords
 from .lookup import LookedUp, LookupPlan, look_up, plan_lookup
 from .search import SEARCH_CACHE as SEARCH_CACHE

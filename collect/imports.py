@@ -3,7 +3,9 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from ..core import InputError, Project, Tabular, TabularList
 from ..core.errors import some
@@ -13,7 +15,7 @@ from ..core.posts.reading import Reading
 from ..core.posts.rows import RECORD
 from ..core.progress import track
 from ..core.store import Database
-from ..core.tables import Problem, TableOptions, TableSource, open_dump, sources_in
+from ..core.tables import Problem, Table, TableOptions, TableSource, open_dump, sources_in
 from ..core.tables.table import warn_of
 from . import store
 from .memory import gc_paused
@@ -22,6 +24,8 @@ from .sources import source_for
 from .sources.base import FileSource, Narrowing
 
 log = logging.getLogger("saring")
+
+_SHEETS_SHOWN, _ROWS_SHOWN = 12, 3
 
 
 @dataclass(frozen=True)
@@ -86,12 +90,24 @@ class Undone(Tabular):
     in_use: list[str]
 
 
+@dataclass(frozen=True)
+class Preview:
+    """The `columns` and first `rows` of a `file`, or of one `sheet` among several."""
+
+    file: str
+    sheet: str | None
+    columns: list[str]
+    rows: list[list[str]]
+
+
 def import_posts(
     project: Project,
     files: TableSource | Sequence[TableSource],
     *,
     text_column: str | None = None,
     id_column: str | None = None,
+    date_column: str | None = None,
+    author_column: str | None = None,
     platform: str | None = None,
     day_first: bool | None = None,
     sheet: str | None = None,
@@ -105,6 +121,7 @@ def import_posts(
     `day_first` settles dates like 01/03/2026. `subreddits` and `keywords` take only such posts.
     """
     reading = Reading.of(project.settings, text_column, id_column, platform, day_first)
+    reading = reading.with_columns(date=date_column, author=author_column)
     options = TableOptions(encoding, delimiter, sheet)
     result, narrowing = Imported(), Narrowing.of(subreddits, keywords)
     with project.write() as db, gc_paused():
@@ -118,12 +135,22 @@ def import_posts(
     return result
 
 
-def columns_in(project: Project, file: TableSource, **options: str) -> list[str]:
-    """The columns to choose from where an import has stopped. A file that is no table has none."""
-    try:
-        return Reading.of(project.settings).table(open_dump(file, TableOptions(**options))).columns
-    except InputError:
-        return []
+def preview_file(project: Project, file: TableSource, **options: str) -> list[Preview]:
+    """What to choose from where an import has stopped: the start of a table, or of each sheet."""
+
+    def read(sheet: str | None) -> Table:
+        content = open_dump(file, TableOptions(**options, sheet=sheet))
+        return Reading.of(project.settings).table(content)
+
+    previews = []
+    with suppress(InputError):  # A file that is no table has nothing to show.
+        first = read(None)
+        for sheet in first.sheets[:_SHEETS_SHOWN] if first.sheets[1:] else [None]:
+            table = read(sheet) if sheet else first
+            previews.append(Preview(table.path.name, sheet, table.columns, rows := []))
+            for row in islice(table.rows, _ROWS_SHOWN):
+                rows.append([row.cells.get(column, "") for column in table.columns])
+    return previews
 
 
 def list_imports(project: Project) -> TabularList[Source]:

@@ -1,6 +1,7 @@
 """All that the page can do. results.html.jinja says, under the same names, what came of each."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from io import BytesIO, StringIO
 from pathlib import Path
@@ -29,6 +30,15 @@ def _download(name: str, *files: str, flag: str = ARGUMENT) -> Field:
     )
 
 
+def _size(usual: Callable[[Project], int]) -> Field:
+    return Field("size", "Posts", "number", hint=lambda project: f"Empty: {usual(project):,}.")
+
+
+def _recipes(_: Project) -> dict[str, str]:
+    about = {recipe.name: recipe.description for recipe in train.list_recipes()}
+    return {name: f"{name}: {about[name]}" for name in (*workflow.RECOMMENDED_RECIPES, *about)}
+
+
 def _to_round(result: Any) -> str:
     return f"round?{urlencode({'name': result.round})}"
 
@@ -48,6 +58,7 @@ def _label_sentence(project: Project, model: str, text: str) -> dict[str, Any]:
     return json.loads(output.getvalue())
 
 
+_NETWORK = "0.0.0.0"
 ROUND = _argument("name", "Round's name")
 PERSON = _argument("annotator", "Annotator")
 POSTS = _argument("ids", "Posts", "each")
@@ -58,7 +69,6 @@ MODEL = _argument(
     choices=lambda project: [model.name for model in reversed(train.list_models(project))],
 )
 TEAM = Field("annotators", "Annotators", "names", hint="With commas between. Empty: the team.")
-SIZE = Field("size", "Posts", "number", hint="Empty: as in saring.toml.")
 VIA = Field(
     "via",
     "They work in",
@@ -69,9 +79,10 @@ PUSH = Field("push", "Send the work out at once", "check", default="on", rare=Tr
 SEED = Field("seed", "Random seed", "number", rare=True)
 UNDO = Field("undo", "Undo", "check", rare=True)
 QUESTION = Field(
-    "question", "Question", choices=lambda project: project.settings.all_questions, rare=True
+    "question", "Question", choices=lambda project: [*project.settings.all_questions], rare=True
 )
 TEXT_COLUMN = Field("text_column", "Column with the text", "column", rare=True)
+SHEET = Field("sheet", "Sheet", "sheet", rare=True)
 
 ACTIONS = {
     "init": Action(
@@ -86,8 +97,9 @@ ACTIONS = {
                 choices={
                     name: ", ".join(scheme.names) + (", with targets" if scheme.questions else "")
                     for name, scheme in SCHEMES.items()
+                    if name != "binary"
                 },
-                hint="Default: non-hate, hate.",
+                blank=", ".join(SCHEMES["binary"].names),
             ),
             Field(
                 "labels", "Or labels of your own", "names", hint="With commas between.", rare=True
@@ -114,15 +126,17 @@ ACTIONS = {
             _argument(
                 "files", "Files of posts", "files", hint="Excel, CSV, a scraper's JSON, or a chat."
             ),
+            SHEET,
             TEXT_COLUMN,
             Field("id_column", "Column with the id", "column", rare=True),
+            Field("date_column", "Column with the date", "column", rare=True),
+            Field("author_column", "Column with the author", "column", rare=True),
             Field(
                 "platform",
                 "Platform",
                 choices=lambda project: Reading.of(project.settings).platforms,
                 rare=True,
             ),
-            Field("sheet", "Sheet", rare=True),
             Field("encoding", "Encoding", hint="Such as cp1256.", rare=True),
             Field("delimiter", "Delimiter", rare=True),
             Field(
@@ -167,13 +181,26 @@ ACTIONS = {
         then=lambda _: "add",
     ),
     "filter": Action("collect filter", collect.filter_posts, "Filter the posts"),
+    "hits": Action(
+        "collect find",
+        workflow.export_hits,
+        "Write the hits to a file",
+        [
+            _argument("words", "Words", "each", required=False),
+            Field("status", "Status"),
+            Field("label", "Label"),
+            Field("where", "Where", "where"),
+            Field("disputed", "Votes differ", "check"),
+            _download("output", "hits.xlsx", "hits.csv", flag="--output"),
+        ],
+    ),
     "keep": Action("collect restore", collect.restore_posts, "Keep", [POSTS, UNDO]),
     "keywords": Action(
         "collect keywords",
         collect.change_keywords,
         "Change the keywords",
         [
-            _argument("words", "Word or phrase", "each"),
+            _argument("words", "Words or phrases", "each"),
             Field("remove", "Remove it", "check", rare=True),
         ],
     ),
@@ -181,7 +208,7 @@ ACTIONS = {
         "corpus forget",
         Dashboard.erase,
         "Erase for good",
-        [POSTS],
+        [replace(POSTS, required=False), Field("authors", "Authors", "each", flag="--author")],
         always="--yes",
         of_site=True,
         dangerous=True,
@@ -267,7 +294,7 @@ ACTIONS = {
         [
             ROUND,
             TEAM,
-            SIZE,
+            _size(annotate.next_size),
             VIA,
             Field(
                 "draw", "Draw", choices={"random": "at random", "keyword": "by keyword"}, rare=True
@@ -306,7 +333,7 @@ ACTIONS = {
                 required=True,
                 hint="With commas between.",
             ),
-            SIZE,
+            _size(annotate.gold_size),
             VIA,
             SEED,
             PUSH,
@@ -321,7 +348,7 @@ ACTIONS = {
             replace(
                 TEAM, label="Candidates", hint="With commas between. Empty: as in the last phase."
             ),
-            SIZE,
+            _size(lambda project: project.settings.annotation.phase_size),
             VIA,
             SEED,
             PUSH,
@@ -347,9 +374,12 @@ ACTIONS = {
                 "Who can reach it",
                 required=True,
                 choices={
+                    _NETWORK: "phones on the same network",
                     LOOPBACK: "this computer, or a tunnel",
-                    "0.0.0.0": "phones on the same network",
                 },
+                default=lambda project: (
+                    LOOPBACK if project.settings.annotation.web_url else _NETWORK
+                ),
             ),
             Field("port", "Port", "number", hint=f"Empty: {annotate.DEFAULT_PORT}.", rare=True),
         ],
@@ -362,6 +392,7 @@ ACTIONS = {
         "Show links and QR codes",
         [
             ROUND,
+            Field("annotator", "Only for", rare=True),
             Field("base", "A tunnel's address", rare=True),
             Field("revoke", "Revoke the link of", "each", rare=True),
             Field("renew", "Renew the link of", "each", rare=True),
@@ -459,8 +490,8 @@ ACTIONS = {
                 "recipe",
                 "Recipe",
                 default="ngram",
-                choices=lambda _: [recipe.name for recipe in train.list_recipes()],
-                hint="ngram takes seconds.",
+                choices=_recipes,
+                hint="Start with the first two: ngram takes seconds, and transfer measures best.",
             ),
             Field("release", "Release", choices=_versions),
             Field("name", "Model's name", hint="Empty: the recipe's.", rare=True),
@@ -477,6 +508,7 @@ ACTIONS = {
             MODEL,
             _argument("file", "File of posts", "file"),
             _download("output", "labelled.xlsx", "labelled.csv", flag="--output"),
+            SHEET,
             TEXT_COLUMN,
             Field("sort", "Likeliest harm first", "check", rare=True),
         ],
@@ -498,3 +530,9 @@ def action_for(command: str) -> tuple[str, Typed] | None:
     """The name and the filled form of the action that takes a step of `status`."""
     forms = ((name, action.parse(command)) for name, action in ACTIONS.items())
     return next(((name, typed) for name, typed in forms if typed is not None), None)
+
+
+def cure_for(command: str) -> tuple[str, Typed] | None:
+    """As `action_for`, for a command in a message. What cannot be undone has its own screen."""
+    found = None if {*command} & {*"'\""} else action_for(command)
+    return found if found and not ACTIONS[found[0]].dangerous else None

@@ -11,14 +11,14 @@ from ..core.errors import shell_line
 from ..core.files import WINDOWS_DEVICE
 
 Typed = dict[str, list[str]]  # by field, what a form holds
-Choices = Callable[[Project], Iterable[str]]
+Choices = Callable[[Project], Mapping[str, str] | Sequence[str]]
 ARGUMENT, NO_FLAG, PIPED = "ARGUMENT", "NO_FLAG", "PIPED"
 # A folder for downloads, which no dropped file can be named, or take the place of.
 MADE = ".made"
 _EDITED = "edited.md"
 _COMMAND_OR_FLAG = re.compile(r"`[^`]*`|(?<!\S)--[a-z][a-z-]*")
 # What stands in `status`'s commands for something that only the user knows.
-_PLACEHOLDER = re.compile(r"FILE|LINK|OUT\.csv|A,B,C(,D)?|EXPERT,EXPERT")
+_PLACEHOLDER = re.compile(r"FILE|NAME|LINK|OUT\.csv|A,B,C(,D)?|EXPERT,EXPERT")
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,17 @@ class Field:
     """A parameter of a library function, which is also a form's field and a command's option.
 
     `flag` is by default the name's. A field that is `rare` stands under "More options".
+    `blank` words the choice of nothing.
 
     | kind | holds | the function gets |
     |---|---|---|
-    | text, column, document | a line, a dropped file's column, many lines | a string |
+    | text, document | a line, many lines | a string |
+    | column, sheet | one of a dropped file's | a string |
     | number, check | digits, a tick | an int, True |
     | either | one of two flags, which are its `choices` | whether that is its own flag |
     | names, each | names with commas between, one value or more | a list |
     | pair, condition | an old name and a new one, `label=hate,offensive` | a dict |
+    | where | `month=2025-03`, once or more | a dict |
     | file, files, download | what is dropped in, the name of what is made | paths |
     """
 
@@ -41,13 +44,14 @@ class Field:
     label: str
     kind: Literal[
         "text", "column", "document", "number", "check", "names", "each", "pair", "condition",
-        "either", "file", "files", "download",
+        "either", "file", "files", "download", "sheet", "where",
     ] = "text"  # fmt: skip
     _: KW_ONLY
     flag: str = ""
     required: bool = False
     default: str | Callable[[Project], str] = ""
-    hint: str = ""
+    hint: str | Callable[[Project], str] = ""
+    blank: str = "–"
     choices: Mapping[str, str] | Choices | None = None
     rare: bool = False
 
@@ -61,9 +65,11 @@ class Field:
 
     def choices_in(self, project: Project) -> Mapping[str, str]:
         """Each value that can be chosen, with its wording."""
-        if callable(self.choices):
-            return {value: value for value in self.choices(project)}
-        return self.choices or {}
+        given = self.choices(project) if callable(self.choices) else self.choices or {}
+        return given if isinstance(given, Mapping) else {value: value for value in given}
+
+    def hint_in(self, project: Project) -> str:
+        return self.hint(project) if callable(self.hint) else self.hint
 
     def value(self, typed: Sequence[str], folder: Path) -> Any:
         """What the function gets. Files lie in `folder`."""
@@ -88,6 +94,8 @@ class Field:
             case "condition":
                 question, _, answers = first.partition("=")
                 return {question.strip(): _names(answers)}
+            case "where":
+                return {name: value for name, _, value in (pair.partition("=") for pair in typed)}
             case "file":
                 return folder / file_name(first)
             case "download":
@@ -134,6 +142,11 @@ class Action:
     then: Callable[[Any], str] | None = None
     of_site: bool = False
     dangerous: bool = False
+
+    @property
+    def keeps_files(self) -> bool:
+        """Whether dropped files outlast a failure, so that their columns can be chosen."""
+        return any(field.kind == "column" for field in self.fields)
 
     def read(self, given: Callable[[str], Iterable[str]]) -> Typed:
         """Each field's values that are not blank. A document keeps its spaces."""
@@ -183,6 +196,7 @@ class Action:
     def in_own_words(self, message: str) -> str:
         """A message of the library's, with this form's labels for flags that are in no command."""
         labels = {field.option: field.label for field in self.fields}
+        message = message.replace("--where author=NAME", "their name under “Author”")
         for field in self.fields:
             if field.kind == "either" and isinstance(field.choices, Mapping):
                 labels |= field.choices

@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from multiprocessing import get_context
 from pathlib import Path
 from threading import Event, Thread, get_ident
+from time import monotonic
 from typing import Any, TypeVar
 
+from ..collect import Preview
 from ..core import SaringError, progress
 from ..core.errors import explained
 from .forms import MADE, Action, Typed
@@ -32,7 +34,8 @@ class Stretch:
 class PageJob:
     """One run of the action of this `name`, from the form `form` on the screen `back`.
 
-    Its files lie in `folder`. Where it fails on one, `columns` are those to choose from.
+    Its files lie in `folder`. Where it fails on one, `previews` show what to choose from.
+    `stretches` are under way, and `passed` names those that are over.
     """
 
     id: str
@@ -45,14 +48,26 @@ class PageJob:
     result: Any = None
     error: str | None = None
     warnings: list[str] = field(default_factory=list)
-    columns: list[str] = field(default_factory=list)
+    previews: list[Preview] = field(default_factory=list)
     stretches: list[Stretch] = field(default_factory=list)
+    passed: dict[str, None] = field(default_factory=dict)
+    started: float = field(default_factory=monotonic)
     finished: Event = field(default_factory=Event)
     seen: bool = False
 
     @property
     def command(self) -> str:
         return self.action.command_line(self.typed)
+
+    @property
+    def seconds(self) -> int:
+        return round(monotonic() - self.started)
+
+    def offered(self, kind: str) -> list[str]:
+        """The sheets or the columns of the file that it failed on."""
+        if kind == "sheet":
+            return [preview.sheet for preview in self.previews if preview.sheet]
+        return [*dict.fromkeys(column for preview in self.previews for column in preview.columns)]
 
     @property
     def download(self) -> Path | None:
@@ -89,6 +104,7 @@ class PageJob:
             yield advance
         finally:
             self.stretches = [other for other in self.stretches if other is not stretch]
+            self.passed[description] = None
 
 
 def in_own_process(function: Callable[..., T], *arguments: object) -> T:

@@ -1,10 +1,18 @@
-"""What templates cannot write themselves: marked hits, QR codes and a release's card."""
+"""What templates cannot write themselves: marked hits, cures, QR codes and a release's card."""
 
 import re
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from markupsafe import Markup, escape
+
+from .actions import ACTIONS, cure_for
+
+_SCREEN_OF = {
+    "saring status": ("home", "Home"),
+    "saring collect imports": ("add", "Add posts"),
+    "saring train models": ("models", "Models"),
+}
 
 
 def marked(text: str, spans: Sequence[tuple[int, int]], length: int = 400) -> Markup:
@@ -20,6 +28,26 @@ def marked(text: str, spans: Sequence[tuple[int, int]], length: int = 400) -> Ma
 def with_code(message: str) -> Markup:
     """A message of the library's, in which commands stand between backticks."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
+
+
+def with_cures(message: str) -> Markup:
+    """As `with_code`, but a command that the page can stand in for is a link to its form."""
+    parts = re.split(r"`(saring [^`]+)`", message)
+    return Markup().join(
+        _cure(part) if place % 2 else with_code(part) for place, part in enumerate(parts)
+    )
+
+
+def _cure(command: str) -> Markup:
+    link = Markup('<a href="{}">{}</a>')
+    if command in _SCREEN_OF:
+        return link.format(*_SCREEN_OF[command])
+    if found := cure_for(command):
+        wording = ACTIONS[found[0]].button
+        if names := found[1].get("name"):
+            wording += f" ({names[0]})"
+        return link.format(f"step?{urlencode({'command': command})}", wording)
+    return with_code(f"`{command}`")
 
 
 def qr_code(url: str) -> Markup:

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from .. import annotate, collect, corpus, train, workflow
 from ..core import InputError, Project
 from ..core.errors import shell_line
+from .actions import ACTIONS, cure_for
+from .forms import Typed
 
 if TYPE_CHECKING:
     from werkzeug.datastructures import MultiDict
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     Query = MultiDict[str, str]
 
 Shown = dict[str, Any]
-PAGE = 25
+PAGE, MOST_SELECTED = 25, 5000
 
 
 def home(project: Project, _: "Query") -> Shown:
@@ -22,24 +24,44 @@ def home(project: Project, _: "Query") -> Shown:
 
 
 def posts(project: Project, query: "Query") -> Shown:
-    words = [phrase or word for phrase, word in re.findall(r'"([^"]+)"|(\S+)', query.get("q", ""))]
-    filters: dict[str, Any] = {name: query[name] for name in ("status", "label") if query.get(name)}
-    where = {name: query[name] for name in ("platform", "month") if query.get(name)}
-    disputed, offset = "disputed" in query, _offset(query)
+    search, offset = _search(query), _offset(query)
     command = [
-        *("saring", "collect", "find", *words),
-        *_options(filters),
-        *(word for name, value in where.items() for word in ("--where", f"{name}={value}")),
-        *(["--disputed"] if disputed else []),
+        *("saring", "collect", "find", *search.get("words", ())),
+        *(
+            word
+            for name in ("status", "label", "where")
+            for value in search.get(name, ())
+            for word in (f"--{name}", value)
+        ),
+        *(["--disputed"] if "disputed" in search else []),
     ]
     shown = {"filters": workflow.filter_values(project), "command": shell_line(command)}
     try:
-        hits = workflow.find_posts(
-            project, words, **filters, where=where, disputed=disputed, limit=PAGE, offset=offset
-        )
+        hits = _find(project, search, limit=PAGE, offset=offset)
     except InputError as error:
-        return shown | {"problem": str(error)}
-    return shown | {"problem": None, "hits": hits, "offset": offset, "size": PAGE}
+        return shown | {"problem": ACTIONS["hits"].in_own_words(str(error))}
+    return shown | {"problem": None, "search": search, "hits": hits, "offset": offset, "size": PAGE}
+
+
+def _search(query: "Query") -> Typed:
+    """The search box and its filters, as the fields of `collect find`."""
+    words = re.findall(r'"([^"]+)"|(\S+)', query.get("q", ""))
+    given = {name: value for name, value in query.items() if value.strip()}
+    search = {
+        "words": [phrase or word for phrase, word in words],
+        **{name: [given[name]] for name in ("status", "label") if name in given},
+        "where": [
+            f"{name}={given[name]}" for name in ("platform", "month", "author") if name in given
+        ],
+        "disputed": ["on"] if "disputed" in query else [],
+    }
+    return {name: values for name, values in search.items() if values}
+
+
+def _find(project: Project, search: Typed, **paging: Any) -> workflow.Hits:
+    fields = (field for field in ACTIONS["hits"].fields if field.name in search)
+    given = {field.name: field.value(search[field.name], project.root) for field in fields}
+    return workflow.find_posts(project, **given | paging)
 
 
 def post(project: Project, query: "Query") -> Shown:
@@ -61,11 +83,20 @@ def words(project: Project, query: "Query") -> Shown:
 
 
 def selection(project: Project, query: "Query") -> Shown:
-    if not (ids := query.getlist("ids")):
+    ids, authors = query.getlist("ids"), query.getlist("authors")
+    if "every" in query:
+        found = _find(project, _search(query), limit=MOST_SELECTED)
+        if found.total > MOST_SELECTED:
+            raise InputError(f"Up to {MOST_SELECTED:,} posts can be selected: narrow the search.")
+        ids = [post.id for post in found.posts]
+    if not (ids or authors):
         raise InputError("No post is selected: go back, and tick some.")
-    plan = workflow.plan_forgetting(project, ids) if query["to"] == "erase" else None
+    plan = (
+        workflow.plan_forgetting(project, ids, authors=authors) if query["to"] == "erase" else None
+    )
     hits = workflow.find_posts(project, ids=plan.posts if plan else ids, limit=4 * PAGE)
-    return {"ids": ids, "plan": plan, "hits": hits}
+    kinds = annotate.by_kind_of_round(project, ids) if query["to"] == "review" else {}
+    return {"ids": ids, "authors": authors, "plan": plan, "hits": hits, "kinds": kinds}
 
 
 def guideline(project: Project, query: "Query") -> Shown:
@@ -95,8 +126,23 @@ def round_(project: Project, query: "Query") -> Shown:
     return vars(annotate.view_round(project, query["name"])) | {"served_at": served_at}
 
 
+def discard(project: Project, query: "Query") -> Shown:
+    return vars(annotate.at_stake(project, query["name"]))
+
+
+def step(_: Project, query: "Query") -> Shown:
+    """The form of a command that a message has named."""
+    if not (found := cure_for(query["command"])):
+        raise InputError("The page has no form for that command: run it in a terminal.")
+    return {"name": found[0], "typed": found[1]}
+
+
 def releases(project: Project, _: "Query") -> Shown:
-    return {"releases": corpus.list_releases(project), "version": corpus.next_version(project)}
+    return {
+        "releases": corpus.list_releases(project),
+        "version": corpus.next_version(project),
+        "rounds": annotate.overview(project).rounds,
+    }
 
 
 def release(project: Project, query: "Query") -> Shown:
@@ -121,6 +167,6 @@ SCREENS: dict[str, Callable[[Project, "Query"], Shown]] = {
     screen.__name__.rstrip("_"): screen
     for screen in (
         *(home, posts, post, add, words, selection, guideline, labels),
-        *(rounds, round_, releases, release, models),
+        *(rounds, round_, discard, step, releases, release, models),
     )
 }

@@ -33,7 +33,7 @@ from . import markup
 from .actions import ACTIONS, action_for
 from .forms import Typed, file_name
 from .jobs import PageJob
-from .screens import SCREENS
+from .screens import MOST_SELECTED, SCREENS
 from .site import Dashboard
 from .trust import HEADERS, Secrets
 
@@ -72,7 +72,11 @@ def serve(
 
 def create_app(site: Dashboard, keys: Secrets) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.config.update(MAX_CONTENT_LENGTH=MAX_BYTES, MAX_FORM_MEMORY_SIZE=5_000_000)
+    app.config.update(
+        MAX_CONTENT_LENGTH=MAX_BYTES,
+        MAX_FORM_MEMORY_SIZE=5_000_000,
+        MAX_FORM_PARTS=2 * MOST_SELECTED,
+    )
     _set_up_templates(app, site)
     assets = {path.name: path for path in (_HERE / "static").iterdir()}
     assets |= {name: annotate.STATIC / name for name in ("style.css", "icon.svg")}
@@ -166,6 +170,7 @@ def _set_up_templates(app: Flask, site: Dashboard) -> None:
     app.jinja_env.filters.update(
         marked=markup.marked,
         with_code=markup.with_code,
+        with_cures=markup.with_cures,
         qr_code=markup.qr_code,
         card_html=markup.card_html,
     )
@@ -178,6 +183,7 @@ def _set_up_templates(app: Flask, site: Dashboard) -> None:
         preview=annotate.as_html,
         zip=zip,
         max_bytes=MAX_BYTES,
+        most_selected=MOST_SELECTED,
     )
 
 

@@ -22,7 +22,7 @@ from ..core.store import erasure_count, remembering
 from .jobs import PageJob
 
 _JOBS_KEPT = 50
-_TABLE_OPTIONS = {"sheet", "encoding", "delimiter"}
+_TABLE_OPTIONS = {"encoding", "delimiter"}
 
 
 class Dashboard(ExitStack):
@@ -82,12 +82,16 @@ class Dashboard(ExitStack):
         with project.in_use():
             try:
                 result = action.function(project, **arguments)
-            except InputError:
-                # The files stay, so that their columns can be chosen.
-                if dropped and any(field.kind == "column" for field in action.fields):
+            except InputError as error:
+                if dropped and action.keeps_files:
+                    named = [file for file in dropped if file.name in str(error)]
+                    at_fault = max(named or dropped[:1], key=lambda file: len(file.name))
                     options = {name: arguments[name] for name in _TABLE_OPTIONS & {*arguments}}
-                    job.columns = collect.columns_in(project, dropped[0], **options)
+                    job.previews = collect.preview_file(project, at_fault, **options)
                 raise
+            finally:
+                if not action.keeps_files:
+                    _discard(*dropped)
         _discard(*dropped)
         return result
 
@@ -110,9 +114,9 @@ class Dashboard(ExitStack):
         self.transfers = project.transfers / f"{os.getpid()}-{secrets.token_hex(4)}"
         self.callback(_discard, self.transfers)
 
-    def erase(self, ids: Sequence[str]) -> workflow.Forgotten:
+    def erase(self, ids: Sequence[str] = (), authors: Sequence[str] = ()) -> workflow.Forgotten:
         project = self.project()
-        return workflow.forget(project, workflow.plan_forgetting(project, ids))
+        return workflow.forget(project, workflow.plan_forgetting(project, ids, authors=authors))
 
     @property
     def is_serving(self) -> bool:

@@ -1,15 +1,16 @@
 """What spans the stages: the next step, searching, the demo, backups, prevalence and erasure."""
 
 from .backups import BackedUp, backup, restore
-from .browsing import Hit, Hits, filter_values, find_posts, show_post
+from .browsing import Hit, Hits, export_hits, filter_values, find_posts, show_post
 from .demo import Demo, add_web_round, demo
 from .erasure.forget import Erasure, Forgotten, forget, plan_forgetting
 from .prevalence.estimation import Prevalence, Shares, estimate_shares
-from .status import Status, Step, next_round_name, status
+from .status import RECOMMENDED_RECIPES, Status, Step, next_round_name, status
 from .survey import report_project, survey
 from .vocabulary import WordCount, WordCounts, count_words
 
 __all__ = [
+    "RECOMMENDED_RECIPES",
     "BackedUp",
     "Demo",
     "Erasure",
@@ -27,6 +28,7 @@ __all__ = [
     "count_words",
     "demo",
     "estimate_shares",
+    "export_hits",
     "filter_values",
     "find_posts",
     "forget",

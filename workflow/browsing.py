@@ -1,19 +1,28 @@
 """Looking through posts: searching them, and filtering them by what any stage knows of them."""
 
 import json
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from sqlite3 import Row
+from typing import Any
 
 from ..annotate import Said, history_of, label_votes
-from ..collect import all_statuses, known_status, matching_posts
+from ..collect import Exported, all_statuses, known_status, matching_posts
 from ..core import InputError, Project, Tabular
+from ..core.copies import copying
 from ..core.labels import known_label
 from ..core.posts.store import field_values
+from ..core.progress import track
+from ..core.project import PathLike
 from ..core.store import Database
+from ..core.tables import check_output, write_table
 from ..core.text.queries import Phrase, Span, phrases_of, spans_of
 from ..corpus import labels_by_post
 from . import store
+
+_EXPORTED = ["id", "text", "status", "labels", "votes", "platform", "created_at", "title"]
 
 
 @dataclass(frozen=True)
@@ -105,6 +114,24 @@ def find_posts(
             search.among("id", (post for post in votes if len(votes[post]) > 1))
         total = search.count()
         return Hits(total, _hits(project, db, search.page(limit, min(offset, total)), phrases))
+
+
+def export_hits(
+    project: Project, output: PathLike, words: str | Sequence[str] = (), **filters: Any
+) -> Exported:
+    """Write every post that `find_posts` finds with these `words` and `filters`, unmasked."""
+    check_output(path := Path(output))
+    with copying(project, "export", path):
+        hits = find_posts(project, words, **filters, limit=sys.maxsize)
+        records = (
+            vars(hit)
+            | {
+                "labels": ", ".join(hit.labels),
+                "votes": ", ".join(f"{label} {count}" for label, count in hit.votes.items()),
+            }
+            for hit in track(hits.posts, "Exporting")
+        )
+        return Exported(path, write_table(path, _EXPORTED, records))
 
 
 def show_post(project: Project, post: str) -> PostRecord:

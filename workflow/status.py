@@ -20,6 +20,9 @@ from ..corpus import (
 )
 from ..train import ModelInfo, list_models
 
+# Those that the steps name, in their order.
+RECOMMENDED_RECIPES = ("ngram", "transfer")
+
 
 @dataclass(frozen=True)
 class Step:

@@ -4,14 +4,14 @@ from .adjudication import Referred, adjudicate, import_rulings
 from .agreement import agreement, agreement_on, alt_test, current_votes, model_agreement
 from .asking import Asked, Requests, ask_model
 from .closing import Closed, OpenPost, close_round, discard_round, reopen_round
-from .creation import NewRound, new_round
+from .creation import NewRound, by_kind_of_round, new_round, next_size
 from .detectors import seat_detector
 from .draws import RoundDraw, known_labels, round_draws
 from .exchange import Pulled, pull_from_servers, pull_round, push_round
 from .export import export_model_votes, export_votes
-from .gold import GoldPost, ImportedGold, import_gold, list_gold, new_gold_round
+from .gold import GoldPost, ImportedGold, gold_size, import_gold, list_gold, new_gold_round
 from .guideline import add_example, guidelines_shown, read_guideline, save_guideline
-from .history import Said, history_of, label_votes, view_round, work_by_round
+from .history import Said, at_stake, history_of, label_votes, view_round, work_by_round
 from .imports import ImportedVotes, import_votes
 from .links import Links, revoke_again, round_links
 from .models import RunState, list_model_runs

@@ -159,6 +159,21 @@ def _pool(project: Project, db: Database, question: Question) -> list[str]:
     return pool
 
 
+def next_size(project: Project) -> int:
+    """How many posts the next main round draws, unless it is given a size."""
+    with project.read() as db:
+        return _next_size(project, db)
+
+
+def by_kind_of_round(project: Project, posts: Sequence[str]) -> dict[RoundKind, list[str]]:
+    """Listed posts as rounds can take them: new ones in a main round, the others in a review."""
+    kinds: dict[RoundKind, list[str]] = {}
+    with project.read() as db:
+        for post in posts:
+            kinds.setdefault("review" if store.is_taken(db, post) else "main", []).append(post)
+    return kinds
+
+
 def _next_size(project: Project, db: Database) -> int:
     settings = project.settings.annotation
     earlier = sum(not round_.imported for round_ in store.rounds_asking(db, LABEL_QUESTION, "main"))

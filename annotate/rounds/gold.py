@@ -46,6 +46,12 @@ class GoldPost(Tabular):
     answers: dict[str, str]
 
 
+def gold_size(project: Project) -> int:
+    """How many posts a gold round draws, unless it is given a size."""
+    settings = project.settings.annotation
+    return settings.training_phases * settings.phase_size + _KEPT_BACK
+
+
 def new_gold_round(
     project: Project,
     name: str,
@@ -61,11 +67,10 @@ def new_gold_round(
     By default it is large enough for all training phases, with 50 posts over to hide in rounds.
     `push` also sends it out.
     """
-    settings = project.settings.annotation
     check_size(size)
     if not experts:
         raise InputError("A round of gold needs experts: name them, as in --annotators a,b.")
-    size = size or settings.training_phases * settings.phase_size + _KEPT_BACK
+    size = size or gold_size(project)
     rng = Random(f"{seed} {name}")
 
     def fill(db: Database) -> Round:

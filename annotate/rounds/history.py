@@ -34,13 +34,27 @@ class Said:
 
 @dataclass(frozen=True)
 class RoundView:
-    """A round for its lead: its `state`, the progress page's `figures` as HTML, and its files."""
+    """A round for its lead: its `state`, the progress page's `figures` as HTML, and its files.
+
+    Among those are the `workbooks` of the people whom it waits for. `experts` owe rulings.
+    """
 
     state: RoundState
     on_page: bool
     people: list[str]
     figures: str
     files: list[Path]
+    workbooks: list[Path]
+    experts: list[str]
+
+
+@dataclass(frozen=True)
+class AtStake:
+    """What a discarded round would take with it: people's `answers`, and posts' final `labels`."""
+
+    round: str
+    answers: int
+    labels: int
 
 
 def history_of(project: Project, db: Database, post: str) -> list[Said]:
@@ -88,11 +102,30 @@ def label_votes(
 def view_round(project: Project, name: str) -> RoundView:
     with project.read() as db:
         round_ = store.get_round(db, name)
-        people = [*store.workloads(db, round_)]
+        people, owed = [*store.workloads(db, round_)], store.owed_in(db, round_)
     # Names that start with these are lock files and drafts.
     files = sorted(filter(Path.is_file, round_.folder(project).glob("[!~.]*")))
     figures = figures_html(project, round_)
-    return RoundView(round_state(project, name), is_on_page(round_), people, figures, files)
+    experts = [*store.by_person([debt for debt in owed if debt.sent and debt.role == "ruling"])]
+    voters = store.by_person([debt for debt in owed if debt.role != "ruling"])
+    stems = {*(f"rulings-{person}" for person in experts), *voters}
+    workbooks = [
+        file
+        for file in files
+        if file.suffix == ".xlsx"
+        and file.stem.removeprefix(f"{round_.name}-").partition("+")[0] in stems
+    ]
+    state = round_state(project, name)
+    return RoundView(state, is_on_page(round_), people, figures, files, workbooks, experts)
+
+
+def at_stake(project: Project, name: str) -> AtStake:
+    with project.read() as db:
+        round_ = store.get_round(db, name)
+        tasks = read_tasks(db, round_, kinds_of(project, db, round_))
+        decisions = store.decisions_of(db, round_)
+    labelled = {post for (post, _), decision in decisions.items() if decision.answer}
+    return AtStake(round_.name, sum(bool(task.answers) for task in tasks), len(labelled))
 
 
 def work_by_round(project: Project, db: Database) -> dict[str, list[PersonProgress]]:

@@ -77,7 +77,8 @@ def new_phase(
         if len(fresh := sorted(gold.keys() - seen)) < size:
             raise ProjectError(
                 f"A phase needs {size} gold posts that the candidates have not seen, and there are "
-                f"{len(fresh)}: add more with `saring annotate gold`, or give a smaller --size."
+                f"{len(fresh)}: add more with `saring annotate gold new`, or give a smaller "
+                "--size."
             )
         round_, rng = (
             add_round(project, db, name, "training", via, len(team)),

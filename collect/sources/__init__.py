@@ -60,5 +60,7 @@ def table_of_posts(content: Content, reading: Reading) -> tuple[Table, str]:
 
 
 def _known_source(content: Content, reading: Reading, narrowing: Narrowing) -> FileSource | None:
+    if reading.details:  # Only a table has columns to choose.
+        return None
     sources = (kind(content, reading, narrowing) for kind in FILE_SOURCES[:-1])
     return next((kind for kind in sources if kind.recognises() and kind.honours_columns()), None)

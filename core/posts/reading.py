@@ -25,7 +25,8 @@ USUAL = "*"  # In a format, the column with a usual name.
 class Reading:
     """What the user said of a file of posts, and the project's own `formats`.
 
-    `day_first` is None where the dates must prove their order.
+    `day_first` is None where the dates must prove their order. `details` have their columns
+    chosen, such as the date's.
     """
 
     text: Role = TEXT
@@ -33,6 +34,7 @@ class Reading:
     platform: str | None = None
     day_first: bool | None = None
     formats: tuple[Format, ...] = ()
+    details: tuple[Role, ...] = ()
 
     @classmethod
     def of(
@@ -51,6 +53,10 @@ class Reading:
                 f"There is no platform {platform!r}: {suggest(named or '', reading.platforms)}"
             )
         return reading
+
+    def with_columns(self, **columns: str | None) -> "Reading":
+        details = (Role(detail, "").named(column) for detail, column in columns.items())
+        return replace(self, details=tuple(role for role in details if role.chosen))
 
     @property
     def platforms(self) -> list[str]:

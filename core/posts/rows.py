@@ -185,6 +185,7 @@ class RowReader:
             usual = [named[key] for key in keys if key in named and [named[key]] != texts]
             usual = [column for column in usual if role != "thread" or column not in ids]
             sources[role] = self._in_format(role) or usual[:1]
+        sources |= {role.word: [table.column(role)] for role in self._reading.details}
         return {role: columns for role, columns in sources.items() if columns}
 
     def _in_format(self, role: str) -> list[str]:

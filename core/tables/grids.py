@@ -157,15 +157,18 @@ def _are_rows(lines: list[str], width: int) -> bool:
     return len(lines) > 1 and width > 1 and all(line.count("\t") == width - 1 for line in lines)
 
 
-def workbook_rows(content: Content, key: Role) -> Iterator[NumberedCells]:
-    """The filled rows of the chosen sheet, of the first with the `key` column, or of the first."""
+def workbook_rows(content: Content, key: Role) -> tuple[Iterator[NumberedCells], list[str]]:
+    """The filled rows of the chosen sheet, of the first with the `key` column, or of the first.
+
+    With them come the names of the filled sheets, unless one was chosen.
+    """
     every, sheet = dict(_sheets(content)), content.options.sheet
     if sheet is not None:
         by_number = {str(number): name for number, name in enumerate(every, start=1)}
         name = (by_number | {plain(name): name for name in every}).get(plain(sheet))
         if name is None:
             raise InputError(f"{content.path.name} has no sheet {sheet!r}: {suggest(sheet, every)}")
-        return iter(every.get(sheet, every[name]))
+        return iter(every.get(sheet, every[name])), []
     sheets = {name: rows for name, rows in every.items() if rows}
     fitting = [
         name
@@ -180,7 +183,7 @@ def workbook_rows(content: Content, key: Role) -> Iterator[NumberedCells]:
             fitting[0],
             some(map(repr, fitting[1:])),
         )
-    return iter(sheets[fitting[0]] if fitting else next(iter(sheets.values()), []))
+    return iter(sheets[fitting[0]] if fitting else next(iter(sheets.values()), [])), [*sheets]
 
 
 def _sheets(content: Content) -> Iterator[tuple[str, list[NumberedCells]]]:

@@ -51,13 +51,14 @@ def read_table(
     path, options, problems = content.path, content.options, list[Problem]()
     if options.sheet is not None and content.kind != "workbook":
         raise InputError(f"{path.name} is no workbook: leave out --sheet.")
+    sheets: list[str] = []
     match content.kind:
         case "parquet":
             return _parquet_table(content)
         case "json":
             return json_table(content, key)
         case "workbook":
-            grid = workbook_rows(content, key)
+            grid, sheets = workbook_rows(content, key)
         case "text":
             if columns is None and _is_plain_text(content, key):
                 return _table_of_lines(path, content.lines())
@@ -68,7 +69,7 @@ def read_table(
             raise InputError(f"{path.name} has no rows: check what was saved.")
         start = header_index(head, key)
         columns, grid = column_names(head[start][1]), chain(head[start + 1 :], grid)
-    return table_under(columns, grid, path, problems)
+    return replace(table_under(columns, grid, path, problems), sheets=sheets)
 
 
 def open_stream(source: TableSource, options: TableOptions | None = None) -> Content:

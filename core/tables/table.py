@@ -152,12 +152,16 @@ def warn_of(problems: list[Problem], path: Path) -> None:
 
 @dataclass
 class Table:
-    """A table whose `rows` can be read once. `problems` gains the broken ones as they pass."""
+    """A table whose `rows` can be read once. `problems` gains the broken ones as they pass.
+
+    `sheets` are those of a workbook that the user has not chosen among.
+    """
 
     path: Path
     columns: list[str]
     rows: Iterator[Row]
     problems: list[Problem] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if len(self.columns) > MAX_COLUMNS:
@@ -194,6 +198,8 @@ class Table:
         if column := self.find(role):
             return column
         option = f", or choose one with {role.flag}" if role.flag else ""
+        if others := some(map(repr, self.sheets[1:])):
+            option += f". That is its first sheet, and it also has {others}"
         raise InputError(
             f"{self.path.name} has no {role.word} column among {some(self._short_columns(), 12)}: "
             f"give it a header named {role.word!r}{option}."

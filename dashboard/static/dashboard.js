@@ -35,7 +35,7 @@ for (const input of all(".drop input")) {
   input.addEventListener("input", () => {
     const files = [...input.files], size = files.reduce((sum, file) => sum + file.size, 0);
     zone.querySelector(".chosen").textContent = files.map((file) => file.name).join(", ");
-    for (const earlier of all(`[type=hidden][name=${input.name}]`, input.form)) earlier.remove();
+    input.form.querySelector(".kept")?.remove();
     input.setCustomValidity(size > limit ? `That is over ${limit / 1e6} MB: use the command below.` : "");
   });
 }
@@ -46,7 +46,7 @@ for (const name of ["dragover", "drop"]) {
   });
 }
 
-for (const button of all(".copy")) {
+for (const button of all(".command .copy")) {
   button.addEventListener("click", async () => {
     await navigator.clipboard.writeText(button.previousElementSibling.textContent);
     button.textContent = "Copied";
@@ -71,15 +71,30 @@ async function renew(selector) {
 }
 if (one("#figures[data-live]")) setInterval(() => document.hidden || renew("#figures"), 15000);
 
+if (one(".outcome:not(.failed)")) sessionStorage.removeItem("ticked");
 const hits = one(".hits");
 if (hits) {
-  const boxes = all("[name=ids]", hits);
+  // Ticks outlast a turn of the page, but not another search, nor the action that they were for.
+  const boxes = all("[name=ids]", hits), every = one("[name=every]"), { search } = hits.dataset;
+  const saved = JSON.parse(sessionStorage.getItem("ticked"));
+  const ticked = new Set(saved?.search === search ? saved.ids : []);
   const count = (event) => {
-    if (event?.target.id === "all") for (const box of boxes) box.checked = event.target.checked;
-    const ticked = boxes.filter((box) => box.checked).length;
-    one("#selected").textContent = ticked ? `${ticked} selected` : "";
-    for (const button of all("button", hits)) button.disabled = !ticked;
+    for (const box of boxes) {
+      if (event?.target.id === "all" || event?.target === every) box.checked = event.target.checked;
+      if (!event) box.checked = ticked.has(box.value);
+      ticked[box.checked ? "add" : "delete"](box.value);
+    }
+    if (event?.target === every && !every.checked) ticked.clear();
+    if (every && boxes.some((box) => !box.checked)) every.checked = false;
+    sessionStorage.setItem("ticked", JSON.stringify({ search, ids: [...ticked] }));
+    const selected = every?.checked ? Number(every.value) : ticked.size;
+    one("#selected").textContent = selected ? `${selected.toLocaleString("en")} selected` : "";
+    for (const button of all("button", hits)) button.disabled = !selected;
   };
+  hits.addEventListener("formdata", ({ formData }) => {
+    formData.delete("ids");
+    if (!every?.checked) for (const id of ticked) formData.append("ids", id);
+  });
   hits.addEventListener("change", count);
   addEventListener("pageshow", () => count());
   count();

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from threading import Event
 
+import openpyxl
 import pytest
 import requests
 
@@ -109,6 +110,7 @@ def test_each_shown_command_does_what_its_button_does(
     for job in (
         both("export", version="1.0.0", out="corpus.csv", with_text="on"),
         both("predict", model="ngram", file=posts, output="labelled.csv", text_column="isi saya"),
+        both("hits", words="bodoh", label="hate", where="platform=other", output="hits.csv"),
         both("report", file="report.html", with_names="on"),
     ):
         made = (tmp_path / job.download.name).read_bytes()
@@ -200,7 +202,7 @@ def test_a_failed_form_keeps_its_file_and_offers_the_columns(tab, project, write
 def test_the_columns_are_read_in_the_chosen_encoding(tab, tmp_path):
     (file := tmp_path / "jawi.csv").write_text("بيل,لواهن\n1,تق نق\n", encoding="cp1256")
     failed = tab.attempt("import", files=file, encoding="cp1256", text_column="missing")
-    assert failed.columns == ["بيل", "لواهن"]
+    assert failed.offered("column") == ["بيل", "لواهن"]
 
 
 @pytest.mark.parametrize(
@@ -308,3 +310,39 @@ def test_a_mistake_is_named_and_changes_nothing(tab, project, action, fields, me
     before = state_of(project.root)
     assert message in tab.attempt(action, **fields).error
     assert state_of(project.root) == before
+
+
+def test_data_on_a_second_sheet_is_shown_and_its_columns_chosen(tab, project, write_csv, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Data kajian saya"])
+    sheet = book.create_sheet("Komen FB")
+    sheet.append(["Bila", "Siapa", "Luahan"])
+    sheet.append(["2025-03-14", "Siti", "aku tak nak pergi"])
+    book.save(file := tmp_path / "komen.xlsx")
+    other = write_csv("a.csv", ["text"], [["jom makan"]])
+    failed = tab.attempt("import", files=[other, file], _back="./add")
+    assert "it also has 'Komen FB'" in failed.error and "aku tak nak pergi" in failed.page
+    assert '<option value="Komen FB">' in failed.page and 'value="a.csv" checked' in failed.page
+    columns = {"text_column": "Luahan", "date_column": "Bila", "author_column": "Siapa"}
+    tab.do("import", files="komen.xlsx", _earlier=failed.id, **columns)
+    assert workflow.find_posts(project, where={"author": "siti", "month": "2025-03"}).total == 1
+    assert "This erases 1 post" in tab.text("selection?to=erase&authors=@siti")
+    assert tab.do("erase", authors="@siti").command.endswith("--author @siti")
+    assert "no longer here" in tab.text("selection?to=erase&authors=@siti")
+    assert "under “Author”" in tab.text("posts?q=@siti")
+
+
+def test_commas_part_keywords(tab):
+    assert tab.do("keywords", words="orang asing, bodo,").result[-2:] == ["orang asing", "bodo"]
+
+
+def test_a_wrong_workbook_is_not_kept_and_its_cure_is_a_form(tab, project, stock, invent, tmp_path):
+    stock(invent(6))
+    annotate.new_round(project, "r2", ids=["p0"], annotators=["a", "b", "c"], push=True)
+    assert tab.text("round?name=r2").count("↓ r2-") == 3
+    assert "Next step in r2" in tab.text("home")
+    failed = tab.attempt("pull", name="r2", files=project.root / "rounds/r/r-siva.xlsx")
+    assert "folder" not in failed.error and len([*project.root.rglob("r-siva.xlsx")]) == 1
+    assert '<a href="step?command=saring+annotate+pull+r">' in failed.page
+    assert "Filled workbooks" in tab.text("step?command=saring+annotate+pull+r")
+    assert tab.get("step?command=saring+annotate+discard+r").status_code == 400

@@ -4,6 +4,7 @@ import pytest
 
 from saring import annotate, collect
 from saring.dashboard.markup import marked
+from saring.workflow import find_posts
 
 ROUTES = ["home", "posts", "add", "words", "guideline", "labels", "rounds", "releases", "models"]
 
@@ -24,7 +25,13 @@ def test_posts_are_filtered_paged_and_shown_with_their_history(tab, project, sto
     assert "bodoh 10" in tab.text("words?near=&label=hate")
     for to in ("keep", "review"):
         assert "2 posts selected" in tab.text(f"selection?to={to}&ids=p1&ids=p2")
+    assert "30 posts selected" in tab.text("selection?to=keep&every=30&status=kept")
+    assert "Together" in tab.text("words?near=bodoh")
+    stakes = tab.text("discard?name=r")
+    assert "90 answers" in stakes and "30 posts" in stakes
+    assert 'name="_action" value="discard"' not in tab.get("round?name=r").text
     annotate.exclude(project, "siva")
+    assert "Decide again" in tab.text("home") and "Votes have changed" in tab.text("releases")
     shown = tab.text("post?id=p1")
     assert "aminah r non-hate kasar sikit" in shown and "siva r hate excluded" in shown
     assert "No post matches" in tab.text("posts?disputed=on")
@@ -88,6 +95,8 @@ def test_no_screen_goes_through_every_post_again(
     add(50, 5000)
     assert [route for route in routes if work(route) > few[route] + 10] == []
     assert "5,009 collected" in tab.text("home")
+    mixed = tab.text(f"selection?to=review&ids=p1&ids={find_posts(project, 'nombor').posts[0].id}")
+    assert "A review round of 1 post" in mixed and "A main round of 1 new post" in mixed
 
 
 @pytest.mark.parametrize(

@@ -37,9 +37,13 @@ def read_workbook(
     content = open_content(path)
     table = read_table(content, KEY)
     if not table.find(KEY):
+        in_folder = _is_in_folder(project, path, work)
+        cure = (
+            "move it out of the round's folder" if in_folder else "check that it is the right one"
+        )
         raise InputError(
             f"{path.name} has no key column, so it is not a workbook that Saring made: "
-            "move it out of the round's folder, or read it with `saring annotate import`."
+            f"{cure}, or read it with `saring annotate import`."
         )
     key, text, note = table.column(KEY), table.first(TEXT), table.first(NOTE)
     first = work.round.first_question
@@ -131,6 +135,10 @@ def _add(answers: dict[str, Answer], answer: Answer, question: str) -> None:
         answers[answer.key] = answer
 
 
+def _is_in_folder(project: Project, path: Path, work: Work) -> bool:
+    return path.resolve().parent == work.round.folder(project).resolve()
+
+
 def _owner(project: Project, path: Path, work: Work, keys: list[str], expected: str | None) -> str:
     """Whose workbook this is by its keys, if that agrees with its round and its name."""
     name = work.round.name
@@ -140,9 +148,11 @@ def _owner(project: Project, path: Path, work: Work, keys: list[str], expected: 
         raise InputError(f"{path.name} has no key of this project: check which project it is from.")
     owner, round_name = owned
     if round_name != name:
+        in_folder = _is_in_folder(project, path, work)
+        cure = "move it to that round's folder, and run" if in_folder else "give it to"
         raise InputError(
             f"{path.name} is {owner}'s workbook of round {round_name}, not of {name}: "
-            f"move it to that round's folder, and run `saring annotate pull {round_name}`."
+            f"{cure} `saring annotate pull {round_name}`."
         )
     people = {task.annotator for task in work.tasks}
     stem = re.sub(rf"^{re.escape(name)}-", "", path.stem, flags=re.IGNORECASE)
