@@ -257,11 +257,10 @@ def monitor(project: Project, round_: Round) -> Monitor:
         marks = figures.marks_on_gold(db, round_, kinds, tasks)
         people = figures.progress(db, round_, tasks, marks)
         texts = figures.marked_texts(db, kinds.values(), [round_])
+        votes = {name: first_votes(db, round_, tasks, name) for name in kinds}
     # Nobody can save while the database is being read, so the slow part comes after.
     agreement = {
-        name: figures.measure(
-            kind, [round_], first_votes(db, round_, tasks, name), texts
-        ).figures()[0]
+        name: figures.measure(kind, [round_], votes[name], texts).figures()[0]
         for name, kind in kinds.items()
     }
     return Monitor(round_, people, agreement, sum(bool(task.held_change()) for task in tasks))
