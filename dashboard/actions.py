@@ -167,7 +167,7 @@ ACTIONS = {
         corpus.fetch_corpus,
         "Fetch the corpus",
         [
-            _argument("name", "Public corpus", choices=lambda _: corpus.known_corpora()),
+            _argument("name", "Public corpus", choices=lambda _: [*corpus.known_corpora()]),
         ],
     ),
     "undo": Action(
