@@ -14,7 +14,7 @@ from . import store
 from .questions import Kinds, QuestionKind, kinds_of, questions_asked
 from .stats import dawid_skene
 from .store import Decision, Decisions, Round, TaskRole
-from .votes import Task, by_post, latest_votes, read_tasks
+from .votes import Task, by_post, examples_in, latest_votes, read_tasks
 
 log = logging.getLogger("saring")
 
@@ -432,6 +432,15 @@ class FinalAnswers:
                 for post, annotator, vote in latest_votes(tasks, name):
                     votes.setdefault((post, name), {})[names[annotator]] = vote
         return dict(sorted(self._votes[final.round].get((final.post, question), {}).items()))
+
+    def was_shown(self, final: FinalAnswer) -> bool:
+        """Whether the guideline of the round behind a final answer quoted its post."""
+        return final.post in self.examples.get(final.round, ())
+
+    @cached_property
+    def examples(self) -> dict[Round | None, set[str]]:
+        """By round, the posts that its guideline quotes."""
+        return {round_: examples_in(self._db, round_) for round_ in self.counts}
 
     def unasked(self, question: str) -> list[str]:
         """The labelled posts that lead to `question` and have not had it."""

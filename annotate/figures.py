@@ -14,7 +14,7 @@ from .decisions import Gold, gold_answers
 from .questions import Kinds, Measured, QuestionKind, Texts, kind_of
 from .stats import Estimate, Vote, majority, share, votes_by_item
 from .store import Round
-from .votes import Task, first_votes, read_tasks
+from .votes import Task, all_first_votes, examples_in, first_votes, read_tasks
 
 # Rules of thumb. Few read 600 words a minute, but the first line may settle a long post.
 _WORDS_A_SECOND, _SHORTEST_SECONDS, _ENOUGH_SECONDS = 10, 0.6, 3
@@ -28,6 +28,16 @@ def independent_votes(db: Database, kind: QuestionKind, rounds: Iterable[Round])
         for round_ in rounds
         for vote in first_votes(db, round_, read_tasks(db, round_, {kind.name: kind}), kind.name)
     ]
+
+
+def count_quoted(db: Database, question: str, rounds: Iterable[Round]) -> int:
+    """How many posts with votes count for no agreement, because the guideline quotes them."""
+    posts = set[str]()
+    for round_ in rounds:
+        if examples := examples_in(db, round_):
+            votes = all_first_votes(round_, read_tasks(db, round_, {}, examples), question)
+            posts.update(post for post, _, _ in votes)
+    return len(posts)
 
 
 def offered_options(
@@ -86,9 +96,14 @@ class Mark(NamedTuple):
 
 
 def marks_on_gold(db: Database, round_: Round, kinds: Kinds, tasks: Sequence[Task]) -> list[Mark]:
-    """In training, a post that a candidate leaves out is wrong: avoiding hard ones must not pay."""
+    """In training, a post that a candidate leaves out is wrong: avoiding hard ones must not pay.
+
+    A post that the round's guideline quotes tests nobody.
+    """
     tested = [task for task in tasks if task.role == "gold"]
     candidates = {task.annotator for task in tested if task.answers and round_.kind == "training"}
+    examples = examples_in(db, round_) if tested else ()
+    tested = [task for task in tested if task.post not in examples]
     marks = []
     for name, kind in kinds.items() if tested else ():
         gold = gold_answers(db, kind)

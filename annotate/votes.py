@@ -7,7 +7,7 @@ or was pulled while it may have been half given.
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import Any, Self
 
@@ -158,7 +158,12 @@ def first_votes(db: Database, round_: Round, tasks: Iterable[Task], question: st
 
     A vote on a post that the round's guideline quotes does not, since its answer was shown.
     """
-    examples = _examples_in(db, round_)
+    examples = examples_in(db, round_)
+    return [vote for vote in all_first_votes(round_, tasks, question) if vote[0] not in examples]
+
+
+def all_first_votes(round_: Round, tasks: Iterable[Task], question: str) -> list[Vote]:
+    """With those on the guideline's examples."""
     # A training round is all gold, so there its agreement is the one thing that can be meant.
     role = "gold" if round_.kind == "training" else "vote"
     votes = [
@@ -166,10 +171,11 @@ def first_votes(db: Database, round_: Round, tasks: Iterable[Task], question: st
         for task in tasks
         if task.role == role and not task.excluded and (record := task.first_record(question))
     ]
-    return [vote[1:] for vote in sorted(votes) if vote[1] not in examples]
+    return [vote[1:] for vote in sorted(votes)]
 
 
-def _examples_in(db: Database, round_: Round) -> set[str]:
+def examples_in(db: Database, round_: Round) -> set[str]:
+    """The posts of a round that its guideline quotes."""
     if round_.guideline is None:
         return set()
     guideline, texts = store.guidelines(db)[round_.guideline], store.texts_in(db, round_)
@@ -181,7 +187,7 @@ def _examples_in(db: Database, round_: Round) -> set[str]:
 def _quotes(guideline: str) -> Callable[[str], bool]:
     """Kept, because a page asks about the same posts at every view."""
     quotations = Quotations(guideline)
-    return lru_cache(maxsize=50_000)(lambda text: bool(quotations.of(text)))
+    return cache(lambda text: bool(quotations.of(text)))
 
 
 def latest_votes(tasks: Iterable[Task], question: str) -> list[Vote]:

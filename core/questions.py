@@ -20,6 +20,7 @@ _NAME = re.compile(r"[^\W\d_]\w{0,31}")
 _TAKEN = """
     id item key text context label note votes annotator group split round source date keywords
     position testable decided_by changed_as_suspect from_x context_shown probabilities platform
+    answer_shown
     metadata notes nota catatan remarks
 """
 

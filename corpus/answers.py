@@ -12,7 +12,7 @@ from ..core.questions import LABEL_QUESTION, Question
 from ..core.store import Database
 from .labelled_posts import LabelledPost
 
-CONTEXT_SHOWN = "context_shown"
+CONTEXT_SHOWN, ANSWER_SHOWN = "context_shown", "answer_shown"
 
 
 class AnswerColumns:
@@ -47,6 +47,13 @@ class AnswerColumns:
                 len(votes),
             )
             row |= zip(columns_of(kind.question), values, strict=True)
+        if any(self._final.examples.values()):
+            label = self._final.by_post.get(post.id, {}).get(LABEL_QUESTION) if post.votes else None
+            row[ANSWER_SHOWN] = [
+                name
+                for name, final in {LABEL_QUESTION: label, **further}.items()
+                if final and self._final.was_shown(final)
+            ]
         return row | ({CONTEXT_SHOWN: post.id in self._with_context} if self._with_context else {})
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..annotate import Coefficients, agreement, pseudonyms, work_by_round
+from ..annotate import Coefficients, agreement, pseudonyms, quoted_items, work_by_round
 from ..core import InputError, Project
 from ..core.copies import record_copy
 from ..core.errors import counted
@@ -24,7 +24,7 @@ _POSTS_SHOWN = 20
 class Survey:
     """A project's `status`, with `agreement` in each main round that has any, oldest first.
 
-    `without_kappa` has the other main rounds.
+    `without_kappa` has the other main rounds. `quoted` posts are examples, and are left out.
     """
 
     status: Status
@@ -32,6 +32,7 @@ class Survey:
     without_kappa: dict[str, Coefficients]
     releases: list[Listed]
     models: list[ModelInfo]
+    quoted: int = 0
 
 
 def survey(project: Project) -> Survey:
@@ -39,7 +40,8 @@ def survey(project: Project) -> Survey:
     rounds = agreement(project).by_round if state.rounds else {}
     measured = {name: part for name, part in rounds.items() if part.fleiss_kappa.value is not None}
     others = {name: part for name, part in rounds.items() if name not in measured}
-    return Survey(state, measured, others, list_releases(project), list_models(project))
+    quoted = quoted_items(project) if rounds else 0
+    return Survey(state, measured, others, list_releases(project), list_models(project), quoted)
 
 
 def report_project(

@@ -1,7 +1,14 @@
 """A round, from drawing its posts to deciding their labels: what the commands do."""
 
 from .adjudication import Referred, adjudicate, import_rulings
-from .agreement import agreement, agreement_on, alt_test, current_votes, model_agreement
+from .agreement import (
+    agreement,
+    agreement_on,
+    alt_test,
+    current_votes,
+    model_agreement,
+    quoted_items,
+)
 from .asking import Asked, Requests, ask_model
 from .closing import Closed, OpenPost, close_round, discard_round, reopen_round
 from .creation import NewRound, by_kind_of_round, new_round, next_size

@@ -10,7 +10,7 @@ from ...core.labels import fold
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from .. import store
-from ..figures import independent_votes, marked_texts, measure, offered_options
+from ..figures import count_quoted, independent_votes, marked_texts, measure, offered_options
 from ..questions import Measured, QuestionKind, question_named, relabelled_kind
 from ..stats import (
     EPSILON,
@@ -67,6 +67,15 @@ def agreement_on(
         for round_, given in by_round.items()
     }
     return replace(measured, by_round=parts)
+
+
+def quoted_items(
+    project: Project, round_name: str | None = None, *, question: str = LABEL_QUESTION
+) -> int:
+    """How many posts `agreement` leaves out, because their round's guideline quotes them."""
+    with project.read() as db:
+        kind, rounds = _asked_in(project, db, question, round_name)
+        return count_quoted(db, kind.name, rounds)
 
 
 def current_votes(

@@ -20,6 +20,7 @@ from ..questions import kinds_of, question_named
 from ..store import IMPORTED, Assignment, Round, RoundKind
 from .assignments import enrol_team, hidden_gold, spread
 from .exchange import push_round
+from .guideline import unquoted
 from .sampling import (
     BY_DETECTOR,
     Draw,
@@ -109,7 +110,7 @@ def new_round(
         names = [question.name for question in asked]
         round_ = add_round(project, db, name, kind, via, settings.votes_per_post, names)
         work = spread(list(drawn), _not_excluded(db, round_, team), settings.votes_per_post, rng)
-        work += hidden_gold(db, work, gold, settings.gold_share, rng)
+        work += hidden_gold(db, work, unquoted(project, db, gold), settings.gold_share, rng)
         return fill_round(db, round_, drawn, work, rng)
 
     return make_round(project, name, fill, push=push)

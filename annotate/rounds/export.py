@@ -1,6 +1,6 @@
 """Every answer on record, as a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from ...core.tables import check_format, write_table
 from .. import store
 from ..questions import kinds_of
 from ..store import Round, VoteRecord
-from ..votes import Task, read_tasks
+from ..votes import Task, examples_in, read_tasks
 
 _COLUMNS = (
     "round kind item annotator role label note guideline at superseded discarded excluded source"
@@ -24,7 +24,8 @@ _MODEL_COLUMNS = "round item model question label failure served source at"
 def export_votes(project: Project, out: PathLike, round_name: str | None = None) -> int:
     """Write every answer ever recorded, oldest first, superseded ones too. Returns how many.
 
-    A row's `role` is vote, gold or ruling or, where it counts for nothing, slip or held.
+    A row's `role` is vote, gold or ruling or, where it counts for nothing, slip or held. It is
+    example on a post that the round's guideline quotes, and counts for no agreement or accuracy.
     """
     path = Path(out)
     check_format(path)
@@ -32,6 +33,7 @@ def export_votes(project: Project, out: PathLike, round_name: str | None = None)
     with copying(project, "export", path), project.read() as db:
         rounds = [store.get_round(db, round_name)] if round_name else store.every_round(db)
         kinds = kinds_of(project, db)
+        examples = {round_: examples_in(db, round_) for round_ in rounds}
         answers = [
             (position, round_, task, record)
             for round_ in rounds
@@ -47,11 +49,11 @@ def export_votes(project: Project, out: PathLike, round_name: str | None = None)
             columns.append("question")
         if any(record.given != record.answer for *_, record in answers):
             columns.append("given")
-        rows = (_row(round_, task, record) for _, round_, task, record in answers)
+        rows = (_row(round_, task, record, examples[round_]) for _, round_, task, record in answers)
         return write_table(path, columns, ({name: row[name] for name in columns} for row in rows))
 
 
-def _row(round_: Round, task: Task, record: VoteRecord) -> dict[str, Any]:
+def _row(round_: Round, task: Task, record: VoteRecord, examples: Set[str]) -> dict[str, Any]:
     history, first = task.history(record.question), task.first_record(record.question)
     role = task.role
     if record.held:
@@ -60,6 +62,8 @@ def _row(round_: Round, task: Task, record: VoteRecord) -> dict[str, Any]:
         not first or history.index(record) < history.index(first)
     ):
         role = "slip"
+    elif task.post in examples and role != "ruling":
+        role = "example"
     standing = [row for row in history if row.answer] or history
     return record._asdict() | {
         "round": round_.name,

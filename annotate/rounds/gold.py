@@ -19,6 +19,7 @@ from ..questions import kinds_of
 from ..store import Round
 from .assignments import enrol_team, spread
 from .creation import NewRound, add_round, check_size, fill_round, make_round
+from .guideline import unquoted
 from .matching import Mention, match_posts
 from .sampling import draw_posts
 
@@ -76,7 +77,7 @@ def new_gold_round(
     def fill(db: Database) -> Round:
         team = enrol_team(db, experts)
         round_ = add_round(project, db, name, "gold", via, len(team))
-        posts = draw_posts(store.unlabelled(db), size, "random", rng)
+        posts = draw_posts(unquoted(project, db, store.unlabelled(db)), size, "random", rng)
         work = spread(posts, team, len(team), rng)
         return fill_round(db, round_, dict.fromkeys(posts, "random"), work, rng)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from ...core.tables import decode
 from ...core.text import mask
-from ...core.text.quotations import EXAMPLE, EXAMPLE_INDENT
+from ...core.text.quotations import EXAMPLE, EXAMPLE_INDENT, Quotations
 from ...guidelines import relabelled
 from .. import store
 from ..decisions import gold_answers
@@ -40,6 +40,13 @@ def read_guideline(project: Project) -> Guideline:
 def guidelines_shown(project: Project, db: Database) -> set[str]:
     """Every version that a round went out with, and the one that the next will."""
     return {*store.guidelines(db).values(), read_guideline(project).text}
+
+
+def unquoted(project: Project, db: Database, posts: Iterable[str]) -> list[str]:
+    """Those of `posts` that no version of the guideline quotes, and so can test someone."""
+    guidelines = [*map(Quotations, guidelines_shown(project, db))]
+    texts = ((post, store.text_of(db, post) or "") for post in posts)
+    return [post for post, text in texts if not any(shown.of(text) for shown in guidelines)]
 
 
 def save_guideline(project: Project, text: str, *, based_on: str | None = None) -> Path:

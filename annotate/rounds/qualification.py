@@ -21,6 +21,7 @@ from ..store import Assignment, Round
 from ..votes import Task, read_tasks
 from .assignments import enrol_team
 from .creation import NewRound, add_round, check_size, fill_round, make_round
+from .guideline import unquoted
 
 log = logging.getLogger("saring")
 
@@ -74,11 +75,11 @@ def new_phase(
             raise InputError("Training needs candidates: name them, as in --annotators a,b,c,d.")
         gold = gold_answers(db, kinds_of(project, db)[LABEL_QUESTION])
         seen = {post for person, post in store.times_given(db, gold) if person in team}
-        if len(fresh := sorted(gold.keys() - seen)) < size:
+        if len(fresh := unquoted(project, db, sorted(gold.keys() - seen))) < size:
             raise ProjectError(
                 f"A phase needs {size} gold posts that the candidates have not seen, and there are "
                 f"{len(fresh)}: add more with `saring annotate gold new`, or give a smaller "
-                "--size."
+                "--size. A post that the guideline quotes counts as seen."
             )
         round_, rng = (
             add_round(project, db, name, "training", via, len(team)),

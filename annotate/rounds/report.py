@@ -28,7 +28,7 @@ from ..stats import (
     votes_by_item,
 )
 from ..store import ModelRun, Round
-from ..votes import Task, by_post, first_votes, latest_votes, read_tasks
+from ..votes import Task, by_post, examples_in, first_votes, latest_votes, read_tasks
 from .advice import advice
 from .agreement import model_agreement
 from .models import answers_by_model
@@ -95,10 +95,14 @@ def write_report(project: Project, name: str) -> Path:
             for kind in kinds.values()
             if kind is not label
         ]
+        quoted = figures.count_quoted(db, round_.first_question, [round_])
+        quoted_gold = {task.post for task in tasks if task.role == "gold"} & examples_in(db, round_)
     page = render(
         Path(__file__).with_name("report.html.jinja"),
         round=round_,
         people=people,
+        quoted=quoted,
+        quoted_gold=len(quoted_gold),
         questions=questions,
         models=_on_models(project, round_, label, tasks),
         mask=mask,

@@ -9,11 +9,18 @@ from ...core import InputError, Project
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database
 from .. import store
-from ..figures import count_voted, independent_votes, marked_texts, measure, offered_options
+from ..figures import (
+    count_quoted,
+    count_voted,
+    independent_votes,
+    marked_texts,
+    measure,
+    offered_options,
+)
 from ..questions import Kinds, QuestionKind, kinds_of, relabelled_kind
 from ..stats import EPSILON, Agreement, Coefficients, coefficients_of
 from ..store import FOR_MODELS, ModelRun, Round
-from ..votes import model_answers, read_tasks
+from ..votes import all_first_votes, model_answers, read_tasks
 from .agreement import tested_on
 from .models import model_named
 from .qualification import ranking
@@ -28,11 +35,12 @@ _OF_THE_TEST = (
 def summary(db: Database, questions: Sequence[Question], posts: Set[str]) -> dict[str, Any]:
     """`drawn` counts `posts` by how each first came to a round. The rest is about all rounds."""
     kinds = {question.name: relabelled_kind(db, question) for question in questions}
-    measured = {}
+    measured, quoted = {}, {}
     for name, kind in kinds.items():
         rounds = store.chosen_rounds(db, None, name)
         votes, texts = independent_votes(db, kind, rounds), marked_texts(db, [kind], rounds)
         measured[name] = measure(kind, rounds, votes, texts)
+        quoted[name] = count_quoted(db, name, rounds)
     label = cast(Agreement, measured.pop(LABEL_QUESTION))
     agreement = _figures(label) | {
         "items": label.items,
@@ -42,6 +50,7 @@ def summary(db: Database, questions: Sequence[Question], posts: Set[str]) -> dic
     drawn = Counter(how for post, (how, *_) in store.draws_by_post(db).items() if post in posts)
     return {
         "agreement": agreement if label.items else None,
+        "quoted_items": {name: count for name, count in quoted.items() if count},
         "guideline_agreement": _by_guideline(db, kinds[LABEL_QUESTION]),
         "drawn": dict(drawn.most_common()),
         "exclusions": _exclusions(db),
@@ -74,7 +83,8 @@ def set_aside(db: Database, label: Question, posts: Set[str]) -> dict[str, Any]:
     labels = {post: {kind.today(given, relabellings)} for post, given, relabellings in imported}
     times = Counter(labels.keys())
     for round_ in rounds:
-        voted = {post for post, _, _ in independent_votes(db, kind, [round_])}
+        tasks = read_tasks(db, round_, {kind.name: kind})
+        voted = {post for post, _, _ in all_first_votes(round_, tasks, kind.name)}
         undecided |= voted & unlabelled
         times.update(voted)
         for (post, question), decision in store.decisions_of(db, round_).items():

@@ -75,12 +75,13 @@ def agreement(
     described = bool(kind or order or when)
     voters = {"annotators": people, "models": names(models), "mapping": renamed}
     if read := read_file(name, file, file_options, asked, described, **voters):
-        measured, compared = read.measure(), read.compare_models()
+        measured, compared, quoted = read.measure(), read.compare_models(), 0
     else:
         project = current_project()
         measured = annotate.agreement_on(
             project, question, name, annotators=people, mapping=renamed
         )
+        quoted = annotate.quoted_items(project, name, question=question)
         compared = annotate.model_agreement(
             project,
             name,
@@ -93,6 +94,9 @@ def agreement(
         _on_a_choice(measured) if isinstance(measured, annotate.Agreement) else _on_any(measured)
     )
     result = _with_reading(measured, read) | ({"models": compared} if compared else {})
+    if quoted:
+        result = result | {"quoted_items": quoted}
+        lines.insert(1, f"Left out: {counted(quoted, 'item')} that the guideline quotes.")
     report(result, how_read(read), *lines, _on_models(compared))
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from .masking import mask
 from .words import EMOJI, SHARED_WORDS_TO_DROP, bare, words_of
@@ -58,8 +59,8 @@ class Quotations:
         if len(" ".join(words)) < DISTINCTIVE_LENGTH:
             return {*self._apart.get(words, ())}
         length = min(len(words), SHARED_WORDS_TO_DROP)
-        runs = (words[start : start + length] for start in range(len(words) - length + 1))
-        return {number for run in runs for number in self._runs.get(run, ())}
+        runs = zip(*(words[start:] for start in range(length)), strict=False)
+        return {number for run in self._runs.keys() & runs for number in self._runs[run]}
 
     def example_lines(self) -> set[int]:
         writing = "\n".join(self._lines)
@@ -79,5 +80,10 @@ def _opening(line: str) -> str:
     return found[0] if (found := _OPENING_MARKUP.match(line)) else ""
 
 
+# Each version of a guideline is asked about a post in turn.
+@lru_cache(maxsize=1)
 def _words(text: str) -> tuple[str, ...]:
-    return (*(word for word in words_of(bare(text.strip())) if not EMOJI.match(word)),)
+    words = words_of(bare(text.strip()))
+    while words and EMOJI.match(words[-1]):  # They come last.
+        words.pop()
+    return (*words,)

@@ -17,7 +17,7 @@ from ...core.posts.platforms import title_of
 from ...core.questions import Question
 from ...core.reports import literal, markdown_text, new_plot, png, render
 from ...core.reports.latex import latex_table
-from ..answers import CONTEXT_SHOWN, chosen_in, columns_of, questions_in
+from ..answers import ANSWER_SHOWN, CONTEXT_SHOWN, chosen_in, columns_of, questions_in
 from ..selection import Row
 from ..splits import SPLITS
 from .release import data_file
@@ -131,6 +131,7 @@ def write_card(
         dates=dates,
         words=sum(len(row["text"].split()) for row in rows) / len(rows),
         characters=sum(len(row["text"]) for row in rows) / len(rows),
+        answer_shown=any(ANSWER_SHOWN in row for row in rows),
         flagged=sum(row["changed_as_suspect"] and row["split"] == "test" for row in rows),
         left_out={LEFT_OUT[why]: n for why, n in Counter(manifest["left_out"].values()).items()},
         withheld=withheld,

@@ -19,7 +19,7 @@ from ...core.project import PathLike
 from ...core.tables import check_format, write_table
 from ...core.text.quotations import WITHHELD, Quotations
 from .. import store
-from ..answers import CONTEXT_SHOWN, columns_of, named_answers
+from ..answers import ANSWER_SHOWN, CONTEXT_SHOWN, columns_of, named_answers
 from ..selection import Row
 from .card import check_licence, write_card
 from .release import MANIFEST, Release, data_digest, require_intact, write_manifest, write_splits
@@ -72,7 +72,8 @@ def export_release(
     with copying(project, "export", path, version):
         questions = [*release.questions.values()]
         columns = [*_COLUMNS, *(name for question in questions for name in columns_of(question))]
-        columns += [name for name in (CONTEXT_SHOWN, "platform", "metadata") if name in rows[0]]
+        optional = (ANSWER_SHOWN, CONTEXT_SHOWN, "platform", "metadata")
+        columns += [name for name in optional if name in rows[0]]
         named = (_with_names(row, release) | named_answers(row, questions) for row in rows)
         write_table(path, columns, named)
     return ExportedRelease(path, len(rows), withheld.total(), {**withheld})

@@ -16,7 +16,7 @@ from ...core.errors import some, suggest
 from ...core.files import sha256_of, write_text
 from ...core.questions import Question
 from ...core.store import now
-from ..answers import CONTEXT_SHOWN, answer_features, questions_in
+from ..answers import ANSWER_SHOWN, CONTEXT_SHOWN, answer_features, questions_in
 from ..audit import AUDITED, Audit, audit_rows
 from ..splits import SPLITS
 from ..threads import threads_of
@@ -299,6 +299,8 @@ def write_splits(folder: Path, rows: Sequence[dict[str, Any]], facts: Mapping[st
         position=Value("int64"),
     )
     schema.update(answer_features(questions_in(facts)))
+    if any(ANSWER_SHOWN in row for row in rows):
+        schema[ANSWER_SHOWN] = List(text)
     if CONTEXT_SHOWN in rows[0]:
         schema[CONTEXT_SHOWN] = Value("bool")
     if "platform" in rows[0]:

@@ -182,3 +182,10 @@ def test_a_migration_that_is_killed_loses_nothing(tmp_path, killed_at, write):
     project = open_project(tmp_path / "project")
     assert annotate.final_labels(project) == annotate.final_labels(whole)
     assert annotate.agreement(project) == annotate.agreement(whole)
+
+
+@pytest.mark.parametrize("backup", BACKUPS, ids=lambda path: path.stem)
+def test_no_stored_vote_is_taken_for_one_on_an_example(backup, tmp_path):
+    project = workflow.restore(backup, tmp_path / "project")
+    assert annotate.export_votes(project, tmp_path / "votes.csv")
+    assert "example" not in {row.cells["role"] for row in read_table(tmp_path / "votes.csv").rows}

@@ -95,6 +95,7 @@ class VoteFormat:
     question: str = ""  # the column that says which question a row answers
     left_out: dict[str, dict[str, str]] = field(default_factory=dict)  # patterns by cause, column
     keeps_some: bool = False  # A cause is passed over if it would leave out every row.
+    even_if_all: tuple[str, ...] = ()  # the causes that never are
     states_none: bool = False  # An empty cell is no answer, and not "none of these".
     has_counts: bool = False
     escapes_html: bool = False
@@ -241,9 +242,11 @@ def _apply(known: VoteFormat, table: VoteTable, columns: Columns, question: Ques
         kept = table.rows
         for name, pattern in patterns.items():
             if column := _first(table, [name]):
-                matches = re.compile(pattern, re.IGNORECASE | re.DOTALL).fullmatch
+                asked = pattern.replace("{question}", re.escape(question.name))
+                matches = re.compile(asked, re.IGNORECASE | re.DOTALL).fullmatch
                 kept = [row for row in kept if not matches(row.cells[column].strip())]
-        table.keep(kept or (table.rows if known.keeps_some else []), cause)
+        if kept or not known.keeps_some or cause in known.even_if_all:
+            table.keep(kept, cause)
     table.questions = [column for name in known.labels if (column := _first(table, [name]))]
     if known.answers:
         _add_answers(table)
