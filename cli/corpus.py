@@ -78,7 +78,8 @@ def fetch(
     name: Annotated[
         str,
         typer.Argument(
-            help="hatem, soa, soa-ms, ibrohim, dynahate, sghatecheck, davidson, l-hsab or t-hsab."
+            help="hatem, soa, soa-ms, ibrohim, alamsyah, netifier, dynahate, dynahate-all, "
+            "sghatecheck, davidson, l-hsab or t-hsab."
         ),
     ],
     file: Annotated[

@@ -3,7 +3,6 @@
 from .answers import columns_of as columns_of
 from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
-from .downloads import corpora_to_download as corpora_to_download
 from .imports import ImportedCorpus, import_corpus
 from .labelled_posts import BY_MODEL as BY_MODEL
 from .labelled_posts import labels_by_post as labels_by_post
@@ -16,6 +15,7 @@ from .public import (
     known_corpus,
     public_posts,
 )
+from .public import corpora_to_download as corpora_to_download
 from .public import without_noise as without_noise
 from .releases.builder import Released, make_release
 from .releases.exports import ExportedRelease, Published, export_release, publish_release

@@ -2,19 +2,17 @@
 
 import json
 import logging
-import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
-from ..core import InputError, Project, ServerError, init_project
+from ..core import InputError, Project, init_project
 from ..core.config import build, read_toml
 from ..core.errors import some, suggest
-from ..core.files import aside, remembered_sha256, user_cache, write_json, write_text
+from ..core.files import user_cache, write_json, write_text
 from ..core.labels import fold
 from ..core.posts.reading import Reading
 from ..core.progress import task
@@ -23,21 +21,11 @@ from ..core.tables import LABEL, TEXT, Role, Row, Table, open_content, read_tabl
 from ..core.text import mask
 from ..guidelines import guideline_for
 from . import store
+from .downloads import Pinned, given_copy, is_here, obtain
 from .imports import SPLIT_NAMES, ImportedCorpus, import_table
 from .selection import select_rows
 
 log = logging.getLogger("saring")
-
-GITHUB = "https://raw.githubusercontent.com"
-_MOST_BYTES = 50_000_000
-
-
-@dataclass(frozen=True)
-class Pinned:
-    """A file on GitHub, as OWNER/REPOSITORY/COMMIT/PATH."""
-
-    path: str
-    sha256: str
 
 
 @dataclass(frozen=True)
@@ -53,6 +41,7 @@ class Known(Pinned):
     header: bool = True
     caution: str = ""
     held_out: dict[str, Pinned] = field(default_factory=dict)
+    samples: dict[str, Pinned] = field(default_factory=dict)
     only: dict[str, str] = field(default_factory=dict)
     test_only: bool = False
     recode: str = ""
@@ -60,8 +49,8 @@ class Known(Pinned):
 
     @property
     def files(self) -> dict[str, Pinned]:
-        """By split, where the authors give a file for each."""
-        return {"train": self} | self.held_out
+        """By split, where the authors give a file for each, and then any further samples."""
+        return {"train": self} | self.held_out | self.samples
 
     @property
     def roles(self) -> tuple[Role, Role]:
@@ -76,6 +65,8 @@ class Known(Pinned):
             for number, cells in table.all_rows()
             if all(word in cells[column] for column, word in self.only.items())
         ]
+        if self.samples:
+            rows = [*{row.cells[self.text]: row for row in rows}.values()]
         return Table(paths["train"], [*rows[0].cells], iter(rows))
 
     def _read(self, path: Path) -> Table:
@@ -102,75 +93,23 @@ def known_corpus(name: str) -> Known:
     return corpora[name]
 
 
+def corpora_to_download(names: Iterable[str]) -> list[str]:
+    """Name those that are in neither SARING_CORPORA nor the cache. Parts of one count once."""
+    by_file: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: bool(known_corpus(name).only)):
+        by_file.setdefault(known_corpus(name).sha256, name)
+    return [
+        name
+        for name in by_file.values()
+        if not all(map(is_here, known_corpus(name).files.values()))
+    ]
+
+
 def without_noise(texts: Iterable[str]) -> list[str]:
     """The texts as those of a public corpus are given for training, not as they are fetched."""
     patterns = dict.fromkeys(known.noise for known in known_corpora().values() if known.noise)
     noise = re.compile("|".join(patterns))
     return [noise.sub(" ", text).strip() or text for text in texts]
-
-
-def obtain(pinned: Pinned, mirror: str | None = None) -> Path:
-    """Find the file in SARING_CORPORA or the user's cache, or else download it into the cache."""
-    if folder := os.environ.get("SARING_CORPORA"):
-        if not Path(folder).expanduser().is_dir():
-            raise InputError(f"SARING_CORPORA is {folder}, which is no folder: mend or unset it.")
-        if copy := _search(Path(folder).expanduser(), pinned):
-            return copy
-    kept = user_cache() / "corpora" / pinned.sha256[:16] / Path(pinned.path).name
-    if not (kept.is_file() and _has_digest(kept, pinned)):
-        with aside(kept) as draft:
-            _download(f"{mirror or GITHUB}/{quote(pinned.path)}", draft)
-            if not _has_digest(draft, pinned):
-                raise _changed("The download", pinned)
-    return kept
-
-
-def given_copy(pinned: Pinned, path: Path, *, beside: bool) -> Path:
-    """Find the user's copy: `path`, a file in that folder or, with `beside`, one next to it."""
-    if not (beside or path.is_dir()):
-        if not _has_digest(path, pinned):
-            raise _changed(path.name, pinned)
-        return path
-    folder = path if path.is_dir() else path.parent
-    if copy := _search(folder, pinned):
-        return copy
-    raise InputError(f"{folder} lacks {Path(pinned.path).name} as published: save it there too.")
-
-
-def _search(folder: Path, pinned: Pinned) -> Path | None:
-    """Look at any depth and under any name. The published name is tried first."""
-    paths = sorted(folder.rglob("*"), key=lambda path: path.name != Path(pinned.path).name)
-    return next((path for path in paths if path.is_file() and _has_digest(path, pinned)), None)
-
-
-def _has_digest(path: Path, pinned: Pinned) -> bool:
-    return path.stat().st_size <= _MOST_BYTES and remembered_sha256(path) == pinned.sha256
-
-
-def _changed(what: str, pinned: Pinned) -> InputError:
-    return InputError(
-        f"{what} is not {Path(pinned.path).name} as published (its digest differs): get the file "
-        "again, or read a changed copy with `saring corpus import`."
-    )
-
-
-def _download(url: str, path: Path) -> None:
-    import requests
-
-    try:
-        with requests.get(url, stream=True, timeout=(10, 30)) as response, path.open("wb") as file:
-            response.raise_for_status()
-            with task("Downloading") as advance:
-                for chunk in response.iter_content(1 << 16):
-                    advance(file.write(chunk))
-                    if file.tell() > _MOST_BYTES:
-                        break
-    except requests.RequestException as error:
-        cause = "no answer" if error.response is None else f"status {error.response.status_code}"
-        raise ServerError(
-            f"{url} could not be downloaded ({cause}): try again, or save it with a browser in a "
-            "folder that SARING_CORPORA names. `corpus fetch` also takes it with --from FILE."
-        ) from None
 
 
 @dataclass(frozen=True)
@@ -217,7 +156,7 @@ def fetch_corpus(
             f"--map {lacking[0]}=LABEL, or fetch it into a new project."
         )
     paths = {
-        split: given_copy(pinned, Path(file), beside=bool(known.held_out))
+        split: given_copy(pinned, Path(file), beside=len(known.files) > 1)
         if file
         else obtain(pinned, mirror)
         for split, pinned in known.files.items()

@@ -62,6 +62,7 @@ def test_each_known_corpus_downloads_under_its_right_names(
         ("soa", {"train": 10_000, "validation": 2000, "test": 3000}),
         ("soa-ms", {"train": 1240, "validation": 248, "test": 296}),
         ("dynahate", {"train": 15_989, "validation": 2005, "test": 2006}),
+        ("dynahate-all", {"train": 29_213, "validation": 3663, "test": 3666}),
     ],
 )
 def test_authors_splits_are_kept(data, monkeypatch, name, splits):
@@ -72,7 +73,13 @@ def test_authors_splits_are_kept(data, monkeypatch, name, splits):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "harmful", "posts"),
-    [("ibrohim", 5561, 13_169), ("dynahate", 10_770, 20_000), ("sghatecheck", 3475, 5366)],
+    [
+        ("ibrohim", 5561, 13_169),
+        ("alamsyah", 2581, 11_847),
+        ("netifier", 1124, 6995),
+        ("dynahate", 10_770, 20_000),
+        ("sghatecheck", 3475, 5366),
+    ],
 )
 def test_a_corpus_is_found_offline_by_its_digest(data, project, monkeypatch, name, harmful, posts):
     monkeypatch.setenv("SARING_CORPORA", str(data))
