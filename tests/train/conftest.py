@@ -101,6 +101,7 @@ def toy_corpora(tmp_path_factory):
     for name, columns in {
         "hatem": {},
         "ibrohim": {column: ["0", "1"] for column in targets},
+        "alamsyah": {},
         "dynahate": {"split": ["train"] * 8 + ["dev"] * 2 + ["test"] * 2},
         "sghatecheck": {
             "t_function": ["ident_pos_nh", "slur_h", "counter_ref_nh", "slur_h"],
@@ -109,6 +110,11 @@ def toy_corpora(tmp_path_factory):
     }.items():
         entry = replace(catalogue[name], recode="")
         catalogue[name] = replace(entry, **pinned(name, entry, 120, **columns))
+    second = catalogue["dynahate-all"].samples["second"]
+    more = pinned("second", catalogue["dynahate"], 60, split=["train"])
+    catalogue["dynahate-all"] = replace(
+        catalogue["dynahate"], samples={"second": replace(second, **more)}
+    )
     return folder, catalogue
 
 

@@ -1,16 +1,12 @@
 """The public corpora of a recipe's shared stage, as posts that are harmless (0) or harmful (1)."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import compress
 from operator import or_
-from pathlib import Path
-from random import Random
 
 from ...core import InputError
-from ...core.config import read_toml
 from ...core.errors import some, suggest
 from ...core.labels import is_harmless
 from ...core.text import mask
@@ -143,37 +139,3 @@ def _examples(corpus: TaskCorpus, posts: Sequence[PublicPost]) -> Iterator[Examp
             marked = any(post.cells[name] == "1" for name in corpus.columns)
             harmful = marked if corpus.columns else not is_harmless(post.label)
             yield Example(post.id, post.text, int(harmful))
-
-
-def augmented(data: TaskData) -> list[Example]:
-    """Give the corpus's training posts, of which the share `swap_groups` speak of other groups."""
-    posts = []
-    for post in data.train:
-        rng = Random(post.text)
-        swapped = rng.random() < data.corpus.swap_groups
-        posts.append(replace(post, text=swap_groups(post.text, rng)) if swapped else post)
-    return posts
-
-
-def swap_groups(text: str, rng: Random) -> str:
-    """Replace each group that `text` names by another, the same one throughout.
-
-    This is counterfactual augmentation (Dixon et al. 2018). A detector that sees each group in
-    hateful and in harmless statements alike cannot take a mention for hate, and it meets groups
-    that English corpora never name.
-    """
-    pattern, groups = _names()
-    drawn: dict[str, str] = {}
-
-    def other(name: re.Match[str]) -> str:
-        return drawn.setdefault(name[0].lower(), rng.choice(rng.choice(groups)))
-
-    return pattern.sub(other, text)
-
-
-@cache
-def _names() -> tuple[re.Pattern[str], list[list[str]]]:
-    listed = read_toml(Path(__file__).with_name("group_names.toml"))
-    adjectives, plurals = ("|".join(listed[kind].split()) for kind in ("adjectives", "plurals"))
-    whole = rf"(?:{adjectives}) (?:people|folks?|men|women|immigrants|refugees)|{plurals}"
-    return re.compile(rf"\b(?:{whole})\b", re.IGNORECASE), listed["groups"]

@@ -9,12 +9,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ...core import InputError
+from ...core.config import read_toml
 from ...core.files import remembered_sha256, remove, user_cache
 from ...corpus import corpora_to_download, known_corpus
 from ..data.public import general_splits
 from ..data.splits import fingerprint
 from ..neural.settings import Transformer
-from ..recipes.catalogue import first_use, list_recipes
+from ..recipes.catalogue import list_recipes
 from ..recipes.recipe import Recipe
 from .record import PREDICTIONS, damaged_files, read_info
 from .run import run_recipe
@@ -23,7 +24,12 @@ from .storage import save_model
 log = logging.getLogger("saring")
 
 # Those of the augmentations and of the lexicon, which no recipe names.
-_WORD_LISTS = sorted(Path(__file__).parents[1].glob("*/*.toml"))
+_WORD_LISTS = [
+    path
+    for folder in ("data", "detectors")
+    for path in sorted(Path(__file__).parents[1].glob(f"{folder}/*.toml"))
+]
+FIRST_USE = Path(__file__).with_name("first_use.toml")
 
 
 def general_recipes() -> dict[str, Recipe]:
@@ -79,18 +85,19 @@ def _one_at_a_time(folder: Path) -> Generator[None]:
 
 def _plan(recipe: Recipe) -> str:
     """Say what training will download, and how long it will take."""
-    costs = first_use()
+    costs = read_toml(FIRST_USE)
+    sizes = costs["megabytes"]
     encoders = [
         encoder.name
         for encoder in recipe.encoders.values()
         if isinstance(encoder, Transformer) and not _is_downloaded(encoder)
     ]
     downloads = [
-        f"{name} ({costs.megabytes[name]:,} MB)" if name in costs.megabytes else name
+        f"{name} ({sizes[name]:,} MB)" if name in sizes else name
         for name in (*encoders, *corpora_to_download(_corpora(recipe)))
     ]
     fetches = f"downloads {', '.join(downloads)}" if downloads else "downloads nothing"
-    minutes = costs.minutes.get(recipe.name)
+    minutes = costs["minutes"].get(recipe.name)
     trains = f"for about {minutes} minutes on two cores" if minutes else "on this computer"
     return (
         f"This is the first use of {recipe.name}. It {fetches}, and trains {trains}, or less if "

@@ -14,12 +14,12 @@ from ..data.public import (
     Learned,
     TaskData,
     are_public_copies,
-    augmented,
     for_evaluation,
     merged,
     task_data,
 )
 from ..data.splits import Example, Splits, cleaned, fingerprint
+from ..data.substitutions import augmented
 from ..detectors.neural import RECORD, StageRecord, stage_recipe
 from ..recipes.recipe import Recipe
 from .checkpoints import workspace

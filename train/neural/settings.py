@@ -128,6 +128,7 @@ class TaskCorpus:
     columns: tuple[str, ...] = ()
     max_words: Count = 0
     swap_groups: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    code_switch: Annotated[float, Meta(ge=0, le=1)] = 0.0
 
 
 @dataclass(frozen=True)

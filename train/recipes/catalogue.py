@@ -11,32 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from ...core import InputError
-from ...core.config import build, read_toml
+from ...core.config import read_toml
 from ...core.errors import some, suggest
 from .recipe import Recipe, build_recipe, default_sections, files_in
 
 log = logging.getLogger("saring")
 
 _FOLDER = Path(__file__).with_name("builtin")
-# This table is no part of a recipe, so that changing a figure in it trains nothing again.
-_FIRST_USE = "first_use"
 _ALIASES = {
     "encoder": "transformer.name",
     "lr": "training.learning_rate",
     "outside": "outside.files",
 }
-
-
-@dataclasses.dataclass(frozen=True)
-class FirstUse:
-    """What the general detectors cost: `minutes` by recipe, and `megabytes` by download."""
-
-    minutes: dict[str, int]
-    megabytes: dict[str, int | float]
-
-
-def first_use() -> FirstUse:
-    return build(FirstUse, read_toml(_FOLDER / "general.toml")[_FIRST_USE], "general.toml")
 
 
 def list_recipes() -> list[Recipe]:
@@ -77,7 +63,6 @@ def read_recipes(path: Path) -> dict[str, Recipe]:
     """Read a file's own recipe, under the empty name, and its variants under theirs."""
     values = {"name": path.stem} | read_toml(path)
     variants = values.pop("variants", {})
-    values.pop(_FIRST_USE, None)
     if "base" in values:
         name = str(values.pop("base"))
         base = read_recipes(path.with_stem(name))[""] if path.parent == _FOLDER else _named(name)

@@ -9,6 +9,7 @@ import pytest
 
 from saring import corpus, train
 from saring.core import InputError
+from saring.core.config import read_toml
 from saring.core.files import user_cache
 from saring.core.tables import read_table
 from saring.train.model import general
@@ -126,7 +127,7 @@ def test_a_missing_extra_is_named_before_any_download(recipes, comments, monkeyp
 
 @pytest.mark.parametrize("name", NAMES)
 def test_it_says_the_size_of_only_what_it_lacks(name, monkeypatch, tmp_path, public):
-    recipe, costs = train.load_recipe(name), catalogue.first_use()
+    recipe, costs = train.load_recipe(name), read_toml(general.FIRST_USE)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     encoder = recipe.transformer.name
     repository = tmp_path / "hub" / f"models--{encoder.replace('/', '--')}"
@@ -137,8 +138,8 @@ def test_it_says_the_size_of_only_what_it_lacks(name, monkeypatch, tmp_path, pub
     # An interrupted download leaves this.
     (repository / "snapshots" / commit / "config.json").touch()
     plan = general._plan(recipe)
-    assert f"downloads {encoder} ({costs.megabytes[encoder]:,} MB), and trains" in plan
-    assert f"about {costs.minutes[name]} minutes" in plan
+    assert f"downloads {encoder} ({costs['megabytes'][encoder]:,} MB), and trains" in plan
+    assert f"about {costs['minutes'][name]} minutes" in plan
 
     (repository / "snapshots" / commit / "model.safetensors").touch()
     assert "downloads nothing" in general._plan(recipe)
@@ -152,7 +153,6 @@ def test_it_says_the_size_of_only_what_it_lacks(name, monkeypatch, tmp_path, pub
 
 def test_it_is_trained_again_only_if_its_recipe_changed_or_a_file_is_lost(recipes, trainings):
     first = train.load_model(None, "general-hate").info
-    assert "first_use" not in (first.folder / "recipe.toml").read_text(encoding="utf-8")
     (first.folder / max(first.files)).unlink()
     assert train.load_model(None, "general-hate").info.folder == first.folder
     recipes["general-hate"] = replace(recipes["general-hate"], tune_threshold=True)

@@ -35,11 +35,11 @@ def shown(small, monkeypatch):
     return texts
 
 
-def test_three_recipes_share_one_stage_and_their_models_outlive_it(released, small):
+def test_transfer_shares_the_abuse_stage_and_models_outlive_theirs(released, small):
     abuse = train.fit(released, "general-abuse", settings=small)
     hate = train.fit(released, "general-hate", settings=small)
     transfer = train.fit(released, "transfer", release="1.0.0", settings=small)
-    assert len(stages()) == 1
+    assert len(stages()) == 2
     assert (abuse.labels, hate.labels) == (("non-abusive", "abusive"), ("non-hate", "hate"))
     shutil.rmtree(user_cache())
     for info in (abuse, hate, transfer):
@@ -49,7 +49,8 @@ def test_three_recipes_share_one_stage_and_their_models_outlive_it(released, sma
         saved = [row["label"] for row in info.predictions() if row["split"] == "test"]
         assert model.label([post.text for post in held_out]) == saved
         card = (info.folder / "README.md").read_text(encoding="utf-8")
-        assert "forbids commercial use" in card and "Vidgen" in card and "Haber" in card
+        assert "forbids commercial use" in card and "Vidgen" in card
+        assert ("Alamsyah" if info is hate else "Haber") in card
         texts = [
             file for file in info.folder.rglob("*") if file.suffix in (".json", ".toml", ".md")
         ]
@@ -69,7 +70,8 @@ def test_each_task_has_its_own_head(project, small):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(public, "_examples", opposed)
         for task in ("abuse", "hate"):
-            train.fit(project, "general-hate", name=task, settings=small | {"stage.task": task})
+            head = {"detector": "task-head", "stage.task": task}
+            train.fit(project, "general-abuse", name=task, settings=small | head)
     labels = [
         train.load_model(project, name).label(["kopi bodoh rumah"]) for name in ("abuse", "hate")
     ]
@@ -170,7 +172,8 @@ def test_evaluating_on_a_public_file_says_what_was_seen(project, small, public):
     ("recipe", "release", "settings", "message"),
     [
         ("general-hate", "1.0.0", {}, "use the recipe `transfer`"),
-        ("general-hate", None, {"without": "dynahate,ibrohim"}, "has the task hate"),
+        ("general-hate", None, {"stage.task": "abuse"}, "has the task abuse"),
+        ("general-hate", None, {"without": "dynahate,ibrohim,alamsyah"}, "keep one"),
         ("transfer", "1.0.0", {"without": "hatme"}, "hatem"),
         ("transfer", "1.0.0", {"stage.corpora.0.name": "sghatecheck"}, "is a test"),
         ("transfer", "1.0.0", {"stage.corpora.0.columns": "HS"}, "no column HS"),
