@@ -71,7 +71,8 @@ def code_switch(text: str, rng: Random) -> str:
     """Put Malay for most of the English words that the glossary has (Qin et al. 2020).
 
     Malay has English's order of subject, verb and object, and no inflection. So with modifiers
-    moved behind their nouns, the result is near the mixed Malay that people post.
+    moved behind their nouns, the result is near the mixed Malay that people post. Letter case is
+    not kept.
     """
     share = rng.uniform(_LEAST_SWITCHED, 1)
     return _CLAUSE.sub(lambda clause: _switched(clause[0], share, rng), text.replace("’", "'"))
@@ -110,5 +111,5 @@ def _glossary() -> tuple[re.Pattern[str], dict[str, Gloss]]:
         if gloss.kind in ("slurs", "nouns", "verbs")
     }
     glossary = inflected | glossary
-    phrases = sorted((phrase for phrase in glossary if " " in phrase), key=len, reverse=True)
+    phrases = sorted((re.escape(phrase) for phrase in glossary if " " in phrase), key=len, reverse=True)
     return re.compile(rf"(?:{'|'.join(phrases)})(?!\S)|\S+"), glossary

@@ -7,6 +7,7 @@ from ...corpus import known_corpora
 from ..model.record import PREDICTIONS, ModelInfo
 
 _LANGUAGES = {"ms": "Malay", "id": "Indonesian", "en": "English", "ar": "Arabic"}
+_NOT_MALAY = "None of them is Malay: `saring train benchmark` scores it on Malay."
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,10 @@ class Quality:
 
 def quality_of(info: ModelInfo) -> Quality:
     if not info.test:
+        public = "" if info.question else ", or on public ones with `saring train benchmark`"
         return Quality(
-            f"{info.name} is untested here: score it with `saring train benchmark`, or on your own "
-            "labelled posts with `saring train evaluate`."
+            f"{info.name} is untested here: score it on your own labelled posts with "
+            f"`saring train evaluate`{public}."
         )
     source, languages = _test_posts(info)
     posts, labelled_by = info.test.posts, info.release.labelled_by
@@ -42,7 +44,7 @@ def quality_of(info: ModelInfo) -> Quality:
         f"{info.name} has macro F1 {macro_f1} (95% interval) on {where}."
         if macro_f1
         else f"{info.name} failed to train, and has no score on its {where}.",
-        info.release.task and languages and "ms" not in languages and "None of them is Malay.",
+        info.release.task and languages and "ms" not in languages and _NOT_MALAY,
         labelled_by and "That shows how well it imitates, and not how often it is right.",
         info.leakage,
     ]

@@ -120,6 +120,7 @@ class TaskCorpus:
     """A public corpus in multi-task training. `weight` is how often an epoch shows each post.
 
     With `columns`, a post is harmful if one of those holds a 1, whatever its label.
+    `swap_groups` and `code_switch` are the shares of posts that get those augmentations.
     """
 
     name: str
