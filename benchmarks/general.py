@@ -2,7 +2,7 @@
 
     SARING_DATA=... python benchmarks/general.py WORK_FOLDER [PATTERN...]
 
-Models and runs stay in WORK_FOLDER, and the two shared stages in the user's cache.
+Models and runs stay in WORK_FOLDER, and the three shared stages in the user's cache.
 """
 
 import os
@@ -39,6 +39,13 @@ STUDENT = "general-abuse-student"
 MODELS = ("ngram", "general-abuse", STUDENT, "general-hate")
 # One stage serves both tests of `transfer`, so it has neither corpus, and no Malay at all.
 WITHOUT = {"stage.without": ["soa", "hatem"]}
+FUNCTIONS = {
+    "Negated hate": ["negate_neg_nh"],
+    "Harmless mentions of a group": ["ident_neutral_nh", "ident_pos_nh"],
+    "Counter-speech": ["counter_quote_nh", "counter_ref_nh"],
+    "Threats": ["threat_dir_h", "threat_norm_h"],
+    "Slurs": ["slur_h"],
+}
 SIZES, DRAWS = (50, 100, 200, 400, 800), 5
 
 
@@ -116,6 +123,9 @@ def write_tables(results: dict[str, Any]) -> None:
         if name in results
     ]
     fill_page("public-sets", markdown(["Model", "SOA, Malay", "HateM", "SGHateCheck"], sets))
+    if hate := results.get("general-hate"):
+        kinds = [[kind, *_right(hate["functions"], names)] for kind, names in FUNCTIONS.items()]
+        fill_page("functions", markdown(["SGHateCheck's cases", "Number", "Right"], kinds))
     if curves := results.get("curves"):
         _plot(curves["macro_f1"])
 
@@ -123,6 +133,12 @@ def write_tables(results: dict[str, Any]) -> None:
 def _macro_f1(scores: dict[str, Any]) -> str:
     figure = Estimate(**scores["macro_f1"])
     return f"{figure} †" if scores["seen"] else str(figure)
+
+
+def _right(functions: dict[str, Any], names: list[str]) -> tuple[int, str]:
+    cases = [functions[name]["cases"] for name in names]
+    shares = [functions[name]["accuracy"]["value"] for name in names]
+    return sum(cases), f"{np.average(shares, weights=cases):.0%}"
 
 
 def _plot(curves: dict[str, dict[str, list[float]]]) -> None:
