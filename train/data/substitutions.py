@@ -111,5 +111,7 @@ def _glossary() -> tuple[re.Pattern[str], dict[str, Gloss]]:
         if gloss.kind in ("slurs", "nouns", "verbs")
     }
     glossary = inflected | glossary
-    phrases = sorted((re.escape(phrase) for phrase in glossary if " " in phrase), key=len, reverse=True)
+    phrases = sorted(
+        (re.escape(phrase) for phrase in glossary if " " in phrase), key=len, reverse=True
+    )
     return re.compile(rf"(?:{'|'.join(phrases)})(?!\S)|\S+"), glossary
