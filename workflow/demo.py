@@ -66,6 +66,7 @@ def demo(folder: PathLike = "saring-demo") -> Demo:
         output = project.root / "predictions.csv"
         train.predict(project, model.name, source, output=output)
         advance(1)
+    assert model.test  # Only an imported model has none.
     return Demo(project.root, NOTICE, posts, votes, kappa, report, rows, model.test, output)
 
 
