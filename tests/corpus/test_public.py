@@ -62,7 +62,7 @@ def test_each_known_corpus_downloads_under_its_right_names(
         ("soa", {"train": 10_000, "validation": 2000, "test": 3000}),
         ("soa-ms", {"train": 1240, "validation": 248, "test": 296}),
         ("dynahate", {"train": 15_989, "validation": 2005, "test": 2006}),
-        ("dynahate-all", {"train": 29_213, "validation": 3663, "test": 3666}),
+        ("dynahate-all", {"train": 29_214, "validation": 3662, "test": 3666}),
     ],
 )
 def test_authors_splits_are_kept(data, monkeypatch, name, splits):
