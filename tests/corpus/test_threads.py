@@ -81,7 +81,8 @@ def test_with_too_few_videos_every_score_says_so(project, comments, saring):
     assert SAME in saring(*at, "train", "models", "--json").json["models"][0]["leakage"]
     assert SAME in saring(*at, "train", "evaluate", "ngram").out
     assert SAME in evaluate(project, "ngram").leakage
-    comparison = compare(project, ["ngram", "fast"], release="1.0.0", splits=2)
+    other = train.load_recipe("ngram", settings={"name": "other", "ngram.c": 4})
+    comparison = compare(project, ["ngram", other], release="1.0.0", splits=2)
     assert f"40 of the 40 test posts over 2 runs {SAME}" in comparison.notes[0]
     for path in (
         project.releases / "1.0.0" / "README.md",
