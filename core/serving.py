@@ -79,6 +79,11 @@ def mounted(app: "WSGIApplication", secure: Mapping[str, str] = HEADERS) -> "WSG
     return application
 
 
+def check_port(host: str, port: int) -> None:
+    """Refuse now, before slow preparations, an address at which `serve_app` could not listen."""
+    _listen(host, port).close()
+
+
 def _listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:

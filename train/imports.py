@@ -1,6 +1,7 @@
 """Making a model of a text classifier on the Hugging Face Hub or in a folder."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from .recipes.recipe import Recipe
 log = logging.getLogger("saring")
 
 _HARMFUL = "harmful"
+_HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
 def import_model(
@@ -99,8 +101,11 @@ def _local(source: str | Path, revision: str | None) -> Path | None:
     """Give the source's folder, or None if it names a model on the Hub."""
     folder = Path(source).expanduser()
     if not folder.exists():
-        if isinstance(source, Path) or folder.is_absolute() or source.startswith((".", "~")):
-            raise InputError(f"There is no folder {source}: check the path.")
+        if isinstance(source, Path) or not _HUB_NAME.fullmatch(source):
+            raise InputError(
+                f"There is no folder {source}: check the path or, for a model on the Hub, "
+                "give only its name, as in OWNER/MODEL."
+            )
         return None
     if (folder / RECORD).is_file() and not (folder / CONFIG).is_file():
         raise InputError(
@@ -160,6 +165,12 @@ def _harm_question(settings: ImportedSettings) -> Question:
             f"{settings.source} gives every post one of {some(harmful, 30)}, so it would flag them "
             "all: leave the harmless ones out of --harmful or, if a post can have several labels "
             "or none, add --multi-label."
+        )
+    if doubtful := [*filter(is_harmless, harmful)]:
+        log.warning(
+            "--harmful names the labels to flag, and %s sounds harmless. If it is, import again "
+            "without it, and with --replace.",
+            some(doubtful),
         )
     # A name such as "not_safe" would be taken for the harmless label's.
     second = harmful[0] if len(harmful) == 1 and not is_harmless(harmful[0]) else _HARMFUL

@@ -103,6 +103,14 @@ def test_a_config_that_does_not_say_multi_label_can_be_told(imported, classifier
     assert model.probabilities(POSTS)[:, 1] == pytest.approx(sigmoids["hate"], abs=1e-5)
 
 
+def test_flagging_the_harmless_label_is_questioned(imported, classifier, caplog):
+    folder = classifier(THREE)
+    imported(folder, "hate")
+    assert "sounds harmless" not in caplog.text
+    imported(folder, "normal", "hate", replace=True)
+    assert "and normal sounds harmless" in caplog.text
+
+
 def test_what_is_no_trained_classifier_is_refused(imported, classifier, tiny, project, tmp_path):
     untokenized = classifier()
     for path in untokenized.glob("tokenizer*"):
@@ -116,6 +124,8 @@ def test_what_is_no_trained_classifier_is_refused(imported, classifier, tiny, pr
         (classifier(), "toxic", {"revision": "v1"}, "leave out --revision"),
         (classifier(), "toxic", {"question": "kind"}, "give only one"),
         (tmp_path / "absent", "toxic", {}, "There is no folder"),
+        ("saved/models/absent", "toxic", {}, "There is no folder"),
+        ("https://hub.invalid/lab/toxic", "toxic", {}, "only its name, as in OWNER/MODEL"),
         (untokenized / "config.json", "toxic", {}, "no folder with a config.json"),
     ]:
         with pytest.raises(InputError, match=said):
@@ -170,12 +180,14 @@ def test_nothing_says_that_it_was_trained_or_tested_here(project, classifier, sa
     described = client.get("/model").json
     assert (described["test_macro_f1"], described["trained_on"]) == (None, "unknown data")
     assert folder.name in described["imported_from"] and folder.name in client.get("/").text
-    assert "no validation posts" in run("serve", "theirs", "--precision", "0.8").error
+    assert "no validation posts" in run("serve", "theirs", "--port", 0, "--precision", "0.8").error
     assert "was imported" in run("export", "theirs").error
     assert "same release" in run("ensemble", "theirs", "theirs").error
 
 
-def test_evaluate_matches_two_labels_by_their_harm(imported, classifier, project, write_csv):
+def test_evaluate_matches_two_labels_by_their_harm(
+    imported, classifier, project, write_csv, caplog
+):
     flagged = [label == "toxic" for label in imported(classifier(), "toxic").label(POSTS)]
     assert len({*flagged}) == 2
 
@@ -186,6 +198,7 @@ def test_evaluate_matches_two_labels_by_their_harm(imported, classifier, project
 
     done = evaluate("Non-hate", "hate")
     assert (done.scores.accuracy, done.seen, done.harmless) == (1, None, "non-toxic")
+    assert "read Non-hate as non-toxic and hate as toxic" in caplog.text
     assert evaluate("OK", "toxic").scores.accuracy == 1
     assert evaluate("0", "1", mapping={"0": "toxic", "1": "non-toxic"}).scores.accuracy == 0
     for unclear in (("0", "1"), ("normal", "OK")):

@@ -11,18 +11,19 @@ import numpy as np
 from ...annotate import kind_of, says_none
 from ...core import InputError, Project, ProjectError, Settings, Tabular
 from ...core.errors import some
-from ...core.labels import LabelReader, fold, harmless_label, is_harmless
+from ...core.labels import LabelReader, fold, harmless_label, is_harmless, warn_of_unused
 from ...core.posts.ids import post_of_row
 from ...core.posts.store import field_values
-from ...core.questions import NONE, Question, parts_of
+from ...core.questions import LABEL_QUESTION, NONE, Question, parts_of
 from ...core.tables import ID, LABEL, TEXT, Role, Row, TableSource, path_of, read_table
 from ...core.text import KeywordMatcher, mask
 from ...corpus import Release, leakage, open_release, options_in, threads_of
-from ..data.splits import question_in, questions_of
+from ..data.public import TASK_LABELS
+from ..data.splits import label_question, question_in, questions_of
+from ..detectors.imported import ImportedSettings
 from ..metrics import Intervals, Multiclass, Scores
 from ..model.model import Model, load_model, recipe_to_train
 from ..model.provenance import exposure_of, source_release
-from ..model.record import ModelInfo
 
 log = logging.getLogger("saring")
 
@@ -45,10 +46,22 @@ class Case:
     values: dict[str, list[str]]
 
 
+@dataclass(frozen=True)
+class _Target:
+    """What a model answers. A general detector's is known before it is trained."""
+
+    question: Question
+    imported: ImportedSettings | None = None
+
+    @property
+    def several(self) -> bool:
+        return kind_of(self.question).several
+
+
 def _cases_in_file(
     project: Project | None,
     file: TableSource,
-    model: ModelInfo,
+    target: _Target,
     by: Sequence[str],
     text_column: str | None,
     label_column: str | None,
@@ -56,24 +69,23 @@ def _cases_in_file(
 ) -> list[Case]:
     path, table = path_of(file), read_table(file, TEXT.named(text_column))
     settings = project.settings if project else Settings()
-    role = LABEL.named(label_column or (model.question and model.question.name))
+    further = None if target.question.name == LABEL_QUESTION else target.question
+    role = LABEL.named(label_column or (further and further.name))
     text, label = table.column(TEXT.named(text_column)), table.column(role)
     columns = {name: table.column(Role(name, "", chosen=name)) for name in by if name != KEYWORDS}
     post, everything = table.first(ID), table.all_rows()
     if not (rows := [row for row in everything if row.cells[label].strip()]):
         raise InputError(f"No row of {path.name} has a label under {label!r}: fill some in.")
     if unlabelled := len(everything) - len(rows):
-        hint = f" Write {NONE} where no option applies." if model.problem.several else ""
+        hint = f" Write {NONE} where no option applies." if target.several else ""
         log.warning(
             "%s: left out %s rows that have no label.%s", path.name, f"{unlabelled:,}", hint
         )
-    rows, reader = _with_text(rows, text, path), _label_reader(model, mapping)
-    typed = [(number, _names(cells[label], reader, model.task)) for number, cells in rows]
+    rows, reader = _with_text(rows, text, path), _label_reader(target, mapping)
+    typed = [(number, _names(cells[label], reader, target.question)) for number, cells in rows]
     matcher = KeywordMatcher(settings.keywords)
     questions = {
-        fold(question.name): question
-        for question in (*settings.questions, model.question)
-        if question
+        fold(question.name): question for question in (*settings.questions, further) if question
     }
     return [
         Case(
@@ -87,7 +99,7 @@ def _cases_in_file(
             | {KEYWORDS: matcher.find(cells[text]) or [_NO_VALUE]},
         )
         for (number, cells), answer in zip(
-            rows, _answers(typed, reader, model, path.name), strict=True
+            rows, _answers(typed, target, mapping, path.name), strict=True
         )
     ]
 
@@ -107,7 +119,7 @@ def _cases_in_release(
     project: Project,
     release: Release,
     split: str,
-    model: ModelInfo,
+    target: _Target,
     by: Sequence[str],
     mapping: Mapping[str, str] | None,
 ) -> list[Case]:
@@ -118,11 +130,10 @@ def _cases_in_release(
         for row, value in zip(rows, _known_values(project, rows, column), strict=True):
             row[column] = value
     questions = {name: question_in(release, name) for name in by if name in questions_of(release)}
-    asked = question_in(release, model.task.name)
-    rows = _answered(rows, asked, model.task, f"{split} split of release {release.version}")
+    asked = question_in(release, target.question.name)
+    rows = _answered(rows, asked, target.question, f"{split} split of release {release.version}")
     names = [options_in(row, asked) or () for row in rows]
-    reader, source = _label_reader(model, mapping), f"Release {release.version}"
-    answers = _answers([*enumerate(names, 1)], reader, model, source)
+    answers = _answers([*enumerate(names, 1)], target, mapping, f"Release {release.version}")
     return [
         Case(
             row["id"],
@@ -159,31 +170,38 @@ def _answered(
     return answered
 
 
-def _label_reader(model: ModelInfo, mapping: Mapping[str, str] | None) -> LabelReader:
+def _label_reader(target: _Target, mapping: Mapping[str, str] | None) -> LabelReader:
     """An imported classifier's own labels still count, if a post has just one of them."""
-    imported, own = model.imported, {}
+    labels, imported, own = target.question.options, target.imported, {}
     if imported and imported.harmful and not imported.multi_label:
-        own = {label: model.labels[label in imported.harmful] for label in imported.labels}
-    return LabelReader(model.labels, mapping, former=[own])
+        own = {label: labels[label in imported.harmful] for label in imported.labels}
+    return LabelReader(labels, mapping, former=[own])
 
 
 def _answers(
-    typed: Sequence[tuple[int, Sequence[str]]], reader: LabelReader, model: ModelInfo, source: str
+    typed: Sequence[tuple[int, Sequence[str]]],
+    target: _Target,
+    mapping: Mapping[str, str] | None,
+    source: str,
 ) -> list[Answer]:
     """Read each row's answer from its number and the names in it."""
     cells = [(number, name) for number, names in typed for name in names]
-    if model.imported and model.imported.harmful:
-        reader = _by_harm(reader, [name for _, name in cells], source)
+    reader, given = _label_reader(target, mapping), [name for _, name in cells]
+    warn_of_unused(mapping, given, source)
+    if target.imported and target.imported.harmful:
+        reader = _by_harm(reader, given, source)
     reader.require(cells, source, whose="the model's")
     read = [[reader.read(name) or "" for name in names] for _, names in typed]
-    if model.problem.several:
-        return [tuple(label in names for label in model.labels) for names in read]
-    return [model.labels.index(name) for (name,) in read]
+    if target.several:
+        return [tuple(label in names for label in reader.labels) for names in read]
+    return [reader.labels.index(name) for (name,) in read]
 
 
 def _by_harm(reader: LabelReader, typed: Sequence[str], source: str) -> LabelReader:
     """Match two labels, of which one says that it is harmless, to an imported model's two."""
-    names = sorted({*map(fold, typed)}, key=is_harmless, reverse=True)
+    names = sorted(
+        {fold(name): name.strip() for name in typed}.values(), key=is_harmless, reverse=True
+    )
     if all(map(reader.read, names)) or [*map(is_harmless, names)] != [True, False]:
         return reader
     mapping = dict(zip(names, reader.labels, strict=True))
@@ -317,24 +335,37 @@ def evaluate(
         raise InputError(f"{some(idle)} names a column of a file: give a FILE, or leave it out.")
     if mistakes < 0:
         raise InputError(f"--mistakes {mistakes} is no count: give 0 or more.")
-    if recipe_to_train(project, model):
-        _check_posts(project, str(model), file, release, text_column, label_column)
-    loaded = load_model(project, model)
-    info, problem, scored = loaded.info, loaded.info.problem, None
-    # `_unseen` warns if this is a patch.
-    source = source_release(project, info, warn=False) if project else None
+    loaded = source = scored = None
+    # Its first use trains it for long, so every mistake in the posts is found before that.
+    if general := recipe_to_train(project, model):
+        target = _Target(label_question(TASK_LABELS[general.stage.task]))
+    else:
+        loaded = load_model(project, model)
+        target = _Target(loaded.info.task, loaded.info.imported)
+        # `_unseen` warns if this is a patch.
+        source = source_release(project, loaded.info, warn=False) if project else None
     # A split that is named, or the model's own test split, is scored whole.
     whole = split is not None or (file is None and not release)
     if file is not None:
-        cases = _cases_in_file(project, file, info, by, text_column, label_column, mapping)
+        cases = _cases_in_file(project, file, target, by, text_column, label_column, mapping)
     elif project and (scored := open_release(project, release) if release else source):
         split = "test" if split is None else split
-        cases = _cases_in_release(project, scored, split, info, by, mapping)
+        cases = _cases_in_release(project, scored, split, target, by, mapping)
     else:
-        raise _no_release(info.name)
+        raise ProjectError(
+            f"The release that {model} learned from is not here, or it had none: give a "
+            "labelled FILE or a project's --release, or run `saring train benchmark`."
+        )
+    loaded = loaded or load_model(project, model)
+    info, problem = loaded.info, loaded.info.problem
     cases, seen = _unseen(project, loaded, cases, whole=whole)
     probabilities = loaded.probabilities_with_progress([case.text for case in cases])
     truth = np.array([case.label for case in cases])
+    if not problem.several and (truth == truth[0]).all():
+        log.warning(
+            "Every scored post is %s, so precision and macro F1 mean nothing: quote its recall.",
+            problem.named(truth[0]),
+        )
     predicted = problem.decide(probabilities, info.threshold)
     confidence = _confidence(problem, probabilities, truth, predicted)
     worst = [
@@ -358,32 +389,6 @@ def evaluate(
         scores.intervals(),
         scored.version if scored else None,
         _leakage(project, source, cases, in_file=file is not None) if project and source else None,
-    )
-
-
-def _check_posts(
-    project: Project | None,
-    model: str,
-    file: TableSource | None,
-    release: str | None,
-    text_column: str | None,
-    label_column: str | None,
-) -> None:
-    """Make sure, before a long training, that there are labelled posts to score."""
-    if file is not None:
-        table = read_table(file, TEXT.named(text_column))
-        table.column(TEXT.named(text_column))
-        table.column(LABEL.named(label_column))
-    elif project and release:
-        open_release(project, release)
-    else:
-        raise _no_release(model)
-
-
-def _no_release(model: str) -> ProjectError:
-    return ProjectError(
-        f"The release that {model} learned from is not here, or it had none: give a "
-        "labelled FILE or a project's --release, or run `saring train benchmark`."
     )
 
 

@@ -112,6 +112,8 @@ def predict(
         check_output(path, source if isinstance(source, Path) else None)
     if recipe_to_train(project, model):
         _check_files(project, source, path, text_column, options)
+        with executor_for(scheduler=scheduler):
+            pass  # One that does not answer is refused.
     loaded, cut = load_model(project, model), None
     problem, question = loaded.info.problem, loaded.info.question
     if question and sort:

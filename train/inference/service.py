@@ -18,7 +18,7 @@ from msgspec import Meta, Struct
 
 from ...core import InputError, Project
 from ...core.reports import render
-from ...core.serving import LOOPBACK, serve_app
+from ...core.serving import LOOPBACK, check_port, serve_app
 from ...core.tables.limits import MAX_POST_CHARACTERS
 from ...core.tables.table import whole_characters
 from ..model.model import Model, load_model
@@ -213,6 +213,7 @@ def serve(
     if not token and host not in (LOOPBACK, "localhost", "::1"):
         log.warning("Whoever can reach this computer can use the model: set %s.", TOKEN)
     check_precision(precision)
+    check_port(host, port)
     loaded = load_model(project, model)
     if purpose := loaded.info.purpose:
         log.warning("%s", purpose)

@@ -70,6 +70,13 @@ def test_validation_posts_count_as_seen_and_blank_labels_are_left_out(noisy, wri
     assert "left out 1 rows" in caplog.text
 
 
+def test_a_mistyped_map_and_posts_of_one_label_are_named(noisy, model, write_csv, caplog):
+    file = write_csv("hate.csv", ["text", "label"], [("bodoh", "hate"), ("celaka", "hate")])
+    evaluate(noisy, "ngram", file, mapping={"haet": "non-hate"})
+    assert "no label 'haet', so that --map did nothing" in caplog.text
+    assert "Every scored post is hate" in caplog.text
+
+
 @pytest.mark.parametrize(
     "labels", [("hate", "not-hate"), ("benci", "Bukan_Benci"), ("toxic", "nontoxic"), ("a", "none")]
 )

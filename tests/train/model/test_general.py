@@ -1,6 +1,7 @@
 """A general detector by its name alone, with no project."""
 
 import shutil
+import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -12,6 +13,7 @@ from saring.core import InputError
 from saring.core.config import read_toml
 from saring.core.files import user_cache
 from saring.core.tables import read_table
+from saring.train.experiments import evaluate
 from saring.train.model import general
 from saring.train.recipes import catalogue
 
@@ -81,8 +83,9 @@ def test_a_file_is_all_that_it_needs(name, trainings, comments, saring, tmp_path
         ("text\nkopi\n", ["posts.csv/out.csv"], "cannot be written"),
         ("text\nkopi\n", ["folder.csv"], "cannot be written"),
         ("text\nkopi\n", ["out.csv", "--precision", "80"], "not a percentage"),
+        ("text\nkopi\n", ["out.csv", "--scheduler", "no://scheme"], "No Dask scheduler"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_mistakes_are_named_before_any_training(
     content, arguments, message, trainings, write, saring, tmp_path
@@ -95,11 +98,28 @@ def test_mistakes_are_named_before_any_training(
 
 
 def test_other_commands_name_theirs_first_too(trainings, comments, released, saring):
-    assert "general-hate" in saring("train", "serve", "general_hate").error
+    assert "general-hate" in saring("train", "serve", "general_hate", "--port", 0).error
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert "another --port" in saring("train", "serve", "general-hate", "--port", port).error
     assert "give a labelled FILE" in saring("train", "evaluate", "general-hate").error
     assert "--label-column" in saring("train", "evaluate", "general-hate", comments).error
     with pytest.raises(InputError, match="learns from no release"):
         train.ensemble(released, NAMES)
+    assert not trainings
+
+
+def test_evaluate_reads_its_posts_first(trainings, released, write_csv):
+    file = write_csv("labelled.csv", ["text", "label"], [["kopi", "no"], ["bodoh", "hate"]])
+    for model, options, message in [
+        ("general-hate", {"file": file}, "unknown label 'no'.* are non-hate, hate"),
+        ("general-hate", {"file": file, "mapping": {"no": "fine"}}, "names no label"),
+        ("general-hate", {"file": file, "by": ["target"]}, "'target'"),
+        ("general-hate", {"release": "1.0.0", "split": "tests"}, "'tests'"),
+        ("general-abuse", {"release": "1.0.0"}, "unknown label.* are non-abusive, abusive"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            evaluate(released, model, **options)
     assert not trainings
 
 
@@ -194,7 +214,7 @@ def test_every_command_takes_the_same_one_unless_the_project_has_its_own(
     assert saring("train", "evaluate", "general-hate", labelled, "--json").json["scores"]["posts"]
     assert saring("train", "benchmark", "general-hate", "--on", "hatem", "--json").json["sets"]
     monkeypatch.setattr("saring.train.inference.service.serve_app", lambda *_, **__: None)
-    assert saring("train", "serve", "general-hate").status == 0
+    assert saring("train", "serve", "general-hate", "--port", 0).status == 0
     posts = write_csv("posts.csv", ["text"], [[text] for text in invent(60)])
     train.distil(released, "general-hate", posts)
     assert trainings == ["general-hate"]
