@@ -3,9 +3,10 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
-from dataclasses import dataclass, replace
-from itertools import chain, compress, pairwise
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass
+from itertools import chain, compress, islice, pairwise
+from operator import not_
 
 from ..collect import known_status
 from ..core import InputError, Project, Tabular
@@ -81,29 +82,40 @@ def count_words(
     asked = {token for phrase in phrases for token in phrase.tokens}
     keywords = project.settings.keywords
     content = _content_words(posts, kept={*_TELLING, *keywords, *asked})
-    has_keyword = KeywordMatcher(keywords).find
-    everywhere = _count(posts, content)
-    new = _count(compress(posts, (not has_keyword(text) for text in texts)), content)
-    counts = [
-        WordCount(term, count, new[term])
-        for term, count in everywhere.most_common()
+    has_keyword = [*map(KeywordMatcher(keywords).find, texts)]
+    new = _count(compress(posts, map(not_, has_keyword)), content)
+    everywhere = new.copy()
+    everywhere.update(_count(compress(posts, has_keyword), content))
+    counts = {
+        term: count
+        for term, count in everywhere.items()
         if count > 1 and (term in content or " " in term)
-    ]
-    chosen = None
+    }
+    chosen, together, g2 = None, Counter[str](), dict[str, float]()
     if phrases or label:
         chosen = [
             post
             for post in compress(posts, labelled)
             if all(phrase.places(post.split()) for phrase in phrases)
         ]
-        others = (count for count in counts if not {*count.word.split()} <= asked)
-        counts = _associated(others, _count(chosen, content), len(chosen), len(posts))
+        together = _count(chosen, content)
+        others = {term: counts[term] for term in counts if not {*term.split()} <= asked}
+        g2 = _associated(others, together, len(chosen), len(posts))
+    rank = counts if chosen is None else g2
+    ranked = sorted(rank, key=rank.__getitem__, reverse=True)
+
+    def chief(terms: Iterable[str]) -> list[WordCount]:
+        return [
+            WordCount(term, counts[term], new[term], together.get(term), g2.get(term))
+            for term in islice(terms, limit)
+        ]
+
     spellings = _spellings(min(asked), everywhere) if len(asked) == 1 else []
     return WordCounts(
         len(posts),
         None if chosen is None else len(chosen),
-        [count for count in counts if " " not in count.word][:limit],
-        [count for count in counts if " " in count.word][:limit],
+        chief(term for term in ranked if " " not in term),
+        chief(term for term in ranked if " " in term),
         [WordCount(word, everywhere[word], new[word]) for word in spellings[:limit]],
     )
 
@@ -143,15 +155,14 @@ def _count(posts: Iterable[str], content: Container[str]) -> Counter[str]:
 
 
 def _associated(
-    counts: Iterable[WordCount], together: Counter[str], chosen: int, posts: int
-) -> list[WordCount]:
-    """Those that are commoner in the chosen posts than in the rest, the surest first."""
-    scored = [
-        replace(count, together=both, g2=log_likelihood_ratio(both, count.posts, chosen, posts))
-        for count in counts
-        if (both := together[count.word]) >= _FEWEST_POSTS and both * posts > count.posts * chosen
-    ]
-    return sorted(scored, key=lambda count: count.g2 or 0, reverse=True)
+    counts: Mapping[str, int], together: Counter[str], chosen: int, posts: int
+) -> dict[str, float]:
+    """G² of the terms that are commoner in the chosen posts than in the rest."""
+    return {
+        term: log_likelihood_ratio(both, count, chosen, posts)
+        for term, count in counts.items()
+        if (both := together[term]) >= _FEWEST_POSTS and both * posts > count * chosen
+    }
 
 
 def log_likelihood_ratio(both: int, first: int, second: int, total: int) -> float:
@@ -174,12 +185,13 @@ def _spellings(word: str, counts: Counter[str]) -> list[str]:
     if word.endswith(("a", "h")):
         letters[-1] = "(?:[a4]*|e+r?)" if word.endswith("a") else "h*"
     pattern = re.compile("".join(letters) + "(?:[2hkw]|nya|nye|lah?)?")
-    return [
+    spellings = (
         other
-        for other, _ in counts.most_common()
+        for other in counts
         if other != word
         and len(other) > 2
         and pattern.fullmatch(other)
         # bdk is short for budak, and not for bodoh.
         and (other.endswith("2") or expand_short_forms(other) in (other, expand_short_forms(word)))
-    ]
+    )
+    return sorted(spellings, key=counts.__getitem__, reverse=True)
