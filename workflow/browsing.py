@@ -99,9 +99,10 @@ def find_posts(
             search.among("id", ids)
         if status:
             search.having("status", status)
-        for name, wanted in (where or {}).items():
-            if name.lower() in store.DETAILS:
-                search.having(name.lower(), _plain(wanted))
+        for name, value in (where or {}).items():
+            wanted = _plain(value)
+            if name.lower() in store.DETAILS:  # These have an index.
+                search.having(name.lower(), wanted)
             else:
                 metadata[name] = wanted
         if metadata:
@@ -170,7 +171,7 @@ def _having(db: Database, posts: list[str], where: Mapping[str, str]) -> list[st
     chosen = posts
     for name, wanted in where.items() if posts else ():
         values = field_values(db, name, posts)
-        chosen = [post for post in chosen if _plain(values.get(post, "")) == _plain(wanted)]
+        chosen = [post for post in chosen if _plain(values.get(post, "")) == wanted]
     return chosen
 
 

@@ -96,6 +96,8 @@ def test_filters_and_pages(project, add, write_csv):
 
 
 def test_the_index_follows_imports_and_their_undoing(project, add, monkeypatch):
+    # As if each undo were killed before it could drop the index.
+    monkeypatch.setattr("saring.collect.imports.drop_index", lambda project: None)
     monkeypatch.setattr(search, "_BATCH", 2)
     assert ids(project, "kopi") == []
     add({"a": "kopi satu", "b": "teh dua", "c": "kopi tiga"})
