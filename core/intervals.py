@@ -80,6 +80,20 @@ def balanced_accuracy(counts: Iterable[tuple[int, int]]) -> Estimate:
     return estimate((hits / totals).mean(), [np.quantile(worst, 0.025), np.quantile(best, 0.975)])
 
 
+def difference(first: Estimate, second: Estimate) -> Estimate:
+    """`first` less `second`, for figures from independent samples.
+
+    Each end squares and adds the two margins that lead to it (MOVER; Newcombe 1998, Zou and Donner
+    2008). So it keeps their skew, and has a width where a group has no case at all.
+    """
+    figures = np.array([(one.value, one.low, one.high) for one in (first, second)], dtype=float)
+    if np.isnan(figures).any():
+        return Estimate(reason="one of the two figures has no interval")
+    values, lows, highs = figures.T
+    gap, below, above = values[0] - values[1], values - lows, highs - values
+    return estimate(gap, [gap - np.hypot(below[0], above[1]), gap + np.hypot(above[0], below[1])])
+
+
 def estimate(value: float, bounds: Sequence[float] | np.ndarray) -> Estimate:
     """The interval reaches each of `bounds`, and `value` too: a skewed figure can lie outside."""
     return Estimate(float(value), float(min(value, *bounds)), float(max(value, *bounds)))

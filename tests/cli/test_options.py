@@ -23,7 +23,7 @@ def test_a_contradictory_map_is_refused_by_the_command(project, write, saring):
 @pytest.mark.parametrize(
     ("command", "cure"),
     [
-        ("annotate estimate --scores s.csv --by month --by=state", "--by is given 2 times"),
+        ("annotate estimate --round one --round=two", "--round is given 2 times"),
         ("annotate new r --annotators ali --annotators mei", "with commas between the names"),
         ("-C here -C there status", "-C is given 2 times"),
     ],

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from scipy.stats import binomtest
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from saring.annotate.stats.coefficients import coefficients
-from saring.core.intervals import balanced_accuracy
+from saring.core.intervals import Estimate, balanced_accuracy, difference
 from saring.train.metrics import intervals_of
 
 
@@ -76,3 +77,14 @@ def test_a_label_out_of_use_does_not_widen_a_large_sample():
     two = intervals_of([[550, 50], [100, 300]], "ab").macro_f1
     three = intervals_of([[550, 50, 0], [100, 300, 0], [0, 0, 0]], "abc").macro_f1
     assert (three.low, three.high) == pytest.approx((two.low, two.high), abs=0.005)
+
+
+@pytest.mark.parametrize("counts", [(56, 70, 48, 80), (0, 10, 0, 20), (5, 56, 0, 29)])
+def test_the_difference_of_wilsons_intervals_is_newcombes(counts):
+    first, second = (
+        Estimate(hits / total, *proportion_confint(hits, total, method="wilson"))
+        for hits, total in (counts[:2], counts[2:])
+    )
+    gap, peer = difference(first, second), confint_proportions_2indep(*counts, method="newcomb")
+    assert (gap.low, gap.high) == pytest.approx(peer)
+    assert difference(first, Estimate(0.5)).value is None

@@ -1,1 +1,1 @@
-"""How common each label is, from a detector's scores and people's labels on a random sample."""
+"""How common each label is, from people's labels on a random sample and any detector's scores."""

@@ -19,6 +19,7 @@ import numpy as np
 from ...core.intervals import Estimate, estimate
 
 METHOD = "prediction-powered inference (PPI++), mid-p Bayesian bootstrap"
+METHOD_WITHOUT_SCORES = "the labels of a random sample, mid-p Bayesian bootstrap"
 
 
 @dataclass(frozen=True)

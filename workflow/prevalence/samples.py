@@ -1,33 +1,40 @@
 """Which labelled posts are a random sample, and of which posts.
 
 A round draws from its pool: the kept posts that no earlier round had taken. Rounds of which each
-drew from what the one before had left are together a sample of the first one's pool. The posts
+could draw all that those before had left are together a sample of the first one's pool. The posts
 that earlier rounds took are counted by their labels, and the sample says nothing of later ones.
 """
 
 import logging
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
-from ...annotate import RoundDraw, known_labels, round_draws
-from ...collect import kept_keywords
+from ...annotate import FinalAnswers, RoundDraw, round_draws
+from ...collect import funnel, kept_keywords
 from ...core import InputError, Project, ProjectError
 from ...core.errors import some, suggest
 from ...core.labels import SKIP, LabelReader, fold, warn_of_unused
 from ...core.posts.ids import refuse_rounded, typed_id
+from ...core.questions import LABEL_QUESTION
 from ...core.tables import ID, LABEL, TableSource, path_of, read_table
+from . import store
+from .answers import FinalChoices, choices_in_file, choices_in_project
 from .scores import ScoredPosts
 
 log = logging.getLogger("saring")
 
-_DRAW_ANEW = "label a new random round (`saring annotate new NAME`), and use the same scores"
+_DRAW_ANEW = "label a new random round (`saring annotate new NAME`)"
+_LABELS_ALONE = "leave out --scores, which estimates from people's labels alone"
 _NOT_KEPT = "not among the project's kept posts"
-_LATER = "not in the collection when the sample was drawn"
+_UNSCORED = "kept, but not among the scores"
+_UNFILTERED = "not yet judged by `saring collect filter`"
+_LATER = "not among the kept posts when the sample was drawn"
 _WAITING = "in a round that is not closed"
 _LEARNED = "the detector learned from them"
 _MOST_UNDECIDED = 0.1
+_FEW_POSTS = 0.01
 _NO_ACCIDENT = 1e-3
 
 
@@ -50,24 +57,31 @@ class TrainingPosts:
 class Sample:
     """A labelled random sample, with the posts that it stands for.
 
-    `drawn` and `rest` make up the pool, and `counted` lie outside it. An undecided label is None.
-    `left_out` counts the scored posts that the figures do not describe, by the reason.
+    `drawn` and `rest` make up the pool, and `counted` lie outside it. `left_out` counts the posts
+    that the figures do not describe, by the reason, and `other_rounds` the posts of each round
+    that is not in the sample.
     """
 
-    labels: tuple[str, ...]
-    drawn: dict[str, str | None]
+    choices: dict[str, FinalChoices]
+    drawn: list[str]
     rest: list[str]
-    counted: dict[str, str | None] = field(default_factory=dict)
+    counted: list[str] = field(default_factory=list)
     rounds: list[str] = field(default_factory=list)
+    other_rounds: dict[str, int] = field(default_factory=dict)
     left_out: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
 class _Series:
-    """Random rounds that drew in turn from one `pool`, with the posts of each."""
+    """Random rounds that drew in turn from one `pool`, with the posts of each.
+
+    The posts outside the pool are `counted`, or `left_out` for some reason.
+    """
 
     pool: set[str]
-    draws: dict[RoundDraw, set[str]]
+    counted: list[str]
+    left_out: Counter[str]
+    draws: dict[RoundDraw, set[str]] = field(default_factory=dict)
 
     @property
     def drawn(self) -> set[str]:
@@ -75,39 +89,48 @@ class _Series:
 
 
 def sample_in_project(
-    project: Project, scored: ScoredPosts, learned: TrainingPosts, round_name: str | None
+    project: Project, scored: ScoredPosts | None, learned: TrainingPosts, round_name: str | None
 ) -> Sample:
     """The largest sample of those that describe the most posts, or that of one round."""
-    known, kept = known_labels(project), kept_keywords(project)
-    if not (posts := scored.scores.keys() & kept):
+    kept = kept_keywords(project).keys()
+    posts = {*kept} & scored.scores.keys() if scored else {*kept}
+    if scored and not posts:
         raise InputError(
             f"{scored.path.name} names none of the project's kept posts: run `saring train "
             "predict` on the file that `saring collect export --status kept` writes."
         )
     rounds = round_draws(project)
-    named = _named(rounds, round_name) if round_name else None
-    series, used = _best([*_series(rounds, posts)], known, learned, named)
-    # The first round to take a post is the one that took it from the pool.
-    taken = {post: round_ for round_ in reversed(rounds) for post in round_.posts}
-    pool = series.pool - learned.from_people
-    start = min(round_.number for round_ in series.draws)
-    counted, left_out = {}, Counter({_NOT_KEPT: len(scored.scores) - len(posts)})
-    for post in sorted(posts - pool):
-        earlier = taken[post].number < start if post in taken else post in known
-        if not (earlier or post in series.pool):
-            left_out[_LATER] += 1
-        elif post in known or (post in taken and taken[post].closed):
-            counted[post] = known.get(post)
-        else:
-            left_out[_WAITING] += 1
-    if unscored := len(kept) - len(posts):
-        log.warning("%s kept posts have no score, and are not described.", f"{unscored:,}")
-    drawn = {post: known.get(post) for round_ in used for post in sorted(series.draws[round_])}
-    rest, names = sorted(pool - drawn.keys()), [round_.name for round_ in used]
-    return Sample(project.settings.labels, drawn, rest, counted, names, dict(+left_out))
+    with project.read() as db:
+        final, set_aside = FinalAnswers(project, db), store.draws_set_aside(db)
+        known, choices = final.labels, choices_in_project(final)
+    named = _named(rounds, set_aside, round_name) if round_name else None
+    every = _series(project, rounds, set_aside, posts, known)
+    series, used = _best(every, known, learned, named, scored=bool(scored))
+    others = [round_ for round_ in (*rounds, *set_aside) if round_.posts and round_ not in used]
+    for round_ in () if named else others:
+        if round_ in set_aside or not round_.at_random:
+            why = f"is {set_aside[round_]}" if round_ in set_aside else "was not drawn at random"
+            log.info("Round %s is not in the sample. It %s.", round_.name, why)
+    if scored:
+        apart = {_NOT_KEPT: len(scored.scores) - len(posts), _UNSCORED: len(kept) - len(posts)}
+    else:
+        apart = {_UNFILTERED: funnel(project).new}
+    drawn = [post for round_ in used for post in sorted(series.draws[round_])]
+    return Sample(
+        choices,
+        drawn,
+        rest=sorted(series.pool - learned.from_people - {*drawn}),
+        counted=series.counted + sorted(series.pool & learned.from_people),
+        rounds=[round_.name for round_ in used],
+        other_rounds={round_.name: len(round_.posts) for round_ in others},
+        left_out=dict(Counter(apart) + series.left_out),
+    )
 
 
-def _named(rounds: list[RoundDraw], name: str) -> RoundDraw:
+def _named(rounds: list[RoundDraw], set_aside: Mapping[RoundDraw, str], name: str) -> RoundDraw:
+    for round_, what in set_aside.items():
+        if round_.name.casefold() == name.casefold():
+            raise InputError(f"Round {name} is {what}, and decides no label: leave out --round.")
     by_name = {round_.name.casefold(): round_ for round_ in rounds}
     if name.casefold() not in by_name:
         cure = suggest(name, [round_.name for round_ in rounds])
@@ -115,8 +138,15 @@ def _named(rounds: list[RoundDraw], name: str) -> RoundDraw:
     return by_name[name.casefold()]
 
 
-def _series(rounds: list[RoundDraw], posts: set[str]) -> Iterator[_Series]:
-    series = None
+def _series(
+    project: Project,
+    rounds: list[RoundDraw],
+    set_aside: Mapping[RoundDraw, str],
+    posts: set[str],
+    known: Mapping[str, str],
+) -> list[_Series]:
+    """A round after an import continues the series before it, and also starts one of its own."""
+    every: list[_Series] = []
     for round_ in rounds:
         if not round_.at_random:
             continue
@@ -126,40 +156,94 @@ def _series(rounds: list[RoundDraw], posts: set[str]) -> Iterator[_Series]:
                 "imported before it, which is wrong if the filters have since kept more of them.",
                 round_.name,
             )
-        if not series or series.pool - series.drawn != round_.pool & posts:
-            yield (series := _Series(round_.pool & posts, {}))
-        series.draws[round_] = round_.at_random & series.pool
+        pool = round_.pool & posts
+        # A round that is discarded gives its posts back, but maybe only after this one drew.
+        holding = {
+            other: what
+            for other, what in set_aside.items()
+            if other.number < round_.number and round_.pool.isdisjoint(other.posts)
+        }
+        by_chance = set[str]().union(*(other.at_random for other in holding))
+        continued = [series for series in every if series.pool - series.drawn - by_chance <= pool]
+        if not any(pool <= series.pool for series in continued):
+            with project.read() as db:
+                later = store.imported_after(db, round_)
+            earlier = [other for other in rounds if other.number < round_.number]
+            later.update(*(other.posts for other in rounds if other.number > round_.number))
+            outside = _outside(posts - pool, later, earlier, holding, known)
+            every.append(_Series(pool, *outside))
+            continued.append(every[-1])
+        for series in continued:
+            series.draws[round_] = round_.at_random & series.pool
+    return every
+
+
+def _outside(
+    posts: set[str],
+    later: set[str],
+    earlier: list[RoundDraw],
+    set_aside: Mapping[RoundDraw, str],
+    known: Mapping[str, str],
+) -> tuple[list[str], Counter[str]]:
+    """Of the posts that a round could not draw, those that count, and why the others do not.
+
+    A round that gives no labels can be left out only if chance picked its posts, and then whole.
+    """
+    # The first round to take a post is the one that took it from the pool.
+    latest_first = sorted([*earlier, *set_aside], key=attrgetter("number"), reverse=True)
+    taken = {post: round_ for round_ in latest_first for post in round_.posts}
+    counted, left_out = [], Counter[str]()
+    for post in sorted(posts):
+        round_ = taken.get(post)
+        if round_ and not round_.closed and post in round_.at_random:
+            left_out[f"in {set_aside[round_]}" if round_ in set_aside else _WAITING] += 1
+        elif round_ or (post in known and post not in later):
+            counted.append(post)
+        else:
+            left_out[_LATER] += 1
+    return counted, left_out
 
 
 def _best(
-    every: list[_Series], known: Mapping[str, str], learned: TrainingPosts, named: RoundDraw | None
+    every: list[_Series],
+    known: Mapping[str, str],
+    learned: TrainingPosts,
+    named: RoundDraw | None,
+    *,
+    scored: bool,
 ) -> tuple[_Series, list[RoundDraw]]:
-    faults = {
-        round_: _fault(series, round_, known, learned, asked=bool(named))
-        for series in every
-        for round_ in series.draws
-        if named in (None, round_)
-    }
+    choices, faults, described = [], dict[RoundDraw, str | None](), set[str]()
+    for series in every:
+        described |= series.pool
+        verdicts = {
+            round_: _fault(series, round_, known, learned, asked=bool(named), scored=scored)
+            for round_ in series.draws
+            if named in (None, round_)
+        }
+        faults |= verdicts
+        if rounds := [round_ for round_, fault in verdicts.items() if not fault]:
+            size = sum(len(series.draws[round_]) for round_ in rounds)
+            # A sample must be twice as large to make up for describing 8% fewer posts.
+            choices.append((size * len(described) ** 8, series, rounds))
     if not faults:
         raise ProjectError(
             f"{f'Round {named.name} was not' if named else 'No round was'} drawn at random by "
-            f"Saring: {_DRAW_ANEW}. For a random sample made elsewhere, give --labels FILE."
+            f"Saring: {_DRAW_ANEW}. For a random sample made elsewhere, give --labels FILE with "
+            "--scores."
         )
-    if all(faults.values()):
+    if not choices:
         why = " ".join(f"Round {round_.name} {fault}." for round_, fault in faults.items())
         raise ProjectError(f"No random sample is left to estimate from. {why} Else {_DRAW_ANEW}.")
-    choices, described = [], set[str]()
-    for series in every:
-        described |= series.pool
-        rounds = [round_ for round_ in series.draws if not faults.get(round_, True)]
-        size = sum(len(series.draws[round_]) for round_ in rounds)
-        # A sample must be twice as large to make up for describing 8% fewer posts.
-        choices.append((size * len(described) ** 8, series, rounds))
     _, series, used = max(choices, key=itemgetter(0))
     for round_, fault in faults.items():
         if round_ not in used:
             fault = fault or f"drew from other posts than {used[0].name}: --round uses it instead"
             log.warning("Round %s is not in the sample. It %s.", round_.name, fault)
+        elif not fault and any(
+            round_ in rounds and other.pool.difference(series.pool, series.counted)
+            for _, other, rounds in choices
+        ):
+            log.warning("Round %s also drew from later posts: --round describes them.", round_.name)
     return series, used
 
 
@@ -170,23 +254,34 @@ def _fault(
     learned: TrainingPosts,
     *,
     asked: bool,
+    scored: bool,
 ) -> str | None:
     if not (drawn := series.draws[round_]):
-        return "has no post among the scores: score the labelled posts too"
+        if scored:
+            return "has no post among the scores: score the labelled posts too"
+        return "has no post that the filters keep"
     # A test split is stratified by label, so the posts that it spares are no random sample.
     if drawn & learned.from_people:
-        return "has posts that the detector learned from"
+        return f"has posts that the detector learned from: {_LABELS_ALONE}"
     # A release has a model's labels only for posts that no round had drawn by then.
     spared = (len(series.pool - learned.from_model) / len(series.pool)) ** len(drawn)
     if series.pool & learned.from_people - series.drawn or (
         spared < _NO_ACCIDENT and drawn.isdisjoint(learned.from_model)
     ):
-        return "is older than posts that the detector learned from"
+        return f"is older than posts that the detector learned from: {_LABELS_ALONE}"
     undecided = len(drawn - known.keys())
     if undecided == len(drawn) or (undecided > _MOST_UNDECIDED * len(drawn) and not asked):
         return (
             f"has {undecided:,} of its {len(drawn):,} posts without a final label: "
             "finish it, as `saring status` says"
+        )
+    # Keywords and detectors pick hate, so what they leave behind understates it.
+    held_back, counted = len(series.counted - known.keys()), len(series.counted)
+    if held_back > max(_MOST_UNDECIDED * counted, _FEW_POSTS * (counted + len(series.pool))):
+        return (
+            f"could not draw {held_back:,} posts that earlier rounds had picked, and that have no "
+            "final label: finish those rounds. If one is a pilot, make its posts gold, or discard "
+            "it and draw again"
         )
     return None
 
@@ -245,4 +340,5 @@ def sample_in_file(
         )
     rest = [post for post in scored.scores if post not in drawn and post not in learned]
     left_out = +Counter({_LEARNED: len(scored.scores) - len(drawn) - len(rest)})
-    return Sample((*scored.labels,), drawn, rest, left_out=dict(left_out))
+    choices = {LABEL_QUESTION: choices_in_file(scored.labels, drawn)}
+    return Sample(choices, [*drawn], rest, left_out=dict(left_out))

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 from saring import annotate, collect, corpus, train
 from saring.core import InputError, ProjectError, init_project, open_project
 from saring.core.tables import LABEL, read_table, write_table
-from saring.workflow import estimate_shares, forget, plan_forgetting
+from saring.workflow import estimate_shares, find_posts, forget, plan_forgetting
 from saring.workflow.prevalence.prediction_powered import Scored, ppi_share
 
 POSTS = 600
@@ -31,6 +32,10 @@ def answer(project, name, label=hateful):
 
 def label_round(project, name, size, label=hateful, **options):
     annotate.new_round(project, name, size=size, **options)
+    finish(project, name, label)
+
+
+def finish(project, name, label=hateful):
     annotate.push_round(project, name)
     answer(project, name, label)
     annotate.pull_round(project, name)
@@ -69,6 +74,10 @@ def score(project, **options):
         for (post, text), chance in zip(texts.items(), noise, strict=True)
     }
     return write_scores(project.root.with_name("scores.csv"), posts, **options)
+
+
+def hate_ids(project):
+    return [hit.id for hit in find_posts(project, "bodoh", limit=POSTS).posts]
 
 
 def holds(result, truth):
@@ -195,6 +204,137 @@ def test_groups(stocked, tmp_path):
             estimate_shares(stocked, scores, by=by)
 
 
+def test_without_scores_the_random_rounds_alone_are_the_sample(stocked, saring):
+    assert (
+        "No round was drawn at random" in saring("-C", stocked.root, "annotate", "estimate").error
+    )
+    annotate.new_gold_round(stocked, "gold", ["aminah"], size=30)
+    finish(stocked, "gold")
+    annotate.new_round(stocked, "mistake", size=20)
+    label_round(stocked, "one", 70)
+    annotate.discard_round(stocked, "mistake")
+    label_round(stocked, "words", 60, draw="keyword")
+    ran = saring("-C", stocked.root, "annotate", "estimate")
+    assert "not in the sample: words (60 posts), mistake (20 posts)" in ran.out
+    assert "not drawn at random" in ran.err and "plain count" not in ran.out
+    result, final = estimate_shares(stocked), annotate.final_labels(stocked).values()
+    assert (result.rounds, result.sample, result.posts) == (["gold", "one"], 100, POSTS)
+    hits = sum(decision.label == "hate" and decision.round != "words" for decision in final)
+    hate = result.shares["hate"]
+    assert hate.value == pytest.approx(hits / 100) and 250 < result.more_labels["hate"] < 350
+    peer = proportion_confint(hits, 100, method="jeffreys")
+    assert (hate.low, hate.high) == pytest.approx(peer, abs=0.003)
+    for options in ({"labels": "l.csv"}, {"unseen": True}):
+        with pytest.raises(InputError, match="need --scores"):
+            estimate_shares(stocked, **options)
+
+
+@pytest.mark.parametrize("discarded", [False, True])
+def test_what_picked_posts_left_behind_does_not_stand_for_all(stocked, discarded):
+    annotate.new_round(stocked, "picked", ids=hate_ids(stocked)[:120])
+    label_round(stocked, "random", 100)
+    if discarded:
+        annotate.discard_round(stocked, "picked")
+    with pytest.raises(ProjectError, match="could not draw 120 posts"):
+        estimate_shares(stocked, round_name="random")
+    if discarded:
+        label_round(stocked, "anew", 100)
+    else:
+        finish(stocked, "picked")
+    result = estimate_shares(stocked)
+    assert (result.posts, result.counted) == (POSTS, 100 if discarded else 120)
+    assert holds(result.shares["hate"], 1 / 3)
+
+
+def test_a_round_after_a_small_import_adds_to_the_sample(stocked, invent, write_csv, caplog):
+    label_round(stocked, "one", 100)
+    add_posts(stocked, invent(12, seed=7), "late", judge=False)
+    assert estimate_shares(stocked).left_out == {"not yet judged by `saring collect filter`": 12}
+    collect.filter_posts(stocked)
+    annotate.import_gold(stocked, write_csv("gold.csv", ["id", "label"], [("late0", "hate")]))
+    first = estimate_shares(stocked)
+    assert (first.posts, first.counted, [*first.left_out.values()]) == (POSTS, 0, [12])
+    label_round(stocked, "two", 60)
+    both = estimate_shares(stocked)
+    late = sum(post.startswith("late") for post in annotate.round_draws(stocked)[-1].posts)
+    assert (both.rounds, both.sample, both.posts) == (["one", "two"], 160 - late, POSTS)
+    assert "two also drew from later posts" in caplog.text
+    assert estimate_shares(stocked, round_name="two").posts == POSTS + 12
+
+
+def test_targets_are_shares_of_all_posts_and_of_hate(stocked, write_csv, saring, tmp_path):
+    label_round(stocked, "r", 150)
+    when = {"label": ["hate"]}
+    annotate.add_question(stocked, "target", "multi", options=["race", "religion"], when=when)
+    project = open_project(stocked.root)
+    unasked = estimate_shares(project).questions["target"]
+    assert unasked.unanswered == unasked.asked and "lack an answer" in unasked.of_all["race"].reason
+
+    final = annotate.final_labels(project)
+    hate = [post for post in final if final[post].label == "hate"]
+    answers = ["race;religion"] * 10 + ["race"] * (len(hate) - 10)
+
+    def targets(first, last):
+        rows = [*zip(hate, answers, strict=True)][first:last]
+        votes = write_csv("t.csv", ["id", "annotator", "target"], [(p, "ali", a) for p, a in rows])
+        annotate.import_votes(project, votes, f"targets-{first}", question="target")
+        annotate.close_round(project, f"targets-{first}")
+        return estimate_shares(project)
+
+    partly = targets(0, -4)
+    result = targets(len(hate) - 4, None)
+    target, lacking = result.questions["target"], partly.questions["target"]
+    assert (target.condition, target.asked, lacking.unanswered) == ("label is hate", len(hate), 4)
+    assert target.of_all["race"] == result.shares["hate"] and target.of_asked["race"].value == 1
+    assert lacking.of_all["race"].value == pytest.approx(result.shares["hate"].value)
+    assert lacking.of_asked["race"].low < target.of_asked["race"].low
+    assert target.of_all["religion"].value == pytest.approx(10 / 150)
+    religion, peer = target.of_asked["religion"], proportion_confint(10, len(hate), method="beta")
+    assert religion.value == pytest.approx(10 / len(hate))
+    assert (religion.low, religion.high) == pytest.approx(peer, abs=0.01)
+
+    scored = estimate_shares(project, score(project), output=tmp_path / "out.csv")
+    assert (
+        scored.questions["target"].of_all["race"] == scored.shares["hate"] != result.shares["hate"]
+    )
+    assert scored.questions["target"].of_asked == target.of_asked
+    rows = [row.cells for row in read_table(tmp_path / "out.csv", LABEL).rows]
+    bases = [row["share_of"] for row in rows if row["label"] == "race"]
+    assert bases == ["all posts", "posts where label is hate"]
+
+    annotate.add_options(project, ["royalty"], question="target")
+    out = saring("-C", project.root, "annotate", "estimate", "--by", "month").out
+    assert re.search("share of all posts +share of posts where label is hate", out)
+    assert "No share for royalty, because it was added after" in out
+
+
+def test_several_groupings_and_their_differences(stocked):
+    label_round(stocked, "r", 200)
+    result = estimate_shares(stocked, by=["month", "State", "state"], against="2026-02")
+    assert result.plot is None
+    assert {name: group.against for name, group in result.groups.items()} == {
+        "month: 2026-01": "month: 2026-02",
+        "month: 2026-02": None,
+        "state: a": None,
+        "state: b": "state: a",
+    }
+    a, b = (result.groups[f"state: {name}"] for name in "ab")
+    counts = [n for g in (b, a) for n in (round(g.shares["hate"].value * g.sample), g.sample)]
+    gap, peer = b.difference["hate"], confint_proportions_2indep(*counts, method="newcomb")
+    assert gap.value == pytest.approx(b.shares["hate"].value - a.shares["hate"].value)
+    assert (gap.low, gap.high) == pytest.approx(peer, abs=0.02)
+    crossed = estimate_shares(stocked, by=["month", "state"], cross=True).groups
+    assert [group.posts for group in crossed.values()] == [255, 45, 255, 45]
+    assert [*crossed][1] == "2026-01, b"
+    for options, message in (
+        ({"by": "month", "against": "2026-2"}, "did you mean '2026-02'"),
+        ({"by": "state", "against": ["a", "b"]}, "two groups of state"),
+        ({"by": "state", "cross": True}, "--cross needs two"),
+    ):
+        with pytest.raises(InputError, match=message):
+            estimate_shares(stocked, **options)
+
+
 def test_the_how_to_runs_and_no_learned_post_is_in_the_sample(
     stocked, saring, monkeypatch, write_csv, caplog
 ):
@@ -205,7 +345,8 @@ def test_the_how_to_runs_and_no_learned_post_is_in_the_sample(
     page = (Path(__file__).parents[3] / "docs/how-to/estimate.md").read_text(encoding="utf-8")
     for line in re.findall(r"^saring (.*)", page, re.MULTILINE):
         if line.startswith("annotate new"):
-            assert "learned from" in saring("annotate", "estimate", "--scores", "scores.csv").error
+            refusal = saring("annotate", "estimate", "--scores", "scores.csv").error
+            assert "learned from: leave out --scores" in refusal
         elif line.startswith("annotate pull"):
             answer(stocked, "sample")
         elif "--labels" in line:
@@ -220,7 +361,8 @@ def test_the_how_to_runs_and_no_learned_post_is_in_the_sample(
             write_csv("p/labels.csv", ["id", "label"], rows)
         ran = saring(*shlex.split(line, comments=True))
         assert ran.status == 0, ran.err
-    assert Path("scores-by-month.png").exists()
+    assert Path("scores-by-month.png").exists() and Path("shares-by-month-state.png").exists()
+    assert estimate_shares(stocked).rounds == ["taught", "sample"]
 
     # A later release holds the sample, but this model has not learned from that one.
     corpus.make_release(stocked, "1.1.0")
@@ -242,10 +384,7 @@ def test_a_detector_that_learned_a_models_labels_needs_a_later_sample(stocked, w
     votes = write_csv("gpt.csv", ["id", "gpt"], rows[:400])
     annotate.import_votes(stocked, votes, "extra", models=["gpt"])
     assert corpus.make_release(stocked, "1.0.0", model_labels="gpt").model_labelled > 200
-    annotate.push_round(stocked, "early")
-    answer(stocked, "early")
-    annotate.pull_round(stocked, "early")
-    annotate.close_round(stocked, "early")
+    finish(stocked, "early")
     with pytest.raises(ProjectError, match="Round early is older than posts"):
         estimate_shares(stocked, score(stocked))
     label_round(stocked, "sample", 100)
