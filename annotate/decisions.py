@@ -13,7 +13,7 @@ from ..core.store import Database
 from . import store
 from .questions import Kinds, QuestionKind, kinds_of, questions_asked
 from .stats import dawid_skene
-from .store import Decision, Decisions, Round, TaskRole
+from .store import PILOT, Decision, Decisions, Round, TaskRole
 from .votes import Task, by_post, examples_in, latest_votes, read_tasks
 
 log = logging.getLogger("saring")
@@ -86,7 +86,7 @@ class Count:
         rebased = [now for now, then in self._redecided() if then.basis not in (None, now.basis)]
         news = {now.key: now for now in (*self.new, *self.stale, *rebased)}
         rows = ((*key, now.answer, now.method, now.basis) for key, now in news.items())
-        store.add_decisions(db, round_, rows)
+        store.add_decisions(db, round_, () if round_.is_pilot else rows)
 
     def _redecided(self) -> Iterable[tuple[Outcome, Decision]]:
         return ((now, self.decided[now.key]) for now in self.outcomes if now.key in self.decided)
@@ -114,7 +114,8 @@ def count_votes(
     if keep_decisions is None:
         keep_decisions = round_.closed_at is not None
     standing = decided if keep_decisions else {}
-    unanimous |= round_.kind == "gold" or project.settings.annotation.to_expert == "splits"
+    # A pilot's split votes are what there is to discuss.
+    unanimous |= round_.kind in ("gold", PILOT) or project.settings.annotation.to_expert == "splits"
     items = store.items_of(db, round_) if posts is None else posts
     answers: dict[str, dict[str, str | None]] = {post: {} for post in items}
     outcomes: list[Outcome] = []
@@ -205,7 +206,7 @@ def _by_votes_alone(
 def _weighed(
     db: Database, round_: Round, kind: QuestionKind, outcomes: list[Outcome], standing: Decisions
 ) -> list[Outcome]:
-    """Let Dawid-Skene decide the posts with differing votes, learning from every round."""
+    """Let Dawid-Skene decide the posts with differing votes, learning from all but pilots."""
     disputed = {
         outcome.post
         for outcome in outcomes
@@ -253,6 +254,12 @@ class Gold(NamedTuple):
     explanation: str
 
 
+def explanation_of(answer: str, question: str, tasks: Iterable[Task]) -> str:
+    """The notes of those who gave a post this answer."""
+    notes = dict.fromkeys(task.note(question) for task in tasks if task.vote(question) == answer)
+    return " / ".join(filter(None, notes))
+
+
 def gold_answers(db: Database, kind: QuestionKind) -> dict[str, Gold]:
     """Gold by post. A file's word stands over a round's, so that a file can correct gold."""
     gold, question = {}, kind.name
@@ -260,9 +267,7 @@ def gold_answers(db: Database, kind: QuestionKind) -> dict[str, Gold]:
         tasks = by_post(read_tasks(db, round_, {question: kind}))
         for (post, asked), (answer, _, _) in store.decisions_of(db, round_).items():
             if asked == question:
-                agreeing = (task for task in tasks.get(post, ()) if task.vote(question) == answer)
-                notes = dict.fromkeys(task.note(question) for task in agreeing)
-                gold[post] = Gold(answer, " / ".join(filter(None, notes)))
+                gold[post] = Gold(answer, explanation_of(answer, question, tasks.get(post, ())))
     for post, answer, relabellings, explanation in store.imported_gold(db, question):
         gold[post] = Gold(kind.today(answer, relabellings), explanation)
     return gold
@@ -301,14 +306,15 @@ class FinalAnswers:
 
     Gold comes first, and then the latest round that decides the post. That round gives all the
     answers that it asks for, so that a review is never mixed with the round before it. With
-    `only`, no round is asked about other posts.
+    `only`, no round is asked about other posts. Pilots have no say.
     """
 
     def __init__(
         self, project: Project, db: Database, *, weigh: bool = True, only: Set[str] | None = None
     ) -> None:
         self._only = only
-        self._db, self.kinds, rounds = db, kinds_of(project, db), store.all_rounds(db)
+        self._db, self.kinds = db, kinds_of(project, db)
+        rounds = (round_ for round_ in store.all_rounds(db) if not round_.is_pilot)
         self.counts = {round_: recount(project, db, round_, weigh=weigh) for round_ in rounds}
         self._votes: dict[Round, dict[tuple[str, str], dict[str, str]]] = {}
 
@@ -445,6 +451,8 @@ class FinalAnswers:
     def unasked(self, question: str) -> list[str]:
         """The labelled posts that lead to `question` and have not had it."""
         taken = {post for post, *_ in store.imported_gold(self._db, question)}
+        for pilot in store.rounds_asking(self._db, question, PILOT):
+            taken.update(store.items_of(self._db, pilot))
         for round_, count in self.counts.items():
             if question in round_.questions:
                 outcomes = count.on(question) if count else ()

@@ -23,11 +23,19 @@ _FEWEST_POSTS, _RECENT_POSTS = 10, 20
 
 def independent_votes(db: Database, kind: QuestionKind, rounds: Iterable[Round]) -> list[Vote]:
     """The people's first votes on a question in `rounds`."""
-    return [
+    return earliest_votes(
         vote
         for round_ in rounds
         for vote in first_votes(db, round_, read_tasks(db, round_, {kind.name: kind}), kind.name)
-    ]
+    )
+
+
+def earliest_votes(votes: Iterable[Vote]) -> list[Vote]:
+    """Someone who meets a post again in a later round is not independent of themselves."""
+    earliest: dict[tuple[str, str], Vote] = {}
+    for vote in votes:
+        earliest.setdefault(vote[:2], vote)
+    return [*earliest.values()]
 
 
 def count_quoted(db: Database, question: str, rounds: Iterable[Round]) -> int:

@@ -38,6 +38,7 @@ def init(
         {"project": project.root, "labels": project.settings.labels},
         f"Made a project in {project.root}, with the labels {', '.join(project.settings.labels)}.",
         "Its settings are in saring.toml, and its guideline in guideline.md.",
+        "What annotators agree to is in consent.md.",
         "To do the rest in a browser, in that folder: saring open",
         "Next, in that folder: saring collect import FILE",
     )

@@ -1,4 +1,4 @@
-"""What no restore may bring back: the tombstones of erased posts, and the salts of revoked links.
+"""What no restore may bring back: erased posts, revoked links and withdrawn background.
 
 A backup knows nothing of what came after it, so each project has a list in the user's data folder.
 That also names the backups that it covers, and the versions that a restore's patch must not take.

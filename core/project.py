@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..guidelines import SCHEMES, guideline_for
+from ..guidelines import BACKGROUND, CONSENT, SCHEMES, guideline_for
 from .config import build
 from .errors import InputError, ProjectError, StorageError, suggest
 from .files import write_text
@@ -37,6 +37,14 @@ class Project:
     @property
     def guideline(self) -> Path:
         return self.root / GUIDELINE
+
+    @property
+    def consent(self) -> Path:
+        return self.root / "consent.md"
+
+    @property
+    def background(self) -> Path:
+        return self.root / "background.toml"
 
     @property
     def rounds(self) -> Path:
@@ -153,12 +161,20 @@ def init_project(
         raise ProjectError(f"{root} is already a project: see `saring status` there.")
     root.mkdir(parents=True, exist_ok=True)
     migrate(root / DATABASE)
-    if not (root / GUIDELINE).exists():
-        names = [question.name for question in questions]
-        write_text(root / GUIDELINE, guideline_for(settings.labels, names))
+    project = Project(root, settings)
+    texts = {
+        project.guideline: guideline_for(
+            settings.labels, [question.name for question in questions]
+        ),
+        project.consent: CONSENT,
+        project.background: BACKGROUND,
+    }
+    for path, text in texts.items():
+        if not path.exists():
+            write_text(path, text)
     # Last, because this file is what marks a project.
     write_text(root / SETTINGS, settings_text(settings))
-    return Project(root, settings)
+    return project
 
 
 def project_root(folder: PathLike | None = None) -> Path | None:

@@ -76,6 +76,7 @@ VIA = Field(
     default=lambda project: project.settings.annotation.via,
 )
 PUSH = Field("push", "Send the work out at once", "check", default="on", rare=True)
+PILOT = Field("pilot", "A pilot: it tries the guideline, and decides no label", "check", rare=True)
 SEED = Field("seed", "Random seed", "number", rare=True)
 UNDO = Field("undo", "Undo", "check", rare=True)
 QUESTION = Field(
@@ -83,6 +84,13 @@ QUESTION = Field(
 )
 TEXT_COLUMN = Field("text_column", "Column with the text", "column", rare=True)
 SHEET = Field("sheet", "Sheet", "sheet", rare=True)
+DAY_FIRST = Field(
+    "day_first",
+    "Dates like 01/03/2026",
+    "either",
+    choices={"--day-first": "Day first", "--month-first": "Month first"},
+    rare=True,
+)
 
 ACTIONS = {
     "init": Action(
@@ -139,13 +147,7 @@ ACTIONS = {
             ),
             Field("encoding", "Encoding", hint="Such as cp1256.", rare=True),
             Field("delimiter", "Delimiter", rare=True),
-            Field(
-                "day_first",
-                "Dates like 01/03/2026",
-                "either",
-                choices={"--day-first": "Day first", "--month-first": "Month first"},
-                rare=True,
-            ),
+            DAY_FIRST,
         ],
     ),
     "youtube": Action(
@@ -238,6 +240,40 @@ ACTIONS = {
             Field("reason", "Why"),
         ],
     ),
+    "consent": Action(
+        "annotate consent set",
+        annotate.save_consent,
+        "Save the text",
+        [_argument("text", "Information and consent, in Markdown", "document")],
+    ),
+    "consents": Action(
+        "annotate consent import",
+        annotate.import_consent,
+        "Read the table",
+        [
+            _argument(
+                "file",
+                "Table",
+                "file",
+                hint="Columns: annotator, consent, date, and any background.",
+            ),
+            SHEET,
+            DAY_FIRST,
+        ],
+    ),
+    "background": Action(
+        "annotate background set",
+        annotate.save_background,
+        "Save the questions",
+        [_argument("text", "Questions, in TOML", "document", saved_as="edited.toml")],
+    ),
+    "withdraw": Action(
+        "annotate background withdraw",
+        annotate.withdraw_background,
+        "Erase their background",
+        [PERSON],
+        dangerous=True,
+    ),
     "team": Action(
         "annotate team",
         annotate.set_team,
@@ -301,6 +337,7 @@ ACTIONS = {
             ),
             Field("stratify", "In proportion by", hint="Such as platform or month.", rare=True),
             Field("questions", "Ask only", "names", rare=True),
+            PILOT,
             SEED,
             PUSH,
         ],
@@ -315,6 +352,7 @@ ACTIONS = {
             replace(POSTS, flag="--id"),
             TEAM,
             VIA,
+            PILOT,
             PUSH,
         ],
         then=_to_round,
@@ -334,6 +372,7 @@ ACTIONS = {
                 hint="With commas between.",
             ),
             _size(annotate.gold_size),
+            Field("pilot", "Take the posts of the pilot", flag="--from", rare=True),
             VIA,
             SEED,
             PUSH,
@@ -436,6 +475,8 @@ ACTIONS = {
         then=_to_round,
     ),
     "reopen": Action("annotate reopen", annotate.reopen_round, "Reopen the round", [ROUND]),
+    "pilot": Action("annotate pilot", annotate.make_pilot, "Make it a pilot", [ROUND, UNDO]),
+    "adopt": Action("annotate gold adopt", annotate.adopt_gold, "Make them gold", [ROUND]),
     "discard": Action(
         "annotate discard",
         annotate.discard_round,

@@ -15,7 +15,6 @@ Choices = Callable[[Project], Mapping[str, str] | Sequence[str]]
 ARGUMENT, NO_FLAG, PIPED = "ARGUMENT", "NO_FLAG", "PIPED"
 # A folder for downloads, which no dropped file can be named, or take the place of.
 MADE = ".made"
-_EDITED = "edited.md"
 _COMMAND_OR_FLAG = re.compile(r"`[^`]*`|(?<!\S)--[a-z][a-z-]*")
 # What stands in `status`'s commands for something that only the user knows.
 _PLACEHOLDER = re.compile(r"FILE|NAME|LINK|OUT\.csv|A,B,C(,D)?|EXPERT,EXPERT")
@@ -26,7 +25,7 @@ class Field:
     """A parameter of a library function, which is also a form's field and a command's option.
 
     `flag` is by default the name's. A field that is `rare` stands under "More options".
-    `blank` words the choice of nothing.
+    `blank` words the choice of nothing. In the command, a document is a file `saved_as` this.
 
     | kind | holds | the function gets |
     |---|---|---|
@@ -54,6 +53,7 @@ class Field:
     blank: str = "–"
     choices: Mapping[str, str] | Choices | None = None
     rare: bool = False
+    saved_as: str = "edited.md"
 
     @property
     def option(self) -> str:
@@ -117,7 +117,7 @@ class Field:
             case "pair":
                 values = ["=".join(typed)]
             case "document":
-                values = [_EDITED]
+                values = [self.saved_as]
             case _:
                 values = [*typed]
         if self.flag == ARGUMENT:
@@ -213,7 +213,8 @@ class Action:
         options = {field.option: field for field in self.fields}
         for word in words:
             if word.startswith("-"):
-                field, value = options.get(word), next(words, "")
+                field = options.get(word)
+                value = "on" if field and field.kind == "check" else next(words, "")
             else:
                 field, value = next(arguments, None), word
             if field is None:

@@ -110,6 +110,14 @@ def guideline(project: Project, query: "Query") -> Shown:
     }
 
 
+def consent(project: Project, _: "Query") -> Shown:
+    return {
+        "people": annotate.list_consent(project),
+        "text": annotate.consent_text(project).text,
+        "questions": annotate.background_text(project),
+    }
+
+
 def labels(_project: Project, _: "Query") -> Shown:
     return {}
 
@@ -118,7 +126,15 @@ def rounds(project: Project, _: "Query") -> Shown:
     work = annotate.overview(project)
     in_training = any(round_.kind == "training" for round_ in work.rounds)
     ranking = annotate.rank_candidates(project) if in_training else []
-    return {"work": work, "name": workflow.next_round_name(work), "ranking": ranking}
+    return {
+        "work": work,
+        "name": workflow.next_round_name(work),
+        "pilot": {
+            "name": [workflow.next_pilot_name(work)],
+            "size": [str(workflow.pilot_size(work))],
+        },
+        "ranking": ranking,
+    }
 
 
 def round_(project: Project, query: "Query") -> Shown:
@@ -166,7 +182,7 @@ def _offset(query: "Query") -> int:
 SCREENS: dict[str, Callable[[Project, "Query"], Shown]] = {
     screen.__name__.rstrip("_"): screen
     for screen in (
-        *(home, posts, post, add, words, selection, guideline, labels),
+        *(home, posts, post, add, words, selection, guideline, labels, consent),
         *(rounds, round_, discard, step, releases, release, models),
     )
 }

@@ -1,6 +1,8 @@
-"""What a new project starts from: keywords, label schemes and the annotation guideline."""
+"""What a new project starts from: keywords, label schemes, the guideline and the consent text."""
 
 from .schemes import (
+    BACKGROUND,
+    CONSENT,
     GROUPS,
     KEYWORDS,
     SCHEMES,

@@ -39,6 +39,7 @@ def _read(name: str) -> str:
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
 
+CONSENT, BACKGROUND = _read("consent.md"), _read("background.toml")
 KEYWORDS = tuple(_read("keywords.txt").split())
 # Words for the groups that hate is most often aimed at in Malaysia.
 GROUPS = tuple(_read("groups.txt").split())

@@ -60,7 +60,10 @@ def test_a_folder_imports_only_folders_below_it(folder):
     assert used and used <= set(LOWEST_FIRST[: LOWEST_FIRST.index(folder) + 1])
 
 
-ANNOTATE = ["store", "stats", "questions", "votes", "decisions", "figures", "platforms", "rounds"]
+ANNOTATE = [
+    *("store", "consent", "background", "stats", "questions", "votes", "decisions", "figures"),
+    *("platforms", "rounds"),
+]
 
 
 def test_the_parts_of_annotate_import_only_what_those_below_them_offer():

@@ -5,7 +5,15 @@ from .browsing import Hit, Hits, export_hits, filter_values, find_posts, show_po
 from .demo import Demo, add_web_round, demo
 from .erasure.forget import Erasure, Forgotten, forget, plan_forgetting
 from .prevalence.estimation import Prevalence, Shares, estimate_shares
-from .status import RECOMMENDED_RECIPES, Status, Step, next_round_name, status
+from .status import (
+    RECOMMENDED_RECIPES,
+    Status,
+    Step,
+    next_pilot_name,
+    next_round_name,
+    pilot_size,
+    status,
+)
 from .survey import report_project, survey
 from .vocabulary import WordCount, WordCounts, count_words
 
@@ -32,7 +40,9 @@ __all__ = [
     "filter_values",
     "find_posts",
     "forget",
+    "next_pilot_name",
     "next_round_name",
+    "pilot_size",
     "plan_forgetting",
     "report_project",
     "restore",

@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..annotate import pull_from_servers, revoke_again
+from ..annotate import pull_from_servers, revoke_again, withdraw_again
 from ..core import InputError, Project, ServerError, Tabular, open_project
 from ..core.copies import clear_unfinished_copies, copying, record_copy
 from ..core.denylist import add_entries, denied, update_denylist
@@ -85,7 +85,7 @@ def backup(project: Project, file: PathLike) -> BackedUp:
 def restore(file: PathLike, folder: PathLike) -> Project:
     """Unpack a backup into `folder`, which must be new or empty, or finish a killed restore.
 
-    Posts and links that were since erased or revoked on this computer stay so. It warns if the
+    Posts, links and background that were since erased on this computer stay so. It warns if the
     backup is from another, whose erasures it cannot know.
     """
     path, root = Path(file), Path(folder).resolve()
@@ -106,6 +106,8 @@ def restore(file: PathLike, folder: PathLike) -> Project:
     record_copy(project, "backup", path)
     if links := revoke_again(project):
         log.warning("Links that were revoked or renewed since stay revoked: %s.", some(links))
+    if people := withdraw_again(project):
+        log.warning("Background that was withdrawn since stays erased: %s.", some(people))
     forget_again(project, unpacked, resumed=resumed)
     with project.read() as db:
         if digest not in denied(db, "backup"):

@@ -22,6 +22,8 @@ from ..train import ModelInfo, list_models
 
 # Those that the steps name, in their order.
 RECOMMENDED_RECIPES = ("ngram", "transfer")
+# A pilot takes a fifth of the posts, within these bounds.
+_SMALLEST_PILOT, _LARGEST_PILOT = 10, 50
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ def status(project: Project) -> Status:
         for state in work.rounds
         if state.held and state.kind != "training"
     ]
+    # A pilot comes before the other ways to begin, and hides none of them.
+    room = 3 if "--pilot" in first.command else 2
     return Status(
         project.root,
         project.settings.labels,
@@ -86,7 +90,7 @@ def status(project: Project) -> Status:
         [model.name for model in models],
         first.command,
         first.why,
-        [*held, *unasked, *others][:2],
+        [*held, *unasked, *others][:room],
         runs,
     )
 
@@ -108,10 +112,12 @@ def _steps(
         videos = len(waiting_videos(db))
     why = f"videos not read to their end: {videos:,}"
     unread = [Step("saring collect youtube", why)] if videos else []
-    if busy := [step for state in work.rounds for step in _round_steps(state)]:
+    busy = [step for state in work.rounds for step in _round_steps(state)]
+    if any(state.next for state in work.rounds if state.kind != "pilot"):
         # One `serve` is for all rounds.
         yield from {step.command: step for step in [*busy, *unread]}.values()
         return
+    yield from busy  # A pilot holds nothing up.
     yield from unread
     yield from _training(project, work)
     if work.labelled > work.gold and has_unreleased_labels(project):
@@ -139,7 +145,7 @@ def _steps(
         yield from _unlearned(open_release(project, latest.version), trained)
     if latest and latest.digest in models.values():
         yield from _transfer(latest, models)
-    if detectors and work.unlabelled and work.rounds:
+    if detectors and work.unlabelled and any(state.kind != "pilot" for state in work.rounds):
         why = "then say how common each label is, with a random round that is newer than the model"
         yield Step("saring annotate estimate --scores OUT.csv", why)
     if not posts.new and not work.unlabelled:
@@ -182,7 +188,7 @@ def _training(project: Project, work: Overview) -> Iterator[Step]:
     phases = [state for state in work.rounds if state.kind == "training"]
     if settings.annotators or not work.gold or any(state.kind == "main" for state in work.rounds):
         return
-    unseen = work.gold - sum(phase.posts for phase in phases)
+    unseen = work.gold - work.piloted_gold - sum(phase.posts for phase in phases)
     if len(phases) < settings.training_phases and unseen > 0:
         options = "" if phases else " --annotators A,B,C,D"
         if unseen < settings.phase_size:
@@ -207,10 +213,23 @@ def next_round_name(work: Overview) -> str:
     return _free_name(work, "round-{}", sum(state.kind == "main" for state in work.rounds) + 1)
 
 
+def next_pilot_name(work: Overview) -> str:
+    return _free_name(work, "pilot-{}", 1)
+
+
+def pilot_size(work: Overview) -> int:
+    return max(_SMALLEST_PILOT, min(work.unlabelled // 5, _LARGEST_PILOT))
+
+
 def _next_round(project: Project, work: Overview) -> Iterator[Step]:
     name = next_round_name(work)
     why = f"{work.unlabelled:,} kept posts have no label"
+    if not work.rounds and work.unlabelled >= 5 * _SMALLEST_PILOT:
+        options = f"--pilot --size {pilot_size(work)}{_team(project)}"
+        command = f"saring annotate new {next_pilot_name(work)} {options}"
+        yield Step(command, "try the guideline in a pilot, whose votes decide no label")
+        why = f"or go without a pilot: {why}"
     yield Step(f"saring annotate new {name}{_team(project)}", why)
-    if not work.rounds and not work.gold:
+    if all(state.kind == "pilot" for state in work.rounds) and not work.gold:
         why = "or first have experts make gold, to train and choose annotators with"
         yield Step("saring annotate gold new gold --annotators EXPERT,EXPERT", why)

@@ -22,6 +22,7 @@ _MAY_QUOTE = {
     "votes": "note",
     "imported_gold": "explanation",
     "guidelines": "text",
+    "consent_texts": "text",
     "posts": "title",
 }
 

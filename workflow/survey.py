@@ -3,7 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..annotate import Coefficients, agreement, pseudonyms, quoted_items, work_by_round
+from ..annotate import (
+    Coefficients,
+    Figure,
+    agreement,
+    pilot_agreement,
+    pseudonyms,
+    quoted_items,
+    work_by_round,
+)
 from ..core import InputError, Project
 from ..core.copies import record_copy
 from ..core.errors import counted
@@ -25,6 +33,7 @@ class Survey:
     """A project's `status`, with `agreement` in each main round that has any, oldest first.
 
     `without_kappa` has the other main rounds. `quoted` posts are examples, and are left out.
+    `pilots` has the kappa of each pilot, which counts in no other figure.
     """
 
     status: Status
@@ -32,7 +41,8 @@ class Survey:
     without_kappa: dict[str, Coefficients]
     releases: list[Listed]
     models: list[ModelInfo]
-    quoted: int = 0
+    quoted: int
+    pilots: dict[str, Figure]
 
 
 def survey(project: Project) -> Survey:
@@ -41,7 +51,9 @@ def survey(project: Project) -> Survey:
     measured = {name: part for name, part in rounds.items() if part.fleiss_kappa.value is not None}
     others = {name: part for name, part in rounds.items() if name not in measured}
     quoted = quoted_items(project) if rounds else 0
-    return Survey(state, measured, others, list_releases(project), list_models(project), quoted)
+    pilots = {name: part.figures()[0] for name, part in pilot_agreement(project).items()}
+    releases, models = list_releases(project), list_models(project)
+    return Survey(state, measured, others, releases, models, quoted, pilots)
 
 
 def report_project(

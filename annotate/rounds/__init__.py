@@ -7,6 +7,7 @@ from .agreement import (
     alt_test,
     current_votes,
     model_agreement,
+    pilot_agreement,
     quoted_items,
 )
 from .asking import Asked, Requests, ask_model
@@ -22,10 +23,23 @@ from .history import Said, at_stake, history_of, label_votes, view_round, work_b
 from .imports import ImportedVotes, import_votes
 from .links import Links, revoke_again, round_links
 from .models import RunState, list_model_runs
+from .participants import (
+    ConsentVersion,
+    ImportedConsent,
+    Participant,
+    consent_text,
+    import_consent,
+    list_consent,
+    save_background,
+    save_consent,
+    withdraw_again,
+    withdraw_background,
+)
+from .pilots import Adopted, Piloted, adopt_gold, make_pilot, piloted_posts
 from .qualification import Candidate, choose_team, new_phase, rank_candidates
 from .relabelling import Relabelled, add_options, add_question, relabel
 from .report import REPORT, write_report
 from .sampling import BY_DETECTOR, SUSPECT, Scores, open_scores, scored_rows
 from .status import Overview, RoundState, overview, round_state
-from .summary import StandIn, guideline_texts, set_aside, stand_in, summary
+from .summary import StandIn, agreement_by_round, guideline_texts, set_aside, stand_in, summary
 from .team import Excluded, Left, exclude, leave, set_team

@@ -10,7 +10,14 @@ from ...core.labels import fold
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from .. import store
-from ..figures import count_quoted, independent_votes, marked_texts, measure, offered_options
+from ..figures import (
+    count_quoted,
+    earliest_votes,
+    independent_votes,
+    marked_texts,
+    measure,
+    offered_options,
+)
 from ..questions import Measured, QuestionKind, question_named, relabelled_kind
 from ..stats import (
     EPSILON,
@@ -22,7 +29,7 @@ from ..stats import (
     beside_people,
     coefficients_of,
 )
-from ..store import Round
+from ..store import PILOT, Round, RoundNames
 from ..votes import latest_votes, read_tasks
 from .assignments import person_named
 from .models import answers_by_model, model_named
@@ -30,14 +37,15 @@ from .models import answers_by_model, model_named
 
 def agreement(
     project: Project,
-    round_name: str | None = None,
+    round_name: RoundNames = None,
     *,
     annotators: Sequence[str] | None = None,
     mapping: Mapping[str, str] | None = None,
 ) -> Agreement:
-    """Agreement on the label in one round, or in all main rounds together.
+    """Agreement on the label in one round, in several together, or in all main rounds.
 
-    Only first, independent votes count: no hidden gold, no ruling and no later correction.
+    Only first, independent votes count: no hidden gold, no ruling and no later correction. Where
+    someone had a post in several of the rounds, the whole counts their earliest vote on it.
     `annotators` keeps those people's votes alone, and `mapping` merges or renames labels.
     """
     options = {"annotators": annotators, "mapping": mapping}
@@ -47,7 +55,7 @@ def agreement(
 def agreement_on(
     project: Project,
     question: str,
-    round_name: str | None = None,
+    round_name: RoundNames = None,
     *,
     annotators: Sequence[str] | None = None,
     mapping: Mapping[str, str] | None = None,
@@ -57,7 +65,7 @@ def agreement_on(
         kind, rounds = _asked_in(project, db, question, round_name)
         by_round = {round_: independent_votes(db, kind, [round_]) for round_ in rounds}
         texts = marked_texts(db, [kind], rounds)
-    votes = [vote for cast_there in by_round.values() for vote in cast_there]
+    votes = earliest_votes(vote for cast_there in by_round.values() for vote in cast_there)
     view = _View(kind, votes, annotators, mapping)
     measured = measure(kind, rounds, view.of(votes), texts, view.options(rounds, votes))
     if not isinstance(measured, Agreement):
@@ -66,11 +74,19 @@ def agreement_on(
         round_.name: coefficients_of(view.of(given), view.options([round_], given))
         for round_, given in by_round.items()
     }
-    return replace(measured, by_round=parts)
+    repeated = sum(len(view.of(given)) for given in by_round.values()) - len(view.of(votes))
+    return replace(measured, by_round=parts, repeated_votes=repeated)
+
+
+def pilot_agreement(project: Project, question: str = LABEL_QUESTION) -> dict[str, Measured]:
+    """Agreement in each pilot by itself, oldest first."""
+    with project.read() as db:
+        pilots = store.rounds_asking(db, question, PILOT)
+    return {pilot.name: agreement_on(project, question, pilot.name) for pilot in pilots}
 
 
 def quoted_items(
-    project: Project, round_name: str | None = None, *, question: str = LABEL_QUESTION
+    project: Project, round_name: RoundNames = None, *, question: str = LABEL_QUESTION
 ) -> int:
     """How many posts `agreement` leaves out, because their round's guideline quotes them."""
     with project.read() as db:
@@ -80,7 +96,7 @@ def quoted_items(
 
 def current_votes(
     project: Project,
-    round_name: str | None = None,
+    round_name: RoundNames = None,
     *,
     annotators: Sequence[str] | None = None,
     mapping: Mapping[str, str] | None = None,
@@ -98,7 +114,7 @@ def current_votes(
 
 def model_agreement(
     project: Project,
-    round_name: str | None = None,
+    round_name: RoundNames = None,
     *,
     question: str = LABEL_QUESTION,
     models: Sequence[str] | None = None,
@@ -130,7 +146,7 @@ def model_agreement(
 def alt_test(
     project: Project,
     model: str,
-    round_name: str | None = None,
+    round_name: RoundNames = None,
     *,
     question: str = LABEL_QUESTION,
     epsilon: float = EPSILON,
@@ -149,7 +165,7 @@ def tested_on(
 
 
 def _asked_in(
-    project: Project, db: Database, question: str, round_name: str | None
+    project: Project, db: Database, question: str, round_name: RoundNames
 ) -> tuple[QuestionKind, list[Round]]:
     kind = relabelled_kind(db, question_named(project, question))
     return kind, store.chosen_rounds(db, round_name, question)

@@ -10,11 +10,11 @@ from ...core import InputError, Project, ProjectError, SaringError, Tabular
 from ...core.files import remove
 from ...core.store import now
 from .. import store
-from ..decisions import Outcome, count_votes
+from ..decisions import Count, Outcome, count_votes
 from ..platforms import Workbooks
 from ..questions import Kinds, kinds_of
 from ..stats import Method, check_method
-from ..store import Round
+from ..store import PILOT, Round
 from ..votes import take_held_changes
 from .exchange import Pulled, pull_from, pull_round
 from .qualification import write_mistakes
@@ -38,7 +38,8 @@ class Closed(Tabular):
     """What a round has decided, after it `pulled` what had come in.
 
     The counts are of its first question, and `answers` counts the posts decided on each further
-    one. `mistakes` has, for a training round, each candidate's sheet of mistakes.
+    one. `mistakes` has, for a training round, each candidate's sheet of mistakes. A `pilot`
+    decides nothing, and its `open` posts are those to discuss.
     """
 
     round: str
@@ -50,6 +51,7 @@ class Closed(Tabular):
     mistakes: list[Path]
     answers: dict[str, int]
     pulled: Pulled | None
+    pilot: bool
 
 
 def close_round(project: Project, name: str, *, method: Method = "majority") -> Closed:
@@ -62,8 +64,10 @@ def close_round(project: Project, name: str, *, method: Method = "majority") -> 
         with project.read() as db:
             round_ = store.get_round(db, name)
             kinds, was_sent = kinds_of(project, db, round_), store.people_sent_to(db, round_)
-        if round_.kind == "training" and method != "majority":
-            raise InputError(f"A training round decides no labels: leave out --method {method}.")
+        if round_.kind in ("training", PILOT) and method != "majority":
+            raise InputError(
+                f"A {round_.kind} round decides no labels: leave out --method {method}."
+            )
         pulled = _pull_what_can_be_had(project, round_) if was_sent else None
         with project.write() as db:
             round_ = store.get_round(db, name)
@@ -77,6 +81,8 @@ def close_round(project: Project, name: str, *, method: Method = "majority") -> 
         mistakes = write_mistakes(project, round_) if round_.kind == "training" else []
         report = write_report(project, name)
     first, *further = kinds
+    if round_.is_pilot:
+        count = Count({}, count.open)
     answers = (outcome.answer for outcome in count.on(first) if outcome.answer)
     return Closed(
         round_.name,
@@ -88,6 +94,7 @@ def close_round(project: Project, name: str, *, method: Method = "majority") -> 
         mistakes=mistakes,
         answers={question: count.methods(question).total() for question in further},
         pulled=pulled,
+        pilot=round_.is_pilot,
     )
 
 

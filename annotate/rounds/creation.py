@@ -17,7 +17,7 @@ from .. import store
 from ..decisions import FinalAnswers, gold_answers
 from ..platforms import PLATFORMS, platform_of
 from ..questions import kinds_of, question_named
-from ..store import IMPORTED, Assignment, Round, RoundKind
+from ..store import IMPORTED, PILOT, Assignment, Round, RoundKind
 from .assignments import enrol_team, hidden_gold, spread
 from .exchange import push_round
 from .guideline import unquoted
@@ -32,6 +32,17 @@ from .sampling import (
 )
 
 log = logging.getLogger("saring")
+
+PILOT_CURE = (
+    "a pilot's posts have been discussed, so they get a label only as gold "
+    "(`saring annotate gold adopt PILOT`). Another pilot can take them, with --pilot."
+)
+# Why a listed post is left out, and the cure.
+_IS_GOLD = (
+    "is gold",
+    "votes cannot overrule gold, so correct it with `saring annotate gold import`.",
+)
+_WAS_IN_A_PILOT = "was in a pilot", PILOT_CURE
 
 
 @dataclass(frozen=True)
@@ -67,6 +78,7 @@ def new_round(
     questions: Sequence[str] | None = None,
     stratify: str | None = None,
     push: bool = False,
+    pilot: bool = False,
 ) -> NewRound:
     """Draw unlabelled posts and share them out, with hidden gold if the project has any.
 
@@ -75,7 +87,8 @@ def new_round(
     name such posts without a file. It asks every question, or only `questions`: without the label,
     those are asked of labelled posts.
     `stratify` names a detail or a column of the posts, whose values share the draw in proportion.
-    `push` also sends the work out.
+    `push` also sends the work out. A `pilot` is there to improve the guideline: it decides no
+    label, and has no hidden gold, which its discussion would give away.
     """
     settings = project.settings.annotation
     is_listed = posts is not None or bool(ids)
@@ -94,23 +107,28 @@ def new_round(
         kinds = kinds_of(project, db)
         check_scores(scored or {}, kinds, first.name)
         team = _team(db, annotators or settings.annotators, settings.votes_per_post)
-        gold, kind = gold_answers(db, kinds[first.name]), "main"
+        gold, kind = gold_answers(db, kinds[first.name]), PILOT if pilot else "main"
         if is_listed:
             listed = named_posts(db, ids) | ({} if posts is None else listed_posts(db, posts))
-            drawn = dict(_without_gold(gold, listed)[:size])
-            kind = _kind_for([*drawn], _unasked_among(project, db, first, [*drawn]))
+            listed = _without(gold, listed, _IS_GOLD)
+            if not pilot:
+                listed = _without(store.left_to_pilots(db), listed, _WAS_IN_A_PILOT)
+            drawn = dict([*listed.items()][:size])
+            fresh = _unasked_among(project, db, first, [*drawn])
+            kind = PILOT if pilot else _kind_for([*drawn], fresh)
         else:
             pool, harmless = _pool(project, db, first), harmless_label(project.settings.labels)
             strata = field_values(db, stratify, pool) if stratify and pool else None
             keywords = keywords_of(db, pool, project.settings.keywords) if draw == "keyword" else {}
-            wanted = size or _next_size(project, db)
+            wanted = size or (settings.first_round if pilot else _next_size(project, db))
             drawn = dict.fromkeys(
                 draw_posts(pool, wanted, draw, rng, scored, harmless, strata, keywords), draw
             )
         names = [question.name for question in asked]
         round_ = add_round(project, db, name, kind, via, settings.votes_per_post, names)
         work = spread(list(drawn), _not_excluded(db, round_, team), settings.votes_per_post, rng)
-        work += hidden_gold(db, work, unquoted(project, db, gold), settings.gold_share, rng)
+        if not pilot:
+            work += hidden_gold(db, work, unquoted(project, db, gold), settings.gold_share, rng)
         return fill_round(db, round_, drawn, work, rng)
 
     return make_round(project, name, fill, push=push)
@@ -167,11 +185,13 @@ def next_size(project: Project) -> int:
 
 
 def by_kind_of_round(project: Project, posts: Sequence[str]) -> dict[RoundKind, list[str]]:
-    """Listed posts as rounds can take them: new ones in a main round, the others in a review."""
+    """Listed posts by the round that can take them: a main one, a review, or another pilot."""
     kinds: dict[RoundKind, list[str]] = {}
     with project.read() as db:
+        piloted = store.left_to_pilots(db)
         for post in posts:
-            kinds.setdefault("review" if store.is_taken(db, post) else "main", []).append(post)
+            kind = PILOT if post in piloted else "review" if store.is_taken(db, post) else "main"
+            kinds.setdefault(kind, []).append(post)
     return kinds
 
 
@@ -247,11 +267,12 @@ def _team(db: Database, names: Sequence[str], needed: int) -> list[str]:
     return enrol_team(db, names)
 
 
-def _without_gold(gold: Container[str], listed: Mapping[str, str]) -> list[tuple[str, str]]:
-    kept = [(post, how) for post, how in listed.items() if post not in gold]
-    cure = "votes cannot overrule gold, so correct it with `saring annotate gold import`."
+def _without(
+    barred: Container[str], listed: Mapping[str, str], why: tuple[str, str]
+) -> dict[str, str]:
+    kept, (fault, cure) = {post: how for post, how in listed.items() if post not in barred}, why
     if not kept:
-        raise InputError(f"Every post on the list is gold: {cure}")
+        raise InputError(f"Every post on the list {fault}: {cure}")
     if len(kept) < len(listed):
         log.warning("%s posts on the list are left out: %s", len(listed) - len(kept), cure)
     return kept

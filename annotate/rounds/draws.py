@@ -27,7 +27,7 @@ class RoundDraw:
 
 
 def round_draws(project: Project) -> list[RoundDraw]:
-    """Earliest first, without the rounds that were discarded."""
+    """Earliest first, without pilots and the rounds that were discarded."""
     with project.read() as db:
         return [_draw_of(db, round_) for round_ in store.rounds_asking(db, LABEL_QUESTION)]
 

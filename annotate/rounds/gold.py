@@ -62,26 +62,40 @@ def new_gold_round(
     via: str | None = None,
     seed: int = 0,
     push: bool = False,
+    pilot: str | None = None,
 ) -> NewRound:
     """A round in which every expert labels every post. Their notes become the explanations.
 
     By default it is large enough for all training phases, with 50 posts over to hide in rounds.
-    `push` also sends it out.
+    `push` also sends it out. With a `pilot`'s name, it takes that one's posts that have no label.
     """
     check_size(size)
     if not experts:
         raise InputError("A round of gold needs experts: name them, as in --annotators a,b.")
-    size = size or gold_size(project)
     rng = Random(f"{seed} {name}")
 
     def fill(db: Database) -> Round:
         team = enrol_team(db, experts)
         round_ = add_round(project, db, name, "gold", via, len(team))
-        posts = draw_posts(unquoted(project, db, store.unlabelled(db)), size, "random", rng)
+        if pilot:
+            posts = _still_unlabelled(db, pilot)[:size]
+        else:
+            pool = unquoted(project, db, store.unlabelled(db))
+            posts = draw_posts(pool, size or gold_size(project), "random", rng)
         work = spread(posts, team, len(team), rng)
-        return fill_round(db, round_, dict.fromkeys(posts, "random"), work, rng)
+        drawn = dict.fromkeys(posts, "listed" if pilot else "random")
+        return fill_round(db, round_, drawn, work, rng)
 
     return make_round(project, name, fill, push=push)
+
+
+def _still_unlabelled(db: Database, pilot: str) -> list[str]:
+    free, items = store.left_to_pilots(db), store.items_of(db, store.get_pilot(db, pilot))
+    if not (posts := [post for post in items if post in free]):
+        raise InputError(
+            f"Every post of {pilot} has a label, or is in another round: leave out --from."
+        )
+    return posts
 
 
 def import_gold(

@@ -89,9 +89,13 @@ def _last_answer(task: Task, question: str) -> store.VoteRecord | None:
 def label_votes(
     project: Project, db: Database, posts: Collection[str] | None = None
 ) -> dict[str, Counter[str]]:
-    """By post, people's votes on its label as they stand, in the latest round that has some."""
+    """By post, people's votes on its label as they stand, in the latest round that has some.
+
+    A pilot's show only where no other round has any.
+    """
     kinds, votes = kinds_of(project, db), {}
-    for round_ in store.rounds_asking(db, LABEL_QUESTION):
+    pilots = store.rounds_asking(db, LABEL_QUESTION, store.PILOT)
+    for round_ in (*pilots, *store.rounds_asking(db, LABEL_QUESTION)):
         counts: dict[str, Counter[str]] = {}
         for post, _, vote in latest_votes(read_tasks(db, round_, kinds, posts), LABEL_QUESTION):
             counts.setdefault(post, Counter())[vote] += 1

@@ -27,9 +27,9 @@ from ..platforms.files import (
     warn_of_empty_cells,
 )
 from ..questions import Kinds, QuestionKind, kinds_of, question_named
-from ..store import FOR_MODELS, IMPORTED, ModelAnnotator, Round
+from ..store import FOR_MODELS, IMPORTED, PILOT, ModelAnnotator, Round
 from ..votes import Task, read_tasks
-from .creation import add_round
+from .creation import PILOT_CURE, add_round
 from .matching import Mention, match_posts
 from .models import RunAnswers, RunState, enrol_model, record_from_file, state_of
 
@@ -71,13 +71,14 @@ def import_votes(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | None = None,
+    pilot: bool = False,
 ) -> ImportedVotes:
     """Record a file's votes in a round, which is made if it is new.
 
     The file may have a row for each vote, a column for each annotator, the responses of an online
     form, or be a tool's export. One unknown label refuses all of it. Its votes are on `question`.
     With a row for each vote, the columns named after later questions are read too. The voters
-    named in `models` are no people, and their votes are kept apart.
+    named in `models` are no people, and their votes are kept apart. A new round may be a `pilot`.
     """
     path, first = path_of(file), question_named(project, question)
     with project.read() as db:
@@ -99,7 +100,15 @@ def import_votes(
     asked = [question, *more]
     result = ImportedVotes(columns=source.columns | more, left_out=source.left_out)
     with project.alone(), project.write() as db:
-        round_ = (_round_for if votes else _round_for_models)(project, db, round_name, asked)
+        if votes:
+            round_ = _round_for(project, db, round_name, asked, pilot=pilot)
+        else:
+            round_ = _round_for_models(project, db, round_name, asked)
+        if pilot and not round_.is_pilot:
+            raise InputError(
+                f"Round {round_name} is no pilot: leave out --pilot, or first run "
+                f"`saring annotate pilot {round_name}`."
+            )
         result.round, posts = round_.name, _posts(db, every, path)
         kinds = kinds_of(project, db, round_)
         importer = _Importer(
@@ -144,6 +153,8 @@ class _Importer:
         cast = [
             (posts[vote.item], names[vote.annotator], vote) for vote in votes if vote.item in posts
         ]
+        if not round_.is_pilot:
+            cast = self._unpiloted(cast, result.left_out)
         if first.name == round_.first_question:
             cast = self._applying(first.question, cast, result.left_out)
             _add_tasks(db, round_, [(post, name) for post, name, _ in cast])
@@ -172,6 +183,16 @@ class _Importer:
             ]
             delivery = Delivery(self.path.name, answers, question=kind.name)
             reconciler.record([delivery], result, None if round_.imported else round_.guideline)
+
+    def _unpiloted(self, cast: list[Cast], left_out: dict[str, int]) -> list[Cast]:
+        piloted = store.left_to_pilots(self.db)
+        kept = [vote for vote in cast if vote[0] not in piloted]
+        if cast and not kept:
+            raise InputError(f"Every post in {self.path.name} was in a pilot: {PILOT_CURE}")
+        if dropped := len(cast) - len(kept):
+            left_out["on posts of a pilot"] = dropped
+            log.warning("Left out %s votes: %s", f"{dropped:,}", PILOT_CURE)
+        return kept
 
     def _applying(
         self, question: Question, cast: list[Cast], left_out: dict[str, int]
@@ -252,11 +273,13 @@ def _on(kind: QuestionKind, vote: FileVote) -> FileVote:
     return vote._replace(label="\n".join(typed) if cells else kind.nothing)
 
 
-def _round_for(project: Project, db: Database, name: str, questions: list[str]) -> Round:
+def _round_for(
+    project: Project, db: Database, name: str, questions: list[str], *, pilot: bool
+) -> Round:
     if not store.find_round(db, name):
         # A post is decided by however many voted on it, but never by one alone.
         least = min(2, project.settings.annotation.votes_per_post)
-        add_round(project, db, name, "main", IMPORTED, least, questions)
+        add_round(project, db, name, PILOT if pilot else "main", IMPORTED, least, questions)
     round_, order = store.get_round(db, name), [*project.settings.all_questions]
     for new in (question for question in questions if question not in round_.questions):
         if not round_.imported or order.index(new) < order.index(round_.questions[-1]):

@@ -42,6 +42,7 @@ class Overview(Tabular):
     """All rounds, and the posts. `labelled` includes `gold`, and `unlabelled` are in no round.
 
     `unasked` counts, for each later question, the labelled posts that have not been asked it.
+    `piloted_gold` is the gold that a pilot's annotators have already seen.
     """
 
     rounds: list[RoundState]
@@ -50,15 +51,20 @@ class Overview(Tabular):
     unlabelled: int
     discarded: list[str]
     unasked: dict[str, int]
+    piloted_gold: int
 
 
 def overview(project: Project) -> Overview:
     with project.read() as db:
         labelled, unlabelled = store.count_labelled(db), store.count_unlabelled(db)
         final = FinalAnswers(project, db, weigh=False)
+        gold = gold_answers(db, final.kinds[LABEL_QUESTION])
         return Overview(
-            [_state(project, db, round_, count) for round_, count in final.counts.items()],
-            len(gold_answers(db, final.kinds[LABEL_QUESTION])),
+            [
+                _state(project, db, round_, final.counts.get(round_))
+                for round_ in store.all_rounds(db)
+            ],
+            len(gold),
             labelled,
             unlabelled,
             [round_.name for round_ in store.every_round(db) if round_.discarded_at],
@@ -66,22 +72,29 @@ def overview(project: Project) -> Overview:
                 question.name: len(final.unasked(question.name))
                 for question in project.settings.questions
             },
+            len(gold.keys() & store.in_pilots(db)),
         )
 
 
 def round_state(project: Project, name: str) -> RoundState:
     with project.read() as db:
         round_ = store.get_round(db, name)
-        return _state(project, db, round_, recount(project, db, round_, weigh=False))
+        count = None if round_.is_pilot else recount(project, db, round_, weigh=False)
+        return _state(project, db, round_, count)
 
 
 def _state(project: Project, db: Database, round_: Round, count: Count | None) -> RoundState:
     owed, posts = store.owed_in(db, round_), store.count_posts(db, round_)
-    step, why = _next_step(round_, owed, count or Count({}, []), absent_from(db, round_))
+    if round_.is_pilot and (round_.closed_at or round_ != store.all_rounds(db)[-1]):
+        # No label waits for it, so it needs nothing once the work has moved on.
+        step, why = None, "a pilot, which decides no label"
+    else:
+        step, why = _next_step(round_, owed, count or Count({}, []), absent_from(db, round_))
     command = step and f"{step} {round_.name}"
     if step == "pull":
         command, why = platform_step(project, db, round_, store.by_person(owed)) or (command, why)
-    if held := count_held_changes(db, round_, kinds_of(project, db, round_)):
+    held = 0 if round_.is_pilot else count_held_changes(db, round_, kinds_of(project, db, round_))
+    if held:
         why += f"; answers held back since it was closed: {held:,}"
     decided = 0
     if count and round_.kind != "training":

@@ -19,7 +19,7 @@ from ..figures import (
 )
 from ..questions import Kinds, QuestionKind, kinds_of, relabelled_kind
 from ..stats import EPSILON, Agreement, Coefficients, coefficients_of
-from ..store import FOR_MODELS, ModelRun, Round
+from ..store import FOR_MODELS, PILOT, ModelRun, Round
 from ..votes import all_first_votes, model_answers, read_tasks
 from .agreement import tested_on
 from .models import model_named
@@ -72,6 +72,7 @@ def set_aside(db: Database, label: Question, posts: Set[str]) -> dict[str, Any]:
 
     `undecided` posts have votes and no label, and `unvoted` ones have neither. `reannotated` are
     those of `posts` that a round labelled anew, and `changed` those of them that had another label.
+    A pilot's posts are in none of these, and `pilots` counts them.
     """
     kind = relabelled_kind(db, label)
     rounds = [
@@ -97,6 +98,34 @@ def set_aside(db: Database, label: Question, posts: Set[str]) -> dict[str, Any]:
         "reannotated": len(again),
         "changed": sum(len(labels.get(post, ())) > 1 for post in again),
         "discarded": _discarded(db, kind),
+        "pilots": [_on_round(db, kind, pilot) for pilot in store.all_rounds(db, PILOT)],
+    }
+
+
+def agreement_by_round(db: Database, label: Question) -> list[dict[str, Any]]:
+    """Each main, pilot and gold round that has any agreement on the label, oldest first.
+
+    Each has its `name`, `kind`, whether it is a `pilot`, its `guideline` version (None for imported
+    votes), `posts`, `votes`, `annotators`, the `items` that count, and the three coefficients.
+    """
+    kind = relabelled_kind(db, label)
+    rounds = (round_ for round_ in store.all_rounds(db) if round_.kind in ("main", PILOT, "gold"))
+    return [part for round_ in rounds if (part := _on_round(db, kind, round_))["items"]]
+
+
+def _on_round(db: Database, kind: QuestionKind, round_: Round) -> dict[str, Any]:
+    votes = independent_votes(db, kind, [round_])
+    measured = coefficients_of(votes, offered_options(kind, [round_], votes))
+    return {
+        "name": round_.name,
+        "kind": round_.kind,
+        "pilot": round_.is_pilot,
+        "guideline": round_.guideline,
+        "posts": store.count_posts(db, round_),
+        "votes": count_voted(read_tasks(db, round_, {})),
+        "annotators": len({annotator for _, annotator, _ in votes}),
+        "items": measured.items,
+        **_figures(measured),
     }
 
 

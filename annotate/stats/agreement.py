@@ -15,7 +15,8 @@ class Agreement(Coefficients, FigureTable):
     """Inter-annotator agreement on a choice, over the `items` with two votes or more.
 
     `by_label` sets each label against the rest. `lone_votes` are left out, because their item has
-    no other. Only an ordered choice has `ordinal_alpha`.
+    no other, and `repeated_votes` because the same person gave one in an earlier round. Only an
+    ordered choice has `ordinal_alpha`.
     """
 
     votes: int
@@ -27,6 +28,7 @@ class Agreement(Coefficients, FigureTable):
     by_round: dict[str, Coefficients] = field(default_factory=dict)
     lone_votes: int = 0
     ordinal_alpha: Estimate | None = None
+    repeated_votes: int = 0
 
     def figures(self) -> list[Figure]:
         if not self.ordinal_alpha:

@@ -7,7 +7,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 
 from ...core.questions import Question
 from ...core.store import Database, now
-from .rounds import Round, all_rounds, among, items_of
+from .rounds import PILOT, Round, all_rounds, among, items_of
 
 
 class Decision(NamedTuple):
@@ -35,6 +35,7 @@ class Snapshot(TypedDict):
     exclusion: int
     rounds: list[int]
     relabelling: NotRequired[int]
+    pilots: NotRequired[list[int]]
 
 
 def decisions_of(db: Database, round_: Round, posts: Collection[str] | None = None) -> Decisions:
@@ -63,6 +64,12 @@ def add_decisions(
 def last_vote_at_closing(db: Database, round_: Round) -> int | None:
     closing = db.execute("SELECT vote FROM closings WHERE round = ?", (round_.number,)).fetchone()
     return closing and closing["vote"]
+
+
+def is_released(db: Database, round_: Round) -> bool:
+    """Whether a post that the round has ever decided has been given a split."""
+    query = "SELECT 1 FROM decisions JOIN splits USING (post) WHERE round = ?"
+    return db.execute(query, (round_.number,)).fetchone() is not None
 
 
 def posts_in_doubt(db: Database, round_: Round) -> list[str] | None:
@@ -127,8 +134,13 @@ def snapshot(db: Database) -> Snapshot:
         db.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0]
         for table in ("votes", "exclusions", "relabellings")
     )
-    rounds = [round_.number for round_ in all_rounds(db)]
-    return {"vote": vote, "exclusion": exclusion, "rounds": rounds, "relabelling": relabelling}
+    return {
+        "vote": vote,
+        "exclusion": exclusion,
+        "rounds": [round_.number for round_ in all_rounds(db)],
+        "relabelling": relabelling,
+        "pilots": [pilot.number for pilot in all_rounds(db, PILOT)],
+    }
 
 
 def rewind(db: Database, then: Snapshot, without: Iterable[str]) -> None:
@@ -139,15 +151,20 @@ def rewind(db: Database, then: Snapshot, without: Iterable[str]) -> None:
     db.execute("CREATE TEMPORARY TABLE hidden (post TEXT PRIMARY KEY)")
     db.executemany("INSERT INTO hidden VALUES (?)", zip(without))
     columns = (row["name"] for row in db.execute("PRAGMA table_info(rounds)").fetchall())
-    undiscarded = ", ".join(
-        f"NULL AS {name}" if name == "discarded_at" else name for name in columns
+    numbers, pilots = (
+        ", ".join(f"{number:d}" for number in listed)
+        for listed in (then["rounds"], then.get("pilots", ()))
     )
-    numbers = ", ".join(f"{number:d}" for number in then["rounds"])
+    changeable = {
+        "discarded_at": "NULL",
+        "kind": f"iif(number IN ({pilots}), 'pilot', iif(kind = 'pilot', 'main', kind))",
+    }
+    as_it_was = ", ".join(f"{changeable.get(name, name)} AS {name}" for name in columns)
     views = {
         "votes": f"* FROM main.votes WHERE id <= {then['vote']:d}",
         "exclusions": f"* FROM main.exclusions WHERE id <= {then['exclusion']:d}",
         "relabellings": f"* FROM main.relabellings WHERE id <= {then.get('relabelling', 0):d}",
-        "rounds": f"{undiscarded} FROM main.rounds WHERE number IN ({numbers})",
+        "rounds": f"{as_it_was} FROM main.rounds WHERE number IN ({numbers})",
         "tasks": "* FROM main.tasks WHERE post NOT IN hidden",
     }
     for name, rows in views.items():

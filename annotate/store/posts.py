@@ -4,8 +4,9 @@ import zlib
 from collections.abc import Collection, Iterable
 
 from ...core.posts.store import status_counts
+from ...core.questions import LABEL_QUESTION
 from ...core.store import Database, remembered
-from .rounds import Round, among
+from .rounds import PILOT, Round, all_rounds, among, items_of, rounds_asking
 
 # For a query over posts.
 CONTEXT = """coalesce(
@@ -61,6 +62,25 @@ def is_taken(db: Database, post: str) -> bool:
     return bool(db.execute(f"SELECT 1 FROM posts WHERE id = ? AND {_TAKEN}", (post,)).fetchone())
 
 
+def answered_outside_pilots(db: Database, question: str, posts: Collection[str]) -> set[str]:
+    """Those of `posts` that have an answer to `question`, or are in a round that is to give one."""
+    taken = {post for round_ in rounds_asking(db, question) for post in items_of(db, round_)}
+    if question == LABEL_QUESTION:
+        query = f"SELECT post FROM labelled WHERE {among(db, 'post', posts)}"
+        taken.update(post for (post,) in db.execute(query))
+    return taken.intersection(posts)
+
+
+def in_pilots(db: Database) -> set[str]:
+    return {post for pilot in all_rounds(db, PILOT) for post in items_of(db, pilot)}
+
+
+def left_to_pilots(db: Database) -> set[str]:
+    """The posts that a pilot has had, and that have no label and are in no other round."""
+    posts = in_pilots(db)
+    return posts and posts - answered_outside_pilots(db, LABEL_QUESTION, posts)
+
+
 def text_of(db: Database, post: str) -> str | None:
     row = db.execute("SELECT text FROM posts WHERE id = ?", (post,)).fetchone()
     return row and row["text"]
@@ -89,6 +109,7 @@ def shown_with_context(db: Database) -> set[str]:
     query = """
         SELECT post FROM people_tasks JOIN rounds ON rounds.number = round
         WHERE with_context AND role != 'gold' AND answered AND discarded_at IS NULL
+            AND kind != 'pilot'
     """
     return {post for (post,) in db.execute(query)}
 

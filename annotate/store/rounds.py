@@ -6,15 +6,17 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from ...core import InputError, Project
 from ...core.errors import suggest
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database, now
 
-RoundKind = Literal["main", "review", "gold", "training", "models"]
+RoundKind = Literal["main", "review", "gold", "training", "pilot", "models"]
+PILOT: Final = "pilot"  # A round of this kind has items and votes, and no decisions.
 FOR_MODELS = "models"  # A round of this kind has no items, and is seen only on request.
+RoundNames = str | Sequence[str] | None
 IMPORTED = "import"  # in place of a platform, for a round whose votes came from a file
 
 
@@ -52,6 +54,10 @@ class Round:
     def imported(self) -> bool:
         return self.via == IMPORTED
 
+    @property
+    def is_pilot(self) -> bool:
+        return self.kind == PILOT
+
     def folder(self, project: Project) -> Path:
         return project.rounds / self.name
 
@@ -81,17 +87,22 @@ def all_rounds(db: Database, kind: RoundKind | None = None) -> list[Round]:
 
 
 def rounds_asking(db: Database, question: str, kind: RoundKind | None = None) -> list[Round]:
-    return [round_ for round_ in all_rounds(db, kind) if question in round_.questions]
+    """Pilots are left out, unless they are the `kind` that is wanted."""
+    rounds = (round_ for round_ in all_rounds(db, kind) if kind or not round_.is_pilot)
+    return [round_ for round_ in rounds if question in round_.questions]
 
 
-def chosen_rounds(db: Database, name: str | None, question: str = LABEL_QUESTION) -> list[Round]:
-    """The round of this name, or else all main rounds."""
-    if not name:
+def chosen_rounds(db: Database, names: RoundNames, question: str = LABEL_QUESTION) -> list[Round]:
+    """The rounds of these names, each once and oldest first, or else all main rounds."""
+    if not names:
         return rounds_asking(db, question, "main")
-    if question not in (round_ := get_round(db, name)).questions:
-        cure = suggest(question, round_.questions)
-        raise InputError(f"Round {name} did not ask {question}: with --question, {cure}")
-    return [round_]
+    named = {get_round(db, name) for name in ([names] if isinstance(names, str) else names)}
+    rounds = sorted(named, key=lambda round_: round_.number)
+    for round_ in rounds:
+        if question not in round_.questions:
+            cure = suggest(question, round_.questions)
+            raise InputError(f"Round {round_.name} did not ask {question}: with --question, {cure}")
+    return rounds
 
 
 def find_round(db: Database, name: str) -> Round | None:
@@ -112,6 +123,14 @@ def get_round(db: Database, name: str, *, for_models: bool = False) -> Round:
     known = [round_.name for round_ in all_rounds(db)]
     cure = suggest(name, known) if known else "make one with `saring annotate new`."
     raise InputError(f"There is no round {name!r}: {cure}")
+
+
+def get_pilot(db: Database, name: str) -> Round:
+    if not (round_ := get_round(db, name)).is_pilot:
+        pilots = [pilot.name for pilot in all_rounds(db, PILOT)]
+        cure = suggest(name, pilots) if pilots else "make one with `saring annotate new --pilot`."
+        raise InputError(f"Round {name} is no pilot: {cure}")
+    return round_
 
 
 def insert_round(
@@ -164,6 +183,18 @@ def asked_later(db: Database, round_: Round, question: str) -> set[str]:
     return {post for other in later for post in items_of(db, other)}
 
 
+def rounds_sharing_posts(db: Database, round_: Round) -> list[Round]:
+    """The other rounds that ask one of its questions about one of its posts."""
+    posts = {*items_of(db, round_)}
+    return [
+        other
+        for other in all_rounds(db)
+        if other != round_
+        and {*other.questions} & {*round_.questions}
+        and not posts.isdisjoint(items_of(db, other))
+    ]
+
+
 def count_posts(db: Database, round_: Round) -> int:
     """A training round has no items, only gold."""
     table = "people_tasks" if round_.kind == "training" else "items"
@@ -172,9 +203,10 @@ def count_posts(db: Database, round_: Round) -> int:
 
 
 def draws_by_post(db: Database) -> dict[str, tuple[str, ...]]:
-    """How each round that counts came by the post, earliest first."""
+    """How each round that counts came by the post, earliest first. No pilot counts."""
+    query = "SELECT post, drawn FROM standing_items JOIN rounds ON number = round WHERE kind != ?"
     drawn: dict[str, tuple[str, ...]] = {}
-    for post, how in db.execute("SELECT post, drawn FROM standing_items ORDER BY round"):
+    for post, how in db.execute(f"{query} ORDER BY round", (PILOT,)):
         drawn[post] = (*drawn.get(post, ()), how)
     return drawn
 

@@ -46,7 +46,10 @@ _MOST_PAIRS = 15
 @app.command()
 @with_options(vote_options, table_options)
 def agreement(
-    name: SomeRound = None,
+    rounds: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ROUND...", help="One or more. Default: all main rounds."),
+    ] = None,
     file: VotesFile = None,
     annotators: Voters = None,
     mapping: LabelMap = None,
@@ -74,17 +77,18 @@ def agreement(
     asked = Question(question, kind or Question.kind, scale, bool(scale), conditions(when))
     described = bool(kind or order or when)
     voters = {"annotators": people, "models": names(models), "mapping": renamed}
-    if read := read_file(name, file, file_options, asked, described, **voters):
-        measured, compared, quoted = read.measure(), read.compare_models(), 0
+    if read := read_file(rounds, file, file_options, asked, described, **voters):
+        measured, compared, quoted, pilots = read.measure(), read.compare_models(), 0, {}
     else:
         project = current_project()
         measured = annotate.agreement_on(
-            project, question, name, annotators=people, mapping=renamed
+            project, question, rounds, annotators=people, mapping=renamed
         )
-        quoted = annotate.quoted_items(project, name, question=question)
+        quoted = annotate.quoted_items(project, rounds, question=question)
+        pilots = {} if rounds else annotate.pilot_agreement(project, question)
         compared = annotate.model_agreement(
             project,
-            name,
+            rounds,
             question=question,
             models=names(models),
             annotators=people,
@@ -97,7 +101,14 @@ def agreement(
     if quoted:
         result = result | {"quoted_items": quoted}
         lines.insert(1, f"Left out: {counted(quoted, 'item')} that the guideline quotes.")
-    report(result, how_read(read), *lines, _on_models(compared))
+    result = result | ({"pilots": pilots} if pilots else {})
+    report(result, how_read(read), *lines, _on_pilots(pilots), _on_models(compared))
+
+
+def _on_pilots(pilots: dict[str, "Measured"]) -> str | None:
+    rows = [(name, *measured.figures()[0]) for name, measured in pilots.items()]
+    shown = table(["pilot", "", "items", "agreement"], rows)
+    return f"\nPilots, which count in no figure above:\n{shown}" if rows else None
 
 
 def _on_models(compared: dict[str, "annotate.ModelAgreement"]) -> str | None:
@@ -152,6 +163,10 @@ def _on_a_choice(measured: "annotate.Agreement") -> list[str | None]:
         f"agree on {measured.unanimous:,}, and have no majority on {measured.no_majority:,}.",
         f"Left out: {counted(measured.lone_votes, 'item')} with one vote."
         if measured.lone_votes
+        else None,
+        f"Left out of the whole: {counted(measured.repeated_votes, 'vote')} on a post that the "
+        "same person had in an earlier round."
+        if measured.repeated_votes
         else None,
         f"Labels: {', '.join(measured.by_label)}. Brackets are 95% intervals.\n",
         table(["", "items", "Fleiss' kappa", "Krippendorff's alpha", "Gwet's AC1"], figures),
@@ -215,7 +230,7 @@ def report_(name: RoundName) -> None:
 
 
 def read_file(
-    name: str | None,
+    name: str | list[str] | None,
     file: Path | None,
     file_options: dict[str, Any],
     asked: Question,

@@ -21,7 +21,7 @@ from ..options import (
 )
 from ..output import command_group, listed, report, table
 from ..stages import annotate
-from . import agreement, guideline, questions, server, training, web
+from . import agreement, consent, guideline, questions, server, training, web
 from .models import app as model_commands
 from .shared import (
     AnnotatorColumns,
@@ -46,11 +46,19 @@ app.add_typer(model_commands)
 app.add_typer(questions.app, name="question")
 app.command()(questions.relabel)
 app.add_typer(guideline.app, name="guideline")
+app.add_typer(consent.app, name="consent")
+app.add_typer(consent.background, name="background")
 app.add_typer(training.gold, name="gold")
 app.add_typer(training.qualify, name="qualify")
 app.add_typer(server.app, name="server")
 app.add_typer(web.app)
 
+Pilot = Annotated[
+    bool,
+    typer.Option(
+        "--pilot", help="Make it a pilot, which tries the guideline and decides no label."
+    ),
+]
 Url = Annotated[str | None, typer.Option(metavar="ADDRESS", help="An existing Doccano server.")]
 
 
@@ -92,6 +100,7 @@ def new(
         ),
     ] = None,
     push: Push = False,
+    pilot: Pilot = False,
 ) -> None:
     """Sample posts for a round, and assign them to annotators."""
     project = current_project()
@@ -109,6 +118,7 @@ def new(
         questions=names(asked),
         stratify=stratify,
         push=push,
+        pilot=pilot,
     )
     report_new_round(project, made)
 
@@ -182,6 +192,7 @@ def import_(
         str, typer.Option(metavar="Q", help="The first question that the file answers.")
     ] = "label",
     models: Models = None,
+    pilot: Pilot = False,
     **file_options: Any,
 ) -> None:
     """Record votes gathered elsewhere: a table, a form's responses or a tool's export."""
@@ -194,6 +205,7 @@ def import_(
         mapping=pairs(mapping, "--map"),
         question=question,
         models=names(models),
+        pilot=pilot,
         **file_options,
     )
     who = f"{counted(len(done.annotators), 'annotator')} on {counted(done.posts, 'post')}"
@@ -220,6 +232,7 @@ def close(
     reasons = listed(Counter(map(_why_open, closed.open)))
     pulled = closed.pulled
     has_news = pulled and pulled != annotate.Pulled(known=pulled.known)
+    open_posts = counted(len({post.id for post in closed.open}), "post")
     decided = f"Decided {counted(closed.decided, 'post')}"
     report(
         closed,
@@ -231,7 +244,8 @@ def close(
         f"Decided on further questions: {listed(closed.answers)}."
         if any(closed.answers.values())
         else None,
-        f"Still open: {counted(len({post.id for post in closed.open}), 'post')} ({reasons})."
+        f"{name} is a pilot, and decides no label." if closed.pilot else None,
+        f"{'To discuss' if closed.pilot else 'Still open'}: {open_posts} ({reasons})."
         if still_open
         else None,
         *(
@@ -294,6 +308,26 @@ def reopen(name: RoundName) -> None:
         f"Round {name} is open.",
         f"It now counts {counted(taken, 'change')} that it had held back." if taken else None,
         f"Next, once the answers are corrected: saring annotate close {name}",
+    )
+
+
+@app.command()
+def pilot(
+    name: RoundName,
+    undo: Annotated[
+        bool,
+        typer.Option("--undo", help="Make it a main round, if nobody has discussed its posts."),
+    ] = False,
+) -> None:
+    """Turn an open round into a pilot, which is reported apart and decides no label."""
+    project = current_project()
+    done = annotate.make_pilot(project, name, undo=undo)
+    counts = "count" if undo else "are reported apart, and decide no label"
+    report(
+        done,
+        f"{name} is a {done.kind} round. Its votes on {counted(done.posts, 'post')} {counts}.",
+        f"Took back {counted(done.decisions, 'decision')}." if done.decisions else None,
+        next_line(project, name),
     )
 
 

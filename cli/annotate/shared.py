@@ -48,6 +48,11 @@ def next_line(project: Project, *rounds: str) -> str:
             return f"Next: {state.next} ({state.why}), or `close`, which also pulls"
         if state.next:
             return f"Next: {state.next} ({state.why})"
+        if state.kind == "pilot":
+            return (
+                f"To keep its settled posts as gold: saring annotate gold adopt {state.name}\n"
+                "Next, once guideline.md has what the pilot taught you: saring status"
+            )
     return "Next: saring status"
 
 

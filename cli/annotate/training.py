@@ -23,11 +23,37 @@ def new_gold(
     via: Via = None,
     seed: Seed = 0,
     push: Push = False,
+    pilot: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="PILOT", help="Take this pilot's posts, in place of a draw."
+        ),
+    ] = None,
 ) -> None:
     """Make a round in which experts label gold. Their notes become its explanations."""
     project, experts = current_project(), names(annotators) or ()
-    made = annotate.new_gold_round(project, name, experts, size=size, via=via, seed=seed, push=push)
+    made = annotate.new_gold_round(
+        project, name, experts, size=size, via=via, seed=seed, push=push, pilot=pilot
+    )
     report_new_round(project, made)
+
+
+@gold.command()
+def adopt(name: Annotated[str, typer.Argument(metavar="PILOT", help="The pilot's name.")]) -> None:
+    """Close a pilot, and make gold of the posts on which all agree or an expert has ruled."""
+    done = annotate.adopt_gold(current_project(), name)
+    report(
+        done,
+        f"Gold: {done.added:,} added, {done.known:,} already known.",
+        f"Left out: {counted(done.elsewhere, 'post')} labelled elsewhere."
+        if done.elsewhere
+        else None,
+        f"Not settled: {counted(done.unsettled, 'post')}. To have an expert rule on those, run "
+        f"`saring annotate adjudicate {name} --unfinished`, and then this again."
+        if done.unsettled
+        else None,
+        "Next: saring status",
+    )
 
 
 @gold.command("import")

@@ -125,6 +125,11 @@ class DateReader:
         self._file_name, self._day_first = file_name, day_first
         self._learned, self._cures = False, set[str]()
 
+    @property
+    def day_first(self) -> bool | None:
+        """The order that was given, or that the column has proved."""
+        return self._day_first
+
     def needs_column(self, written: str | None) -> bool:
         """Whether to `learn` from the rest of the column before this date is read."""
         return not self._learned and bool(written and _YEAR_LAST.match(written))

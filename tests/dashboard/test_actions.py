@@ -35,6 +35,8 @@ def state_of(root):
         "project": None,
         "settings": project.settings,
         "guideline": annotate.read_guideline(project),
+        "consent": (annotate.consent_text(project), annotate.list_consent(project)),
+        "background": annotate.background_text(project),
         "record": record,
         "posts": workflow.find_posts(project, limit=1000),
         "digests": [release.digest for release in corpus.list_releases(project)],
@@ -90,6 +92,21 @@ def test_each_shown_command_does_what_its_button_does(
     both("close", name="training-1")
     both("choose", top="3")
     both("team", annotators="ali, mei, siva")
+    both("consent", text="# Ours\r\n\r\nIt's short.")
+    questions = '[[questions]]\nname = "campus"\noptions = ["north", "south"]\n'
+    (tmp_path / "edited.toml").write_text(questions, encoding="utf-8")
+    both("background", text=questions)
+    row = ["ali", "yes", "01/03/2025", "north"]
+    signed = write_csv("signed.csv", ["name", "consent", "date", "campus"], [row])
+    both("consents", file=signed, day_first="--day-first")
+    assert both("withdraw", annotator="ali").result == 1
+    assert "ali yes 1 2025-03-01 signed.csv 0" in tab.text("consent")
+    both("round", name="trial", size="2", pilot="on", push="on")
+    answer("trial")
+    assert "Turn it into a pilot" not in tab.text("round?name=trial")
+    assert both("adopt", name="trial").result.added == 2
+    assert "Apart, in the pilot trial" in tab.text("home")
+    both("pilot", name="trial")
     both("round", name="r1", size="60", seed="3", push="on")
     answer("r1")
     (tmp_path / "r1-ali.xlsx").write_bytes((twin / "rounds/r1/r1-ali.xlsx").read_bytes())
@@ -177,6 +194,10 @@ def test_every_field_is_an_option_of_its_command(saring):
     [
         ("collect import FILE", ("import", {"files": []})),
         ("annotate new r-1 --annotators A,B,C", ("round", {"name": ["r-1"], "annotators": []})),
+        (
+            "annotate new p --pilot --size 9",
+            ("round", {"name": ["p"], "pilot": ["on"], "size": ["9"]}),
+        ),
         ("annotate qualify new --size 9", ("phase", {"size": ["9"]})),
         ("train fit ngram --release 1.0.0", ("fit", {"recipe": ["ngram"], "release": ["1.0.0"]})),
         ("annotate estimate --scores OUT.csv", None),

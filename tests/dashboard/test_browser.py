@@ -65,8 +65,12 @@ def test_from_a_dropped_file_to_a_detector_with_no_other_command(
     press("Save the guideline", "Saved")
 
     go_to("Home")
-    page.locator(".next").get_by_label("Annotators").fill("ali, mei, siva")
-    page.get_by_role("button", name="Make the round").dblclick()
+    assert page.locator(".next").get_by_label("A pilot").first.is_checked()
+    (without := page.locator("details", has_text="Or go without a pilot")).get_by_text(
+        "Or go"
+    ).click()
+    without.get_by_label("Annotators").fill("ali, mei, siva")
+    without.get_by_role("button", name="Make the round").dblclick()
     page.locator(".outcome", has_text="Made the main round").wait_for()
     filled = []
     for workbook in page.locator(".files a").all():

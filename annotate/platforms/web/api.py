@@ -19,11 +19,13 @@ from ....core.labels import SKIP
 from ....core.questions import NONE
 from ....core.store import Database
 from ... import figures, store
+from ...consent import ConsentForm
 from ...questions import Kinds, Unreadable, kinds_of
 from ...stats import Figure
 from ...store import Link, Round
 from ...votes import Task, VoteWriter, first_votes, is_slip, read_tasks
 from ..base import Work
+from .consent import Declaration, about_person, take_declaration
 from .guideline import as_html, wordings
 
 # How many posts a page holds: enough to go back to, and to work on with no connection.
@@ -50,7 +52,9 @@ class Submission(msgspec.Struct):
     at: Annotated[float, msgspec.Meta(ge=0, le=1e11)] = msgspec.field(default_factory=time.time)
 
 
-def page_state(project: Project, db: Database, link: Link, round_: Round) -> dict[str, Any]:
+def page_state(
+    project: Project, db: Database, link: Link, round_: Round, form: ConsentForm
+) -> dict[str, Any]:
     """All that an annotator's page needs until it next asks."""
     settings, name = project.settings.annotation, link.annotator
     allowed = settings.daily_cap - store.answered_on_page_since(db, name, _midnight())
@@ -81,6 +85,7 @@ def page_state(project: Project, db: Database, link: Link, round_: Round) -> dic
         "daily_cap": settings.daily_cap,
         "pause_minutes": settings.pause_minutes,
         "guideline": as_html(guideline),
+        **about_person(project, db, name, form),
         "questions": [
             {
                 "name": kind.name,
@@ -151,21 +156,23 @@ def save(
 ) -> list[Receipt]:
     """Record each submission on a task of the link's owner, and say what became of it.
 
-    The daily cap refuses none, since one may have been given long before.
+    The daily cap refuses none, since one may have been given long before. Nor does a lack of
+    consent: its text may have changed while the phone was offline.
     """
     submissions = [_submission(body) for body in sent]
-    keys = (submission.key for submission in submissions if submission)
+    keys = (submission.key for submission in submissions if isinstance(submission, Submission))
     work = Work(project, db, round_, {post for key in keys if (post := store.post_of_key(db, key))})
     inbox, source = _Inbox(db, work, link.annotator), f"The web page of {link.annotator}"
     with VoteWriter(db, work.kinds, source, round_.guideline) as writer:
         return [inbox.take(writer, taken) if taken else "unreadable" for taken in submissions]
 
 
-def _submission(body: Any) -> Submission | None:
+def _submission(body: Any) -> Submission | Declaration | None:
+    is_about_a_post = isinstance(body, dict) and "key" in body
     try:
         # Half an emoji, where a note was cut short, cannot be stored.
         encoded = json.dumps(body, ensure_ascii=False).encode(errors="replace")
-        return msgspec.json.decode(encoded, type=Submission)
+        return msgspec.json.decode(encoded, type=Submission if is_about_a_post else Declaration)
     except msgspec.MsgspecError:
         return None
 
@@ -178,7 +185,9 @@ class _Inbox:
         self._decided = store.decisions_of(db, work.round, {task.post for task in work.tasks})
         self._has_seen_gold = bool(_marking(db, work.round, work.kinds, annotator))
 
-    def take(self, writer: VoteWriter, submission: Submission) -> Receipt:
+    def take(self, writer: VoteWriter, submission: Submission | Declaration) -> Receipt:
+        if isinstance(submission, Declaration):
+            return "saved" if take_declaration(self._db, self._annotator, submission) else "gone"
         task = self._work.by_key.get(submission.key)
         if not (task and task.annotator == self._annotator and task.batch):
             return "gone"

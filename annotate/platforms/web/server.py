@@ -15,7 +15,8 @@ from ....core.project import SETTINGS
 from ....core.reports import render
 from ....core.serving import FILE_TYPES, LOOPBACK, serve_app
 from ....core.store import Database
-from ...store import Link, Round
+from ...consent import read_consent, record_text
+from ...store import Link, Round, consent_texts
 from . import api
 from .authentication import Authenticator, TooManyTries, WrongLink
 from .home import DEFAULT_PORT, note_serving
@@ -108,8 +109,14 @@ def create_app(project: Project) -> "Flask":
 
     @app.get("/work")
     def work() -> dict:
-        with visits.of(*caller()) as visit:
-            return api.page_state(*visit)
+        with visits.of(*caller()) as (current, db, link, round_):
+            form = read_consent(current)
+            if not form.text or form.digest in consent_texts(db):
+                return api.page_state(current, db, link, round_, form)
+        # A text is kept before it is shown, since consent to it may arrive after it has changed.
+        with visits.of(*caller(), write=True) as (current, db, link, round_):
+            record_text(db, form)
+            return api.page_state(current, db, link, round_, form)
 
     @app.post("/answers")
     def answers() -> dict:

@@ -13,6 +13,8 @@ const session = new Session(update);
 let draft = null;
 let previous = null; // The post that was last answered.
 let isPausing = false;
+let isReviewing = false; // Whether the person has opened their consent and background.
+let background = {}; // What they have chosen about themselves, and not yet sent.
 let drawn = null; // What the screen was drawn from. It is left alone until that changes.
 
 // Which screen
@@ -21,10 +23,12 @@ function dueScreen() {
   const { page, trouble } = session;
   if (trouble === "refused") return ["message", "🔗", "refused"];
   if (!page) return trouble ? ["message", "📶", "waiting"] : ["message", "", "loading"];
+  if (isReviewing) return ["review"];
   if (page.has_left) return ["message", "", "hasLeft"];
   if (page.marking?.marked && !session.unsent) return ["marking"];
   const isAtWork = draft || session.open.length;
-  if (isAtWork && !recall(`welcomed:${page.owner}`)) return ["welcome"];
+  const isWelcomed = recall(`welcomed:${page.owner}`) && page.consent?.given !== false;
+  if (isAtWork && !isWelcomed) return ["welcome"];
   if (isAtWork) return isPausing ? ["message", "🍵", "pause"] : ["post"];
   if (session.unsent) return ["message", trouble ? "📶" : "", "sending"];
   if (session.left) return page.capped ? ["message", "🌙", "capped"] : ["message", "📶", "waiting"];
@@ -33,7 +37,8 @@ function dueScreen() {
 
 function draw(kind, symbol, name) {
   const { page } = session;
-  if (kind === "welcome") return screens.welcome(page, session.left, start);
+  if (kind === "welcome") return screens.welcome(page, session.left, background, start);
+  if (kind === "review") return screens.review(page, background, { finish, withdraw });
   if (kind === "marking") return screens.marking(page.marking, page);
   if (kind === "post") {
     const forward = draft.post.answers && draft.isAtStart && (() => turnTo(neighbour(1)));
@@ -64,6 +69,7 @@ function update({ afresh = false } = {}) {
     page?.closed,
     page?.held,
     page?.marking,
+    ["welcome", "review"].includes(screen[0]) && [page.consent?.digest, page.background],
   ]);
   if (afresh || basis !== drawn) {
     drawn = basis;
@@ -121,8 +127,27 @@ function write(target, text) {
 // What buttons do
 
 function start() {
-  remember(`welcomed:${session.page.owner}`, true);
-  update();
+  const { owner, consent } = session.page;
+  remember(`welcomed:${owner}`, true);
+  declare(consent && !consent.given && { consent: consent.digest });
+}
+
+function finish() {
+  isReviewing = false;
+  declare();
+}
+
+function withdraw() {
+  if (!confirm(say("confirmWithdraw"))) return;
+  background = {};
+  declare({ withdraw: true });
+}
+
+/** It goes into the queue of answers, with any background that was chosen. */
+function declare(what) {
+  if (what || Object.keys(background).length) session.submit({ ...what, background });
+  background = {};
+  update({ afresh: true });
 }
 
 function begin(post) {
@@ -208,9 +233,15 @@ function keepNote() {
 $("#note").addEventListener("close", keepNote);
 
 $("#open-guideline").addEventListener("click", () => {
+  const { consent, background, background_given } = session.page;
   screens.fillGuideline($("#guideline article"), session.page);
+  $("#open-review").hidden = !(consent || background.length || background_given.length);
   $("#guideline").showModal();
   update();
+});
+$("#open-review").addEventListener("click", () => {
+  isReviewing = true;
+  $("#guideline").close();
 });
 $("#guideline").addEventListener("close", () => update());
 $("#language").addEventListener("click", () => (switchLanguage(), update()));
@@ -227,6 +258,7 @@ addEventListener("pagehide", onHiding);
 addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
+  if (target.matches("select")) return;
   if (key === "Enter" && target.matches("button:not([role=checkbox]), a")) return;
   const words = [...document.querySelectorAll(".word")];
   const step = { ArrowRight: 1, ArrowLeft: -1 }[key];

@@ -47,7 +47,46 @@ export function fillGuideline(article, page) {
   return article;
 }
 
-export function welcome(page, left, start) {
+function consentText({ consent }) {
+  if (!consent) return null;
+  return Object.assign(element("article.prose.consent"), { innerHTML: consent.html[language] });
+}
+
+/** A list for each question, which writes into `chosen`. */
+function backgroundForm(page, questions, chosen) {
+  const list = ({ name, options }) => {
+    const change = ({ target: { value } }) => (value ? (chosen[name] = value) : delete chosen[name]);
+    const blank = say(page.background_given.includes(name) ? "asBefore" : "notSaying");
+    const choices = options.map(({ en, ms }) =>
+      element("option", { value: en, selected: chosen[name] === en && "" }, { en, ms }[language]),
+    );
+    return element("select", { change }, element("option", { value: "" }, blank), choices);
+  };
+  return (
+    questions.length > 0 &&
+    element(
+      "section.card.background",
+      null,
+      element("h2", null, say("background")),
+      questions.map((question) => element("label", null, asked(question), list(question))),
+      element("p.muted", null, say("backgroundText")),
+    )
+  );
+}
+
+export function review(page, chosen, { finish, withdraw }) {
+  return [
+    title(say("review")),
+    consentText(page),
+    backgroundForm(page, page.background, chosen),
+    page.background_given.length > 0 && button("quiet", false, withdraw, null, say("withdraw")),
+    element("div.foot", null, button("primary", false, finish, null, say("keepNote"))),
+  ];
+}
+
+export function welcome(page, left, chosen, start) {
+  const asksConsent = page.consent?.given === false;
+  const unanswered = page.background.filter(({ name }) => !page.background_given.includes(name));
   return [
     title(say("hello", page.name)),
     element(
@@ -58,8 +97,14 @@ export function welcome(page, left, start) {
     ),
     element("p.muted", null, say("yourWork", page.round, left), " ", say("watched")),
     page.training && element("p.muted", null, say("skipsCount")),
+    asksConsent && consentText(page),
+    backgroundForm(page, unanswered, chosen),
     fillGuideline(element("article.prose"), page),
-    element("div.foot", null, button("primary", false, start, null, say("start"))),
+    element(
+      "div.foot",
+      null,
+      button("primary", false, start, null, say(asksConsent ? "agree" : "start")),
+    ),
   ];
 }
 

@@ -43,7 +43,7 @@ export class Session {
     return this.page.posts.find((post) => post.key === key);
   }
 
-  /** Keep an answer or a note, with the time of giving, and send it when that can be done. */
+  /** Keep an answer, a note or consent, with the time of giving, and send it when that can be done. */
   submit(submission) {
     this.outbox.add({ ...submission, at: Date.now() / 1000 + this.#clockOffset });
     this.#apply(submission);
@@ -87,7 +87,7 @@ export class Session {
       this.outbox.remove(batch[at]);
       if (receipt === "superseded") this.superseded += 1;
       else if (receipt === "held") this.page.held += 1;
-      else if (receipt !== "saved") this.lost += 1;
+      else if (receipt !== "saved" && batch[at].key) this.lost += 1;
     });
     this.lastCounted = receipts.every((receipt) => receipt === "saved");
     if (!this.lastCounted || this.page.held) this.#fetchedAt = 0;
@@ -102,7 +102,10 @@ export class Session {
     for (const submission of this.outbox.entries) this.#apply(submission);
   }
 
-  #apply({ key, answers, note }) {
+  #apply({ key, answers, note, consent, background = {}, withdraw }) {
+    const { page } = this;
     Object.assign(this.find(key) ?? {}, { note }, answers && { answers });
+    if (consent && consent === page.consent?.digest) page.consent.given = true;
+    page.background_given = withdraw ? [] : [...page.background_given, ...Object.keys(background)];
   }
 }

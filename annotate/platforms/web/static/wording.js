@@ -50,6 +50,17 @@ const WORDING = {
     "This is a training phase. When candidates are ranked, a skipped post counts as wrong.",
   ],
   start: ["Saya faham. Mula", "I understand. Start"],
+  agree: ["Saya faham dan bersetuju. Mula", "I understand and agree. Start"],
+  review: ["Persetujuan dan latar belakang", "Consent and background"],
+  background: ["Tentang anda (tidak wajib)", "About you (optional)"],
+  backgroundText: [
+    "Untuk mengubah atau memadamnya kemudian, buka Panduan.",
+    "To change or erase these later, open the Guideline.",
+  ],
+  notSaying: ["Tidak mahu menyatakan", "Prefer not to say"],
+  asBefore: ["Seperti jawapan dahulu", "As I answered before"],
+  withdraw: ["Padam jawapan latar belakang saya", "Erase my background answers"],
+  confirmWithdraw: ["Padam semua jawapan tentang diri anda?", "Erase all your answers about yourself?"],
 
   post: ["Hantaran", "Post"],
   context: ["Konteks (jangan label)", "Context (do not label it)"],

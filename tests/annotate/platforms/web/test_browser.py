@@ -331,3 +331,35 @@ def test_a_trainee_with_a_post_left_sees_their_mistakes(golden, server, visit):
     page.reload()
     expect(page.get_by_role("heading")).to_have_text("1 of your 3 posts were right")
     expect(page.locator(".wrong dd")).to_have_text(["skipped", "not answered"])
+
+
+def test_consent_waits_offline_is_asked_again_and_background_is_withdrawn(
+    stocked, server, visit, query
+):
+    annotate.new_round(stocked, "r", size=3, via="web")
+    page = visit(annotate.round_links(stocked, "r").links["ali"], start=False)
+    expect(page.locator(".consent")).to_contain_text("a pseudonym stands")
+    page.get_by_label("First language").select_option("Tamil")
+    tap(page, "BM")
+    expect(page.get_by_label("Bahasa ibunda")).to_have_value("Tamil")
+    tap(page, "EN")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.context.set_offline(True)
+    tap(page, "I understand and agree")
+    tap(page, "hate")
+    annotate.save_consent(stocked, "New terms")
+    page.context.set_offline(False)
+    expect(page.locator(".consent")).to_have_text("New terms")
+    assert query(stocked, "SELECT answers FROM backgrounds") == [('{"first_language": "Tamil"}',)]
+    assert query(stocked, "SELECT answer FROM votes") == [("hate",)]
+
+    tap(page, "I understand and agree")
+    tap(page, "Guideline")
+    tap(page, "Consent and background")
+    page.once("dialog", lambda dialog: dialog.accept())
+    tap(page, "Erase my background")
+    tap(page, "Done")
+    expect(page.locator(".post")).to_be_visible()
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert query(stocked, "SELECT version FROM consents") == [(1,), (2,)]
+    assert query(stocked, "SELECT answers FROM backgrounds") == [("{}",)]
