@@ -31,11 +31,13 @@ HEADINGS = {
     "Review what was collected": """
         collect find, collect words, collect keywords, collect imports, collect undo,
         collect rejects, collect restore, collect export""",
-    "Prepare the annotators": "annotate guideline, annotate team",
+    "Prepare the annotators": """
+        annotate guideline, annotate consent, annotate background, annotate team""",
     "Other ways to annotate": """
         annotate question, annotate links, annotate server, annotate import, annotate model""",
     "Mend a round": """
-        annotate reopen, annotate discard, annotate leave, annotate exclude, annotate relabel""",
+        annotate reopen, annotate pilot, annotate discard, annotate leave, annotate exclude,
+        annotate relabel""",
     "Analyse votes": """
         annotate report, annotate aggregate, annotate alt-test, annotate estimate,
         annotate export""",

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Final, Literal
+from typing import Any, Literal
 
 from ...core import InputError, Project
 from ...core.errors import suggest
@@ -14,7 +14,7 @@ from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database, now
 
 RoundKind = Literal["main", "review", "gold", "training", "pilot", "models"]
-PILOT: Final = "pilot"  # A round of this kind has items and votes, and no decisions.
+PILOT: RoundKind = "pilot"  # A round of this kind has items and votes, and no decisions.
 FOR_MODELS = "models"  # A round of this kind has no items, and is seen only on request.
 RoundNames = str | Sequence[str] | None
 IMPORTED = "import"  # in place of a platform, for a round whose votes came from a file

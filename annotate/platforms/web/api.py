@@ -71,7 +71,6 @@ def page_state(
         "owner": hashlib.sha256(f"{round_.token} {name}".encode()).hexdigest()[:16],
         "name": name,
         "round": round_.name,
-        "now": time.time(),
         # An expert mostly works after `close`, and must be able to go back too.
         "closed": bool(round_.closed_at)
         and all((task.post, task.questions[0]) in decided for task in rulings),
@@ -100,6 +99,8 @@ def page_state(
             for kind in work.kinds.values()
         ],
         "posts": [_post(work, task) for task in tasks],
+        # Last, because the device sets its clock by it.
+        "now": time.time(),
     }
 
 

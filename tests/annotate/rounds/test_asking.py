@@ -372,7 +372,7 @@ def test_a_round_for_models_is_none_of_the_peoples_business(stocked, ask, saring
     assert ask("round-1", "--new", 40).status == ask("round-1", "--new", 40).status == 0
     assert "leave out --new" in ask("round-1", "--new", 5).error
     status = workflow.status(stocked)
-    assert (status.rounds, status.unlabelled, status.next) == (
+    assert (status.rounds, status.unlabelled, status.also[0].command) == (
         [],
         60,
         "saring annotate new round-2",
