@@ -44,7 +44,7 @@ _DATE = Role("date", "date consentdate tarikh", "timestamp capmasa")
 _VERSION = Role("version", "version consentversion versi")
 _YES = ("yes", "y", "ya", "true", "1", "agree", "agreed", "i agree", "setuju", "saya setuju")
 _NO = ("no", "n", "tidak", "tak", "false", "0", "i do not agree", "tidak setuju", "tak setuju")
-_AGREED: dict[str, bool] = dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False)
+_AGREED: dict[str, bool] = {word: word in _YES for word in (*_YES, *_NO)}
 _UNANSWERED = ("", "-", "–", "na", "n/a", "prefer not to say", "tidak mahu menyatakan")
 _UNKNOWN = "is no annotator here"
 
