@@ -228,8 +228,8 @@ def _best(
     if not faults:
         raise ProjectError(
             f"{f'Round {named.name} was not' if named else 'No round was'} drawn at random by "
-            f"Saring: {_DRAW_ANEW}. For a random sample made elsewhere, give --labels FILE with "
-            "--scores."
+            f"Saring, pilots aside: {_DRAW_ANEW}. For a random sample made elsewhere, give "
+            "--labels FILE with --scores."
         )
     if not choices:
         why = " ".join(f"Round {round_.name} {fault}." for round_, fault in faults.items())

@@ -246,6 +246,23 @@ def test_what_picked_posts_left_behind_does_not_stand_for_all(stocked, discarded
     assert holds(result.shares["hate"], 1 / 3)
 
 
+def test_a_pilot_is_no_sample(stocked, saring):
+    label_round(stocked, "trial", 30, lambda text: "hate", pilot=True)
+    with pytest.raises(ProjectError, match="No round was drawn at random"):
+        estimate_shares(stocked)
+    label_round(stocked, "one", 50)
+    annotate.new_round(stocked, "retrial", size=20, pilot=True)
+    label_round(stocked, "two", 50)
+    ran = saring("-C", stocked.root, "annotate", "estimate", "--json")
+    assert "Round trial is not in the sample. It is a pilot" in ran.err
+    result = ran.json
+    assert (result["rounds"], result["sample"], result["counted"]) == (["one", "two"], 100, 0)
+    assert result["other_rounds"] == {"trial": 30, "retrial": 20}
+    assert (result["posts"], result["left_out"]) == (POSTS - 30, {"in a pilot": 30})
+    with pytest.raises(InputError, match="trial is a pilot"):
+        estimate_shares(stocked, round_name="trial")
+
+
 def test_a_round_after_a_small_import_adds_to_the_sample(stocked, invent, write_csv, caplog):
     label_round(stocked, "one", 100)
     add_posts(stocked, invent(12, seed=7), "late", judge=False)
