@@ -1,5 +1,6 @@
 """`saring corpus`."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ import typer
 from ..core import InputError, Project, open_project
 from ..core.errors import counted, some
 from ..core.posts.platforms import title_of
+from ..core.project import project_root
 from .options import (
     LabelColumn,
     LabelMap,
@@ -48,7 +50,12 @@ IdsOnly = Annotated[bool, typer.Option("--ids-only", help="Leave out every post'
 @app.command("import")
 @with_options(post_options, table_options)
 def import_(
-    file: Annotated[Path, typer.Argument(help="A table with a text and a label column.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="A table with a text and a label column, a package, or a release's folder."
+        ),
+    ],
     label_column: LabelColumn = None,
     mapping: LabelMap = None,
     credit: Annotated[str, typer.Option(help="Whose work it is, for the card.")] = "",
@@ -58,7 +65,7 @@ def import_(
     ] = False,
     **file_options: Any,
 ) -> None:
-    """Take in a labelled corpus whole, or join shared ids and labels to the project's posts."""
+    """Take in a labelled corpus or a package whole, or join shared labels to posts by their ids."""
     project = current_project()
     done = corpus.import_corpus(
         project,
@@ -70,7 +77,8 @@ def import_(
         keep_splits=keep_splits,
         **file_options,
     )
-    report(done, *_imported(project, done))
+    is_package = isinstance(done, corpus.ImportedPackage)
+    report(done, *(_reused(project, done) if is_package else _imported(project, done)))
 
 
 @app.command()
@@ -192,9 +200,23 @@ def diff(
 
 
 @app.command()
-def verify(version: Version) -> None:
-    """Check that no byte of a release has changed. Exits with status 1 if one has."""
-    checked = corpus.verify_release(current_project(), version)
+def verify(
+    release: Annotated[
+        str,
+        typer.Argument(help="A version, or else a package or a release's folder, from anywhere."),
+    ],
+) -> None:
+    """Check that no byte of a release or a package has changed. Exits with status 1 if one has."""
+    path = Path(release)
+    is_version = re.fullmatch(r"[\d.]*\d", release)
+    if is_version and (project_root(named_folder()) or not path.exists()):
+        checked, cure = (
+            corpus.verify_release(current_project(), release),
+            "bring it back from a backup",
+        )
+    else:
+        checked, cure = corpus.verify_package(path), "get it again from its source"
+    name = f"Release {release}" if is_version else release
     faults = {
         "Changed": checked.changed,
         "Missing": checked.missing,
@@ -203,9 +225,8 @@ def verify(version: Version) -> None:
     report(
         checked,
         *(f"{fault}: {some(files)}" for fault, files in faults.items() if files),
-        f"Release {version} is as it was made."
-        if checked.ok
-        else f"Release {version} is not as it was made: bring it back from a backup.",
+        f"{name} is as it was made." if checked.ok else f"{name} is not as it was made: {cure}.",
+        isinstance(checked, corpus.VerifiedPackage) and _kappa(checked),
     )
     raise typer.Exit(not checked.ok)
 
@@ -259,6 +280,26 @@ def export(
     )
     report(
         done, f"Wrote {counted(done.rows, 'row')} to {out}.", *_withheld(done.withheld, ids_only)
+    )
+
+
+@app.command()
+def package(
+    version: Version,
+    out: Annotated[Path, typer.Argument(metavar="FILE.zip", help="The file to write.")],
+    with_text: WithText = False,
+    ids_only: IdsOnly = False,
+) -> None:
+    """Write a release as the one file to deposit, as at Zenodo or Mendeley Data."""
+    done = corpus.package_release(
+        current_project(), version, out, with_text=with_text, ids_only=ids_only
+    )
+    report(
+        done,
+        f"Wrote {counted(done.rows, 'row')} to {out}, whose SHA-256 is {done.sha256}:",
+        *(f"  {file}" for file in done.files),
+        *_withheld(done.withheld, ids_only),
+        "Next: read the README.md in it, and deposit the file.",
     )
 
 
@@ -372,11 +413,15 @@ def _withheld(rows: dict[str, int], asked: bool) -> list[str]:
     ]
 
 
-def _imported(project: Project, done: "corpus.ImportedCorpus") -> list[object]:
+def _added(done: "corpus.ImportedCorpus") -> str:
     rest = {"already known": done.known, "relabelled": done.relabelled, "skipped": done.skipped}
     others = "".join(f", {count:,} {what}" for what, count in rest.items() if count)
+    return f"Added {counted(done.added, 'labelled post')}{others}."
+
+
+def _imported(project: Project, done: "corpus.ImportedCorpus") -> list[object]:
     return [
-        f"Added {counted(done.added, 'labelled post')}{others}.",
+        _added(done),
         f"Columns: {columns_taken(done.columns)}",
         *details_kept(done.metadata, done.platforms),
         f"The file's labels: {listed(done.labels)}.",
@@ -385,3 +430,26 @@ def _imported(project: Project, done: "corpus.ImportedCorpus") -> list[object]:
         "that X or YouTube still has, run `saring collect lookup FILE`, and then this again.",
         f"Next: saring corpus release {corpus.next_version(project)}",
     ]
+
+
+def _reused(project: Project, done: "corpus.ImportedPackage") -> list[object]:
+    release = f"saring corpus release {corpus.next_version(project)}"
+    return [
+        _added(done),
+        done.labels and f"Labels: {listed(done.labels)}. Splits: {listed(done.splits)}.",
+        done.questions and f"Questions: {', '.join(done.questions)}.",
+        done.votes and f"{counted(done.votes, 'vote')} count in `saring annotate agreement`.",
+        _kappa(done),
+        done.missing
+        and f"{counted(done.missing, 'row')} had no text and match no post here. To fetch those "
+        "that X or YouTube still has, run `saring collect lookup` on the unpacked package, and "
+        "then this again.",
+        done.labels and f"Next: {release}{' --as-given' if done.as_given else ''}",
+    ]
+
+
+def _kappa(done: "corpus.ImportedPackage | corpus.VerifiedPackage") -> str | None:
+    if done.fleiss_kappa is None or done.card_kappa is None:
+        return None
+    computed, stated = done.fleiss_kappa, done.card_kappa
+    return f"Its votes give Fleiss' kappa {computed:.3f}; its card says {stated:.3f}."

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from .errors import ProjectError, StorageError
-from .files import drafts_of, remove
+from .files import UNFINISHED, drafts_of, remove
 from .project import PathLike, Project
 from .store import now
 
@@ -21,6 +21,8 @@ def record_copy(
 ) -> int | None:
     """Note a copy, and give the note's number. A project that cannot be written only warns."""
     where = place if kind == "hub" else Path(place).resolve()
+    if isinstance(where, Path) and where.parent.name.startswith(UNFINISHED):
+        return None  # A command's own scratch file goes with its draft.
     try:
         with project.write() as db:
             row = (kind, str(where), version, now())

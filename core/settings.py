@@ -135,6 +135,9 @@ class DatasetSettings:
     """The section [dataset]."""
 
     title: str = setting("", "For the cards of releases. What is empty is left out.")
+    authors: tuple[Annotated[str, Meta(pattern=r"\S")], ...] = setting(
+        (), 'For CITATION.cff: each a whole name, or "Family name, given names".'
+    )
     languages: tuple[str, ...] = setting(("ms",), "ISO 639-1 codes.")
     licence: str = setting("", 'A Hugging Face licence id, such as "cc-by-nc-4.0".')
     citation: str = ""

@@ -3,7 +3,8 @@
 from .answers import columns_of as columns_of
 from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
-from .imports import ImportedCorpus, import_corpus
+from .imported import ImportedCorpus
+from .imports import import_corpus
 from .labelled_posts import BY_MODEL as BY_MODEL
 from .labelled_posts import labels_by_post as labels_by_post
 from .public import (
@@ -27,6 +28,7 @@ from .releases.history import (
     has_unreleased_labels,
     list_releases,
 )
+from .releases.packages import Packaged, VerifiedPackage, package_release, verify_package
 from .releases.release import (
     Release,
     Verification,
@@ -41,6 +43,7 @@ from .releases.release import refuse_withdrawn as refuse_withdrawn
 from .releases.withdrawal import Withdrawn
 from .releases.withdrawal import patch_of as patch_of
 from .releases.withdrawal import record_versions as record_versions
+from .reuse import ImportedPackage
 from .splits import SPLITS
 from .splits import Unit as Unit
 from .splits import place as place
@@ -57,13 +60,16 @@ __all__ = [
     "Fetched",
     "Finding",
     "ImportedCorpus",
+    "ImportedPackage",
     "Known",
     "Listed",
+    "Packaged",
     "PublicPost",
     "Published",
     "Release",
     "Released",
     "Verification",
+    "VerifiedPackage",
     "Withdrawn",
     "audit_release",
     "diff_releases",
@@ -77,9 +83,11 @@ __all__ = [
     "make_release",
     "next_version",
     "open_release",
+    "package_release",
     "public_posts",
     "publish_release",
     "read_release",
+    "verify_package",
     "verify_release",
     "write_findings",
 ]

@@ -39,10 +39,14 @@ class AnswerColumns:
         same_text = [copy for copy in post.copies if self._texts[copy] == post.text]
         further = self._final.for_release(post.id, post.label, post.copies, same_text)
         for name, final in further.items():
-            votes = [*self._final.votes(final, name).values()]
+            answer, votes = final.answer, [*self._final.votes(final, name).values()]
+            if not (answer or votes) and post.packaged and name in post.packaged.answers:
+                today, then = self._final.kinds[name].today, post.packaged.relabellings[name]
+                answer, votes = post.packaged.answers[name]
+                answer, votes = answer and today(answer, then), [today(v, then) for v in votes]
             kind = _checked(self._final.kinds[name], votes)
             values = (
-                column(name, final.answer),
+                column(name, answer),
                 kind.counts(votes, post.text, masked=masked),
                 len(votes),
             )

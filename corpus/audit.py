@@ -204,6 +204,8 @@ def leaks(corpus: Corpus) -> Iterator[Finding]:
     ]
     if leaked:
         message = f"{len(leaked):,} validation and test posts have a near copy in another split."
+        if len(leaked) == 1:
+            message = "1 validation or test post has a near copy in another split."
         yield Finding("leak", len(leaked), message, corpus.ids(leaked))
 
 

@@ -23,26 +23,32 @@ class Pinned:
 
 def obtain(pinned: Pinned, mirror: str | None = None) -> Path:
     """Find the file in SARING_CORPORA or the user's cache, or else download it into the cache."""
-    if folder := os.environ.get("SARING_CORPORA"):
-        if not Path(folder).expanduser().is_dir():
-            raise InputError(f"SARING_CORPORA is {folder}, which is no folder: mend or unset it.")
-        if copy := _search(Path(folder).expanduser(), pinned):
-            return copy
-    kept = user_cache() / "corpora" / pinned.sha256[:16] / Path(pinned.path).name
-    if not (kept.is_file() and _has_digest(kept, pinned)):
-        with aside(kept) as draft:
-            _download(f"{mirror or GITHUB}/{quote(pinned.path)}", draft)
-            if not _has_digest(draft, pinned):
-                raise _changed("The download", pinned)
+    if (folder := os.environ.get("SARING_CORPORA")) and not Path(folder).expanduser().is_dir():
+        raise InputError(f"SARING_CORPORA is {folder}, which is no folder: mend or unset it.")
+    if copy := _local_copy(pinned):
+        return copy
+    with aside(kept := _in_cache(pinned)) as draft:
+        _download(f"{mirror or GITHUB}/{quote(pinned.path)}", draft)
+        if not _has_digest(draft, pinned):
+            raise _changed("The download", pinned)
     return kept
 
 
 def is_here(pinned: Pinned) -> bool:
     """Whether `obtain` would find it without a download."""
-    folders = [user_cache() / "corpora"]
-    if folder := os.environ.get("SARING_CORPORA"):
-        folders.append(Path(folder).expanduser())
-    return any(_search(folder, pinned) for folder in folders)
+    return _local_copy(pinned) is not None
+
+
+def _local_copy(pinned: Pinned) -> Path | None:
+    folder = os.environ.get("SARING_CORPORA")
+    if folder and (copy := _search(Path(folder).expanduser(), pinned)):
+        return copy
+    kept = _in_cache(pinned)
+    return kept if kept.is_file() and _has_digest(kept, pinned) else None
+
+
+def _in_cache(pinned: Pinned) -> Path:
+    return user_cache() / "corpora" / pinned.sha256[:16] / Path(pinned.path).name
 
 
 def given_copy(pinned: Pinned, path: Path, *, beside: bool) -> Path:

@@ -3,10 +3,10 @@
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
-from ..core import InputError, Project, Tabular
+from ..core import InputError, Project
 from ..core.errors import some
 from ..core.files import sha256_of
 from ..core.labels import LabelReader, fold, warn_of_unused
@@ -17,7 +17,10 @@ from ..core.posts.store import held_as
 from ..core.store import Database
 from ..core.tables import LABEL, Role, Table, TableOptions, TableSource, open_content, read_table
 from . import store
+from .imported import ImportedCorpus, keep_given_splits, source_name, store_labels
 from .labelled_posts import BY_MODEL
+from .releases.packages import is_package
+from .reuse import import_package
 from .splits import SPLITS
 
 log = logging.getLogger("saring")
@@ -33,26 +36,6 @@ class _Labelled(NamedTuple):
     post: Post
     label: str
     split: str | None
-
-
-@dataclass(frozen=True)
-class ImportedCorpus(Tabular):
-    """What a labelled file brought.
-
-    `missing` are ids without text that match no post here; `skipped` rows lack text or label.
-    `columns` says which was taken for the text, the label, the id and so on, and `metadata` are
-    the rest. `platforms` counts the posts that have one.
-    """
-
-    added: int
-    known: int
-    relabelled: int
-    missing: int
-    skipped: int
-    labels: dict[str, int]
-    columns: dict[str, str] = field(default_factory=dict, kw_only=True)
-    metadata: list[str] = field(default_factory=list, kw_only=True)
-    platforms: dict[str, int] = field(default_factory=dict, kw_only=True)
 
 
 def import_corpus(
@@ -72,11 +55,21 @@ def import_corpus(
     encoding: str | None = None,
     delimiter: str | None = None,
 ) -> ImportedCorpus:
-    """Import a labelled table. A row with an id and no text labels the project's post of that id.
+    """Import a labelled table, or else a package or a release's folder, whole.
 
+    A row with an id and no text labels the project's post of that id.
     A file that comes again under its name corrects its earlier labels. `credit` and `terms` go
-    on the cards of releases. `keep_splits` places the posts as the file's `split` column does.
+    on the cards of releases. `keep_splits` places the posts as the file's `split` column does,
+    which a package always does.
     """
+    if isinstance(file, str | Path) and is_package(Path(file)):
+        of_tables = text_column, label_column, id_column, platform, sheet, encoding, delimiter
+        if any(of_tables) or day_first is not None:
+            raise InputError(
+                f"{Path(file).name} is read as a package, which says what its columns are: give "
+                "no option but --map, --credit and --terms."
+            )
+        return import_package(project, Path(file), mapping, credit, terms)
     label = LABEL.named(label_column)
     reading = Reading.of(project.settings, text_column, id_column, platform, day_first)
     table = reading.table(content := open_content(file, TableOptions(encoding, delimiter, sheet)))
@@ -141,13 +134,13 @@ def import_table(
         held = [(post, row) for post, row in zip(ids, whole + joined, strict=True) if post]
         labelled = [(post, row.label) for post, row in held]
         if keep_splits:
-            _keep_splits(db, [(post, row.split) for post, row in held], table.path.name)
+            keep_given_splits(db, [(post, row.split) for post, row in held], table.path.name)
         elif any(row.split for row in rows):
             log.warning("%s has splits of its own: --keep-splits would keep them.", source)
         before = store.labels_by_source(project, db)
-        source = _source_name(source, {post for post, _ in labelled}, before)
+        source = source_name(source, {post for post, _ in labelled}, before)
         store.name_import(db, stored.import_id, source)
-        added, relabelled = _store_labels(db, stored.import_id, source, labelled, before)
+        added, relabelled = store_labels(db, stored.import_id, source, labelled, before)
         if any(credit):
             _store_credit(db, source, credit)
     if stored.forgotten:
@@ -210,45 +203,6 @@ def _check_no_text(table: Table, reader: RowReader, rows: list[_Labelled]) -> No
             )
 
 
-def _source_name(name: str, posts: set[str], before: store.Given) -> str:
-    """`name`, numbered if an earlier file of that name held mostly other posts."""
-    held: dict[str, set[str]] = {}
-    for source, post in before:
-        held.setdefault(source, set()).add(post)
-    source, number = name, 1
-    while source in held and 2 * len(held[source] & posts) <= min(len(held[source]), len(posts)):
-        number += 1
-        source = f"{name} ({number})"
-    return source
-
-
-def _store_labels(
-    db: Database, import_id: int, source: str, labelled: list[tuple[str, str]], before: store.Given
-) -> tuple[int, int]:
-    given: dict[str, list[str]] = {}
-    for post, label in labelled:
-        given.setdefault(post, []).append(label)
-    if absent := [post for earlier, post in before if earlier == source and post not in given]:
-        log.warning(
-            "%s no longer has %s of its earlier rows (%s). They keep their labels, unless you "
-            "erase them with `saring corpus forget`.",
-            source,
-            len(absent),
-            some(absent, 3),
-        )
-    elsewhere = {(post, *labels) for (_, post), labels in before.items()}
-    added = relabelled = 0
-    for post, labels in given.items():
-        earlier = before.get((source, post))
-        # The same file under another name is no second opinion.
-        if labels == earlier or (earlier is None and (post, *labels) in elsewhere):
-            continue
-        added += 0 if earlier else len(labels)
-        relabelled += len(labels) if earlier else 0
-        store.add_labels(db, import_id, post, labels)
-    return added, relabelled
-
-
 def _store_credit(db: Database, source: str, credit: store.Credit) -> None:
     if not store.has_labels_from(db, source):
         log.warning(
@@ -257,28 +211,3 @@ def _store_credit(db: Database, source: str, credit: store.Credit) -> None:
             source,
         )
     store.set_credit(db, source, credit)
-
-
-def _keep_splits(db: Database, given: list[tuple[str, str | None]], file_name: str) -> None:
-    splits = dict(given)
-    if torn := {post: None for post, split in given if splits[post] != split}:
-        raise InputError(
-            f"{file_name} puts {some(torn, 3)} in more than one split: keep one row of each, "
-            "or leave out --keep-splits."
-        )
-    counts = Counter(splits.values())
-    if counts[None]:
-        raise InputError(
-            f"{counts[None]:,} rows of {file_name} name no split: give each train, validation or "
-            "test in a column named split, or leave out --keep-splits."
-        )
-    era = store.last_era(db) or 1
-    store.add_era(db, era)
-    placed = {row["id"]: row["split"] for row in store.placed_posts(db, era)}
-    if moved := [post for post, split in splits.items() if placed.get(post, split) != split]:
-        raise InputError(
-            f"{file_name} puts {some(moved, 3)} in another split than a release here did, and no "
-            "post changes split: import it into a new project, or leave out --keep-splits."
-        )
-    shares = [counts[split] / len(splits) for split in SPLITS]
-    store.add_splits(db, era, splits.items(), shares)

@@ -5,9 +5,10 @@ from collections.abc import Container, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from sqlite3 import Row
 
-from ..annotate import BY_DETECTOR, SUSPECT, FinalAnswers, FinalLabel
+from ..annotate import BY_DETECTOR, SUSPECT, FinalAnswers, FinalLabel, QuestionKind, pseudonyms
 from ..core import Project
 from ..core.posts.platforms import is_chat, title_of
+from ..core.questions import LABEL_QUESTION
 from ..core.store import Database
 from ..core.text.duplicates import repeat_key
 from . import store
@@ -19,7 +20,8 @@ BY_MODEL = "model"  # as a row's `decided_by`
 class LabelledPost:
     """A post with its label, and the `copies` that were merged into it.
 
-    `untestable` says why it must stay out of the test split.
+    `untestable` says why it must stay out of the test split. `packaged` is what a package said of
+    it under this label.
     """
 
     id: str
@@ -38,6 +40,7 @@ class LabelledPost:
     changed_as_suspect: bool = False
     untestable: str | None = None
     copies: tuple[str, ...] = ()
+    packaged: store.PackageRow | None = None
 
 
 @dataclass
@@ -76,6 +79,10 @@ def labelled_posts(
             posts.append(post)
         else:
             posts += [replace(post, source=source, label=label) for source, label in given]
+    if packaged := store.package_rows(db, only):
+        names = pseudonyms(db)
+        for post in (post for post in posts if post.id in packaged):
+            _take_over(post, packaged[post.id], answers.kinds[LABEL_QUESTION], names)
     return posts
 
 
@@ -174,6 +181,24 @@ def _decide(db: Database, post: LabelledPost, final: FinalLabel, imported: list[
     post.votes, post.reviewed = final.votes, final.reviewed
     if SUSPECT in final.drawn:
         post.changed_as_suspect = len({*imported, *store.decided_labels(db, post.id)}) > 1
+
+
+def _take_over(
+    post: LabelledPost, row: store.PackageRow, kind: QuestionKind, names: Mapping[str, str]
+) -> None:
+    """Keep how a package's label was reached, unless a round here has decided the post since."""
+    then = row.relabellings[LABEL_QUESTION]
+    if kind.today(row.label, then) != post.label:
+        return
+    post.packaged = row
+    if not (row.testable or post.untestable):
+        post.untestable = "gold" if row.decided_by == "gold" else "model-drawn"
+    if post.decided_by == "imported":
+        post.decided_by, post.round = row.decided_by, row.round
+        post.changed_as_suspect = row.changed_as_suspect
+        post.votes = {
+            names.get(who, who): kind.today(vote, then) for who, vote in row.votes.items()
+        }
 
 
 def _untestable(project: Project, final: FinalLabel) -> str | None:

@@ -12,17 +12,17 @@ from tempfile import TemporaryDirectory
 from ..core import InputError, Project, init_project
 from ..core.config import build, read_toml
 from ..core.errors import some, suggest
-from ..core.files import user_cache, write_json, write_text
+from ..core.files import user_cache, write_json
 from ..core.labels import fold
 from ..core.posts.reading import Reading
 from ..core.progress import task
 from ..core.project import PathLike
 from ..core.tables import LABEL, TEXT, Role, Row, Table, open_content, read_table
 from ..core.text import mask
-from ..guidelines import guideline_for
 from . import store
 from .downloads import Pinned, given_copy, is_here, obtain
-from .imports import SPLIT_NAMES, ImportedCorpus, import_table
+from .imported import ImportedCorpus, adopt_labels
+from .imports import SPLIT_NAMES, import_table
 from .selection import select_rows
 
 log = logging.getLogger("saring")
@@ -162,7 +162,7 @@ def fetch_corpus(
         for split, pinned in known.files.items()
     }
     if lacking:
-        project = _adopt(project, list(labels.values()))
+        project = adopt_labels(project, list(labels.values()))
     table, credit = known.table(paths), (known.credit, known.terms, known.language)
     (text, label), has_splits = known.roles, "split" in table.columns
     imported = import_table(
@@ -171,13 +171,6 @@ def fetch_corpus(
     if known.caution:
         log.warning("%s Take care before you mix it with other labels.", known.caution)
     return Fetched(**vars(imported), name=name, credit=known.credit, terms=known.terms)
-
-
-def _adopt(project: Project, labels: list[str]) -> Project:
-    if project.guideline.read_bytes() == guideline_for(project.settings.labels).encode():
-        write_text(project.guideline, guideline_for(labels))
-    log.warning("The project's labels are now %s.", some(labels))
-    return project.with_setting("labels", labels)
 
 
 @dataclass(frozen=True)

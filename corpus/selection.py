@@ -79,6 +79,9 @@ def select_rows(
     masked = [mask(post.text) for post in merged.kept] + [mask(row["text"]) for row in gone]
     authors = [post.author for post in merged.kept] + [row["author"] for row in gone]
     ties = _ties(project, db, units, masked, authors)
+    # A package's groups may rest on authors or metadata that it does not have.
+    packaged = {at: post.packaged.group for at, post in enumerate(merged.kept) if post.packaged}
+    ties += _alike([*map(packaged.get, range(len(units)))])
     known = find_threads(db, [*present, *placed, *(by_model or ())]) if settings.by_thread else {}
     threads = [known.get(unit.id) for unit in units]
     placement = place_by_thread(units, ties, threads, shares, seed=f"{settings.seed} {era}")
@@ -122,8 +125,9 @@ def select_rows(
     matcher = KeywordMatcher(project.settings.keywords)
     for index, post, split in chosen:
         verbatim = as_given and post.decided_by == "imported"
-        group = units[placement.groups.get(index, index)].id
-        rows.append(row_of(post, post.text if verbatim else masked[index], split, group))
+        leader = placement.groups.get(index, index)
+        rows.append(row_of(post, post.text if verbatim else masked[index], split, units[leader].id))
+        rows[-1]["group"] = packaged.get(leader, rows[-1]["group"])
         rows[-1]["keywords"] = matcher.find(post.text)
         rows[-1] |= answers.of(post, masked=not verbatim)
         if any_platform:

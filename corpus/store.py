@@ -5,14 +5,34 @@ import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import msgspec
+
 from ..annotate import IS_LABELLED, relabelled_kind
 from ..core import Project
 from ..core.questions import LABEL_QUESTION
-from ..core.store import Database
+from ..core.store import Database, now
 
 Given = dict[tuple[str, str], list[str]]
 Credit = tuple[str, str, str | None]  # whom to credit, the terms, and the language
 _LISTED = "SELECT value FROM json_each(:only)"
+
+
+class PackageRow(msgspec.Struct, frozen=True):
+    """What a package says of a post, as long as its `label` stands.
+
+    `answers` has, by question, the final answer and votes that add up to its counts. They are
+    under the names that held after so many `relabellings` of each question.
+    """
+
+    label: str
+    votes: dict[str, str]
+    answers: dict[str, tuple[str | None, list[str]]]
+    relabellings: dict[str, int]
+    decided_by: str
+    round: str | None
+    group: str
+    testable: bool
+    changed_as_suspect: bool
 
 
 def labelled_rows(db: Database, only: Iterable[str] | None = None) -> Iterable[sqlite3.Row]:
@@ -55,6 +75,59 @@ def with_ancestors(db: Database, posts: Iterable[str]) -> list[sqlite3.Row]:
 
 def texts_with_platforms(db: Database) -> Iterable[tuple[str, bool, str | None]]:
     return db.execute("SELECT text, from_x, platform FROM posts")
+
+
+def any_erased(db: Database) -> bool:
+    return bool(db.execute("SELECT 1 FROM forgotten").fetchone())
+
+
+def package_rows(db: Database, only: Iterable[str] | None = None) -> dict[str, PackageRow]:
+    rows = db.execute(
+        f"SELECT * FROM package_rows WHERE {'1' if only is None else f'post IN ({_LISTED})'}",
+        {"only": json.dumps([*(only or ())])},
+    )
+    return {post: msgspec.json.decode(facts, type=PackageRow) for post, facts in rows}
+
+
+def put_package_rows(db: Database, rows: Mapping[str, PackageRow]) -> None:
+    encoded = ((post, msgspec.json.encode(facts).decode()) for post, facts in rows.items())
+    db.executemany("INSERT OR REPLACE INTO package_rows VALUES (?, ?)", encoded)
+
+
+def replace_placeholders(db: Database, posts: Mapping[str, str]) -> None:
+    """Hand each placeholder's votes to the post that has arrived in its place."""
+    db.executemany("UPDATE tasks SET post = ?2 WHERE post = ?1", posts.items())
+    db.executemany("DELETE FROM items WHERE post = ?", zip(posts))
+    db.executemany("DELETE FROM posts WHERE id = ?", zip(posts))
+
+
+def round_names(db: Database) -> list[str]:
+    return [name for (name,) in db.execute("SELECT name FROM rounds ORDER BY number")]
+
+
+def rounds_with_votes_on(db: Database, posts: Iterable[str]) -> set[str]:
+    query = (
+        "SELECT DISTINCT name FROM rounds JOIN tasks ON round = rounds.number"
+        f" WHERE answered AND post IN ({_LISTED})"
+    )
+    return {name for (name,) in db.execute(query, {"only": json.dumps([*posts])})}
+
+
+def rounds_without_items(db: Database) -> list[str]:
+    query = (
+        "SELECT name FROM rounds WHERE kind = 'main' AND discarded_at IS NULL"
+        " AND number NOT IN (SELECT round FROM items)"
+    )
+    return [name for (name,) in db.execute(query)]
+
+
+def close_without_items(db: Database, round_name: str) -> None:
+    """A round's items are the posts that it decides. Without any, its votes only measure."""
+    (number,) = db.execute(
+        "UPDATE rounds SET closed_at = coalesce(closed_at, ?) WHERE name = ? RETURNING number",
+        (now(), round_name),
+    ).fetchone()
+    db.execute("DELETE FROM items WHERE round = ?", (number,))
 
 
 def labels_in_use(db: Database) -> bool:

@@ -98,9 +98,11 @@ API = {
         "list_releases": "corpus list",
         "diff_releases": "corpus diff",
         "verify_release": "corpus verify",
+        "verify_package": "corpus verify",
         "audit_release": "corpus audit",
         "write_findings": "corpus audit",
         "export_release": "corpus export",
+        "package_release": "corpus package",
         "publish_release": "corpus publish",
     },
     "train": {

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,7 @@ from .release import (
     write_manifest,
     write_splits,
 )
+from .votes import votes_on_record, write_votes
 
 log = logging.getLogger("saring")
 
@@ -135,8 +136,13 @@ def _era(db: Database, earlier: Sequence[dict[str, Any]], resplit: bool) -> int:
 
 
 def write_release(
-    project: Project, version: str, rows: Sequence[Row], facts: dict[str, Any]
+    project: Project,
+    version: str,
+    rows: Sequence[Row],
+    facts: dict[str, Any],
+    erased: Collection[str] = (),
 ) -> Released:
+    """`erased` are posts whose votes must stay out, though the project still has them."""
     for leftover in project.releases.glob(f"{UNFINISHED}*"):
         remove(leftover)
     threads = threads_of(project, [row["id"] for row in rows])
@@ -144,8 +150,10 @@ def write_release(
     counts = {split: sum(row["split"] == split for row in rows) for split in SPLITS}
     with_thread = Counter(row["split"] for row in rows if row["id"] in threads)
     folder = project.releases / version
+    votes = votes_on_record(project, facts, rows, erased) if facts.get("snapshot") else {}
     with aside(folder) as draft:
         write_splits(draft, rows, facts)
+        write_votes(draft, votes)
         digest = data_digest(draft)
         manifest = facts | {
             "version": version,
@@ -190,6 +198,7 @@ def facts_of(
     stated = [credits.get(source, {}).get("language") for source in sources]
     languages = {*filter(None, stated), *(() if all(stated) else settings.dataset.languages)}
     filtered = any(used) and any(part.collected > part.new for part in funnels.values())
+    annotated_here = _annotated(rows) - store.package_rows(db).keys()
     return {
         "title": settings.dataset.title,
         "licence": settings.dataset.licence,
@@ -206,7 +215,7 @@ def facts_of(
         "split": asdict(settings.split),
         "record": store.label_record(db),
         "snapshot": snapshot(db),
-        "set_aside": set_aside(db, settings.all_questions[LABEL_QUESTION], _annotated(rows)),
+        "set_aside": set_aside(db, settings.all_questions[LABEL_QUESTION], annotated_here),
         **annotation_facts(db, settings.labels, settings.questions, rows),
     }
 

@@ -17,10 +17,12 @@ from ...core.posts.platforms import title_of
 from ...core.questions import Question
 from ...core.reports import literal, markdown_text, new_plot, png, render
 from ...core.reports.latex import latex_table
-from ..answers import ANSWER_SHOWN, CONTEXT_SHOWN, chosen_in, columns_of, questions_in
+from ..answers import CONTEXT_SHOWN, chosen_in, columns_of, questions_in
 from ..selection import Row
 from ..splits import SPLITS
+from .codebook import data_columns, vote_columns
 from .release import data_file
+from .votes import votes_file
 
 LEFT_OUT = {
     "copy": "it is a copy of another post with the same label",
@@ -44,6 +46,7 @@ _DRAWN = {
 }
 # What the manifests of earlier releases lack.
 _UNRECORDED = {
+    "public": None,
     "drawn": {},
     "exclusions": {},
     "qualification": None,
@@ -59,6 +62,21 @@ _UNRECORDED = {
     "leakage": None,
     "interval_method": "bootstrap",
 }
+_NOUNS = (
+    "annotator",
+    "candidate",
+    "example",
+    "label",
+    "phase",
+    "post",
+    "round",
+    "row",
+    "text",
+    "vote",
+)
+_SINGULAR = {f"{noun}s": noun for noun in _NOUNS}
+_SINGULAR |= {"are": "is", "were": "was", "have": "has", "hold": "holds", "count": "counts"}
+_SINGULAR |= {"people": "person"}
 _MOST_KEYWORDS = 30
 _FIGURE = re.compile(r"[-\w. ]+ \[[-\w.,% ]+\]|[\d,]+ \([\d.]+%\)")
 Counts = Mapping[str, Counter[str]]
@@ -83,11 +101,13 @@ _IDS = """
 LICENCES = _IDS.split()
 
 
-def write_card(
-    folder: Path, manifest: Mapping[str, Any], rows: Sequence[Row], *, withheld: int = 0
-) -> None:
-    """Write the card, its plots and its tables. `withheld` rows go out without their text."""
+def write_card(folder: Path, manifest: Mapping[str, Any], rows: Sequence[Row]) -> None:
+    """Write the card, its plots and its tables beside the data and the votes in `folder`.
+
+    It is the private copy's, unless the manifest is a `public` one's.
+    """
     manifest = {**_UNRECORDED, **manifest}
+    withheld = manifest["public"]["withheld"] if manifest["public"] else 0
     labels = manifest["labels"]
     by_split = count_labels(rows, labels, lambda row: [row["split"]])
     by_split = {split: by_split[split] for split in SPLITS}
@@ -115,7 +135,9 @@ def write_card(
         by_split=by_split,
         tables=tables,
         latex=latex,
-        drawn=", ".join(f"{n:,} were {_DRAWN[how]}" for how, n in manifest["drawn"].items()),
+        drawn=", ".join(
+            f"{_counted(n, 'were')} {_DRAWN[how]}" for how, n in manifest["drawn"].items()
+        ),
         selected=sum(
             n for how, n in manifest["drawn"].items() if how not in ("random", "imported")
         ),
@@ -131,22 +153,30 @@ def write_card(
         dates=dates,
         words=sum(len(row["text"].split()) for row in rows) / len(rows),
         characters=sum(len(row["text"]) for row in rows) / len(rows),
-        answer_shown=any(ANSWER_SHOWN in row for row in rows),
+        columns=data_columns(folder, manifest),
+        vote_files=[*map(votes_file, vote_columns(folder, manifest))],
         flagged=sum(row["changed_as_suspect"] and row["split"] == "test" for row in rows),
         left_out={LEFT_OUT[why]: n for why, n in Counter(manifest["left_out"].values()).items()},
         withheld=withheld,
         questions=[(question, _states(question, rows)) for question in questions_in(manifest)],
         with_context=sum(row.get(CONTEXT_SHOWN, False) for row in rows),
-        metadata=[*rows[0].get("metadata", ())],
         versions=" and ".join(map(_version, manifest["guideline_agreement"])),
         aside=manifest["set_aside"],
         figure=figure,
         fenced=_fenced,
         cell_text=_cell_text,
         n=lambda number: f"{number:,}",
+        count=_counted,
         text=markdown_text,
     )
     write_text(folder / "README.md", f"---\n{_front_matter(manifest, withheld)}---\n\n{body}")
+
+
+def _counted(number: int, words: str) -> str:
+    """A number before `words`, which are written for many and agree with one too."""
+    if number == 1:
+        words = re.sub(r"\w+", lambda word: _SINGULAR.get(word[0], word[0]), words)
+    return f"{number:,} {words}"
 
 
 def _states(question: Question, rows: Sequence[Row]) -> dict[str, int]:
@@ -171,7 +201,8 @@ def _front_matter(manifest: Mapping[str, Any], withheld: int) -> str:
     matter = {
         "pretty_name": manifest["title"],
         "language": manifest["languages"],
-        "license": manifest["licence"],
+        # The private copy has every text, and those are not ours to license.
+        "license": manifest["public"] and manifest["licence"],
         "task_categories": ["text-classification"],
         "tags": ["hate-speech", "not-for-all-audiences"],
         "configs": [config],
@@ -244,7 +275,7 @@ def card_tables(
         tables["funnel"] = CardTable(grid, "Posts collected, dropped and kept.")
     if agreement:
         grid = [
-            [f"Agreement on {agreement['items']:,} posts", "Value [95% interval]"],
+            [f"Agreement on {_counted(agreement['items'], 'posts')}", "Value [95% interval]"],
             *([name, figure(agreement[key])] for key, name in _COEFFICIENTS.items()),
         ]
         tables["agreement"] = CardTable(grid, "Inter-annotator agreement over first votes.")

@@ -1,30 +1,20 @@
-"""Giving a release to others: as one table, or on the Hugging Face Hub.
+"""Giving a release to others: as one table, or on the Hugging Face Hub."""
 
-X and YouTube let ids be shared but not text, and chats are private, so by default their posts go
-out without it, in the rows and wherever a guideline quotes them.
-"""
-
-import logging
 import tempfile
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...core import InputError, Project, ServerError, Tabular
 from ...core.copies import copying, record_copy
-from ...core.errors import some
-from ...core.posts.platforms import shares_text
 from ...core.project import PathLike
 from ...core.tables import check_format, write_table
-from ...core.text.quotations import WITHHELD, Quotations
-from .. import store
 from ..answers import ANSWER_SHOWN, CONTEXT_SHOWN, columns_of, named_answers
 from ..selection import Row
-from .card import check_licence, write_card
-from .release import MANIFEST, Release, data_digest, require_intact, write_manifest, write_splits
-
-log = logging.getLogger("saring")
+from .card import check_licence
+from .public_copy import write_public_copy
+from .release import Release
+from .withholding import Withholding, release_to_share
 
 _COLUMNS = ("id", "text", "label", "split", "group", "votes", "decided_by")
 
@@ -67,8 +57,8 @@ def export_release(
     check_format(path)
     if path.is_relative_to(project.releases):
         raise InputError(f"A release is never changed: write {path.name} outside releases/.")
-    release = require_intact(project, version)
-    rows, withheld = _shareable(release.records(split), with_text, ids_only)
+    release = release_to_share(project, version)
+    rows, withheld = Withholding(project, with_text, ids_only).rows(release.records(split))
     with copying(project, "export", path, version):
         questions = [*release.questions.values()]
         columns = [*_COLUMNS, *(name for question in questions for name in columns_of(question))]
@@ -92,77 +82,16 @@ def publish_release(
 ) -> Published:
     """Upload a release to the Hub and tag it with its version. The token comes from HF_TOKEN."""
     _check_repository(repository)
-    release = require_intact(project, version)
+    rule, release = Withholding(project, with_text, ids_only), release_to_share(project, version)
     check_licence(release.manifest["licence"], version)
-    original = release.records()
-    rows, withheld = _shareable(original, with_text, ids_only)
-    stored = release.manifest.get("guideline_texts", {})
-    guidelines = stored if with_text else _shareable_guidelines(project, stored, ids_only)
     with tempfile.TemporaryDirectory() as scratch:
-        folder = release.folder
-        if withheld or guidelines != stored:
-            folder = Path(scratch)
-            write_splits(folder, rows, release.manifest)
-            manifest = release.manifest | {
-                "digest": data_digest(folder),
-                "guideline_texts": guidelines,
-            }
-            write_card(folder, manifest, original, withheld=withheld.total())
-            write_manifest(folder, manifest)
-        files = sorted([*release.manifest["files"], MANIFEST])
-        url = None
+        copy, url = write_public_copy(release, Path(scratch), rule), None
         if not dry_run:
-            url = _upload(project, folder, files, repository, version, public, endpoint)
+            url = _upload(project, Path(scratch), copy.files, repository, version, public, endpoint)
+    withheld = copy.withheld
     return Published(
-        repository, version, not public, len(rows), withheld.total(), files, url, {**withheld}
+        repository, version, not public, copy.rows, withheld.total(), copy.files, url, {**withheld}
     )
-
-
-def _shareable(rows: list[Row], with_text: bool, ids_only: bool) -> tuple[list[Row], Counter[str]]:
-    if with_text and ids_only:
-        raise InputError("--with-text and --ids-only contradict each other: give only one.")
-
-    def is_withheld(row: Row) -> bool:
-        return ids_only or not (with_text or _may_share(row["from_x"], row.get("platform")))
-
-    shared = [row | {"text": None} if is_withheld(row) else row for row in rows]
-    if lost := sum(row["text"] is None and str(row["id"]).startswith("s-") for row in shared):
-        log.warning(
-            "%s rows go out with no text and an id that Saring made, so nobody can look them up. "
-            "If their posts have links, make a new release with --metadata url.",
-            f"{lost:,}",
-        )
-    return shared, Counter(row.get("platform") or "" for row in shared if row["text"] is None)
-
-
-def _may_share(from_x: bool, platform: str | None) -> bool:
-    return not from_x and shares_text(platform)
-
-
-def _shareable_guidelines(
-    project: Project, guidelines: Mapping[str, str], ids_only: bool
-) -> dict[str, str]:
-    """Any post of the project may be quoted, whether or not the release has it."""
-    quotations = {version: Quotations(text) for version, text in guidelines.items()}
-    withheld = {version: set[int]() for version in guidelines}
-    # Nothing says where an example is from once its post has left the project.
-    unknown = {version: found.example_lines() for version, found in quotations.items()}
-    with project.read() as db:
-        for text, from_x, platform in store.texts_with_platforms(db) if guidelines else ():
-            for version, found in quotations.items():
-                if ids_only or not _may_share(from_x, platform):
-                    withheld[version] |= found.of(text)
-                elif unknown[version]:
-                    unknown[version] -= found.of(text)
-    lines = {version: withheld[version] | unknown[version] for version in guidelines}
-    if quoting := [version for version in guidelines if lines[version]]:
-        log.warning(
-            "The guideline (version %s) quotes posts whose text is withheld, so those lines go "
-            "out as %s.",
-            some(quoting),
-            WITHHELD,
-        )
-    return {version: found.withholding(lines[version]) for version, found in quotations.items()}
 
 
 def _with_names(row: Row, release: Release) -> Row:
@@ -216,7 +145,7 @@ def _upload(
             repo_type="dataset",
             folder_path=folder,
             allow_patterns=list(files),
-            delete_patterns=["data/*", "plots/*"],
+            delete_patterns=["data/*", "plots/*", "guidelines/*", "votes/*"],
             commit_message=f"Release {tag}",
         )
         api.create_tag(repository, repo_type="dataset", tag=tag, revision=commit.oid)

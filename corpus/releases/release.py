@@ -31,6 +31,8 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 # What file managers leave in any folder that they show.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+# What macOS adds to a copy, and Git or the Hub's client to a download.
+_LEFT_IN_TRANSIT = re.compile(r"(^|/)\._|^(__MACOSX/|\.git/|\.gitattributes$|\.cache/huggingface/)")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Release:
         rows = []
         for name in SPLITS if split is None else [split]:
             file = self.folder / data_file(name)
-            if not file.is_file() or sha256_of(file) != self.manifest["files"][data_file(name)]:
+            if not file.is_file() or sha256_of(file) != self.manifest["files"].get(data_file(name)):
                 raise ProjectError(
                     f"{data_file(name)} of release {self.version} has changed since it was made: "
                     "bring it back from a backup, or make a new release."
@@ -116,15 +118,24 @@ def read_release(folder: Path) -> Release:
 
 def verify_release(project: Project, version: str) -> Verification:
     """Compare every byte of a release, its manifest included, with what was recorded."""
-    folder = folder_of(project, version)
+    return verify_folder(folder_of(project, version), version)
+
+
+def verify_folder(folder: Path, version: str | None = None) -> Verification:
+    """As `verify_release`, for any folder. Its manifest must be of `version`, if that is given."""
     manifest = read_manifest(folder)
-    if manifest is None or manifest["version"] != version:
+    if manifest is None or version not in (None, manifest["version"]):
         changed, missing = ([MANIFEST], []) if (folder / MANIFEST).exists() else ([], [MANIFEST])
-        return Verification(version, False, changed, missing, [])
-    recorded, present = manifest["files"], file_digests(folder)
+        return Verification(version or "", False, changed, missing, [])
+    recorded = manifest["files"]
+    present = {
+        name: digest
+        for name, digest in file_digests(folder).items()
+        if name in recorded or not _LEFT_IN_TRANSIT.search(name)
+    }
     changed = sorted(name for name in recorded.keys() & present if present[name] != recorded[name])
     missing, unexpected = sorted(recorded.keys() - present), sorted(present.keys() - recorded)
-    return Verification(version, present == recorded, changed, missing, unexpected)
+    return Verification(manifest["version"], present == recorded, changed, missing, unexpected)
 
 
 def require_intact(project: Project, version: str) -> Release:

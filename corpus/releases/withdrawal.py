@@ -126,7 +126,7 @@ def _patch(project: Project, release: Release, erased: Erased) -> str | None:
             rewind(db, then, without=posts)
             changes |= annotation_facts(db, release.labels, release.questions.values(), rows)
     patch = _version_for(project, release.version, rows, facts)
-    write_release(project, patch, rows, facts | changes)
+    write_release(project, patch, rows, facts | changes, posts)
     return patch
 
 

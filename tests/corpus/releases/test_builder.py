@@ -202,7 +202,7 @@ def test_the_card_leaves_out_what_is_not_known(project, add, labelled):
     project = project.with_setting("dataset.title", "<b>Korpus</b> | *satu*")
     project = project.with_setting("dataset.licence", "cc-by-4.0")
     card = (corpus.make_release(project, "1.0.1").folder / "README.md").read_text("utf-8")
-    assert "license: cc-by-4.0" in card and r"# \<b\>Korpus\</b\> \| \*satu\*" in card
+    assert "license:" not in card and r"# \<b\>Korpus\</b\> \| \*satu\*" in card
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@ import io
 import json
 import re
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import openpyxl
@@ -198,15 +199,15 @@ def test_a_post_that_the_guideline_quotes_leaves_the_test_split(project, rows, r
     assert corpus.open_release(project, "1.1.0").manifest["left_out"] == {tested: "example"}
 
 
-def test_with_text_publishes_the_release_itself(project, rows, hub):
-    corpus.publish_release(project, "1.0.0", "lab/korpus", with_text=True, public=True)
-    folder = project.releases / "1.0.0"
-    assert hub.private is False
-    assert hub.files == {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in folder.rglob("*.*")
-        if path.is_file()
-    }
+@pytest.mark.parametrize("with_text", [False, True])
+def test_the_hub_gets_the_files_of_the_package(project, rows, hub, tmp_path, with_text):
+    corpus.publish_release(project, "1.0.0", "lab/korpus", with_text=with_text, public=True)
+    corpus.package_release(project, "1.0.0", tmp_path / "korpus.zip", with_text=with_text)
+    with zipfile.ZipFile(tmp_path / "korpus.zip") as package:
+        assert hub.files == {name: package.read(name) for name in package.namelist()}
+    assert hub.private is False and b"private copy" not in hub.files["README.md"]
+    test = "data/test-00000-of-00001.parquet"
+    assert (hub.files[test] == (project.releases / "1.0.0" / test).read_bytes()) == with_text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,79 @@
+"""The copy of a release that others get: the same files on the Hub and in a package."""
+
+import logging
+import shutil
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from .. import store
+from ..splits import SPLITS
+from .card import write_card
+from .citation import write_citation
+from .codebook import write_codebook
+from .croissant import write_croissant
+from .release import (
+    MANIFEST,
+    Release,
+    data_digest,
+    data_file,
+    file_digests,
+    write_manifest,
+    write_splits,
+)
+from .votes import card_kappa, kappa_of, same_kappa, votes_of, write_votes
+from .withholding import Withholding, replaced, without_annotators
+
+log = logging.getLogger("saring")
+
+
+@dataclass(frozen=True)
+class PublicCopy:
+    """What a public copy holds. `withheld` counts rows without text by platform, "" if unknown."""
+
+    rows: int
+    withheld: Counter[str]
+    files: list[str]
+
+
+def write_public_copy(release: Release, folder: Path, rule: Withholding) -> PublicCopy:
+    """Write it into an empty folder. Every file is made anew, so none can slip past the rule."""
+    project, original = rule.project, release.records()
+    with project.read() as db:
+        rounds = store.round_names(db)
+    new_names = without_annotators(project, [*rounds, *(row["source"] for row in original)])
+
+    def renamed(name: str) -> str:
+        return new_names.get(name, name)
+
+    named = [row | {key: renamed(row[key]) for key in ("round", "source")} for row in original]
+    votes = {
+        question: [vote._replace(round=renamed(vote.round)) for vote in given]
+        for question, given in votes_of(release, original).items()
+    }
+    rows, withheld = rule.rows(named)
+    if rows == original:  # Another PyArrow would write other bytes, and so another digest.
+        (folder / "data").mkdir()
+        for file in map(data_file, SPLITS):
+            shutil.copyfile(release.folder / file, folder / file)
+    else:
+        write_splits(folder, rows, release.manifest)
+    write_votes(folder, votes)
+    exact = same_kappa(kappa_of(votes, release.labels), card_kappa(release.manifest))
+    if not exact:
+        log.warning(
+            "The votes that remain of release %s do not give its kappa, and the card says so. "
+            "A new release would have them all.",
+            release.version,
+        )
+    manifest = replaced(rule.facts(release.manifest), renamed) | {
+        "digest": data_digest(folder),
+        "public": {"of": release.digest, "withheld": withheld.total(), "exact_votes": exact},
+    }
+    authors = project.settings.dataset.authors
+    write_card(folder, manifest, named)
+    write_codebook(folder, manifest)
+    write_citation(folder, manifest, authors)
+    write_croissant(folder, manifest, authors)
+    write_manifest(folder, manifest)
+    return PublicCopy(len(rows), withheld, sorted([*file_digests(folder), MANIFEST]))

@@ -1,0 +1,370 @@
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import pyarrow.parquet
+import pytest
+import yaml
+
+from saring import annotate, collect, corpus, train, workflow
+from saring.core import InputError, ProjectError, init_project, open_project
+from saring.core.questions import Question
+from saring.core.tables import write_table
+from saring.corpus.releases.card import write_card
+
+LABELS = ["biasa", "kasar", "benci"]
+QUESTIONS = [
+    Question("target", "multi", ("race", "religion"), when={"label": ("benci",)}),
+    Question("words", "spans", when={"label": ("benci",)}),
+    Question("severity", options=("low", "high"), when={"label": ("benci",)}),
+]
+PEOPLE = ["Zulaikha", "Ganesan", "Xiuying"]
+PLATFORMS = ["x", "whatsapp", "reddit"]
+
+
+def id_of(number):
+    return f"17900000000000{number:04}1" if number % 3 == 0 else f"p{number}"
+
+
+def votes_on(number):
+    """Posts 0 and 1 are tied, and every seventh has a dissenter."""
+    label = LABELS[number // 3 % 3]
+    dissent = LABELS[(number // 3 + 1) % 3] if number % 7 == 0 else label
+    return LABELS if number < 2 else [label, label, dissent]
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory, invent):
+    """A project with release 1.0.0. Each text from X or a chat has a word that starts rahsia."""
+    folder = tmp_path_factory.mktemp("made")
+    project = init_project(folder / "project", LABELS, QUESTIONS).with_settings(
+        {
+            "dataset.title": "Korpus Benci",
+            "dataset.licence": "cc-by-4.0",
+            "dataset.authors": ["Nur Aina binti Ahmad", "Tan, Mei Ling"],
+            "annotation.annotators": ["expert"],
+        }
+    )
+    texts = [
+        f"@orang_{n} {text} {'terbuka' if n % 3 == 2 else 'rahsia'}{n}"
+        for n, text in enumerate(invent(60))
+    ]
+    posts = [
+        {"id": id_of(n), "text": text, "platform": PLATFORMS[n % 3], "negeri": "Johor"}
+        # Each post's columns repeat it, and quote the one before it or one that was not collected.
+        | {"salinan": text, "title": texts[n - 1] if n % 3 else "rahsia induk"}
+        for n, text in enumerate(texts)
+    ]
+    write_table(folder / "posts.csv", [*posts[0]], posts)
+    collect.import_posts(project, folder / "posts.csv")
+    votes = [
+        {"item": id_of(n), "annotator": person, "label": label, "note": texts[n]}
+        | {"target": "", "words": "", "severity": ""}
+        | (
+            {
+                "target": ["race", "race;religion", "none"][(n + at) % 3 if n % 2 else 0],
+                "words": texts[n].split()[-1 if at else -2],
+                "severity": "high" if at else "low",
+            }
+            if label == "benci"
+            else {}
+        )
+        for n in range(60)
+        for at, (person, label) in enumerate(zip(PEOPLE, votes_on(n), strict=True))
+    ]
+    correction = votes[9] | {"label": "biasa"}
+    write_table(folder / "votes.csv", [*votes[0]], [*votes, correction])
+    annotate.import_votes(project, folder / "votes.csv", "r1-zulaikha")
+    write_table(folder / "ruling.csv", ["item", "label"], [{"item": "p1", "label": "kasar"}])
+    annotate.import_rulings(project, "r1-zulaikha", folder / "ruling.csv")
+    annotate.close_round(project, "r1-zulaikha")
+    corpus.make_release(project, "1.0.0", metadata=["negeri", "salinan", "title"])
+    return project
+
+
+@pytest.fixture
+def owner(made, tmp_path):
+    return open_project(shutil.copytree(made.root, tmp_path / "owner"))
+
+
+@pytest.fixture(scope="module")
+def package(made):
+    return corpus.package_release(made, "1.0.0", made.root.with_name("korpus.zip")).output
+
+
+@pytest.fixture(scope="module")
+def unpacked(package):
+    shutil.unpack_archive(package, folder := package.with_suffix(""))
+    return folder
+
+
+def records(project, version="1.0.0"):
+    return corpus.open_release(project, version).records()
+
+
+def kappa_on_card(project, version="1.0.0"):
+    return corpus.open_release(project, version).manifest["agreement"]["fleiss_kappa"]["value"]
+
+
+def all_that_is_in(folder):
+    return "\n".join(
+        str(pyarrow.parquet.read_table(file).to_pylist())
+        if file.suffix == ".parquet"
+        else file.read_bytes().decode(errors="replace")
+        for file in folder.rglob("*.*")
+    )
+
+
+def test_no_withheld_text_and_no_annotators_name_is_in_any_file(made, unpacked):
+    private, public = all_that_is_in(made.releases / "1.0.0"), all_that_is_in(unpacked)
+    assert "rahsia4" in private and "rahsia induk" in private and "zulaikha" in private
+    assert not re.search("|".join(["rahsia", *PEOPLE]), public, re.IGNORECASE)
+    rows = corpus.read_release(unpacked).records()
+    assert {row["platform"] for row in rows if row["text"]} == {"reddit"}
+    assert {row["metadata"]["negeri"] for row in rows} == {"Johor"}
+    assert all("terbuka" in row["metadata"]["salinan"] for row in rows if row["text"])
+
+
+def test_a_platform_that_is_learned_after_the_release_withholds_too(
+    project, add, labelled, write_csv, tmp_path
+):
+    add(rows := labelled(40))
+    corpus.make_release(project, "1.0.0")
+    chat = write_csv("chat.csv", ["id", "text", "label"], rows[:5])
+    corpus.import_corpus(project, chat, platform="whatsapp")
+    assert corpus.package_release(project, "1.0.0", tmp_path / "p.zip").withheld == {"whatsapp": 5}
+
+
+def test_only_the_public_card_claims_a_licence(made, unpacked):
+    private, public = (
+        (folder / "README.md").read_text(encoding="utf-8").split("---\n", 2)[1:]
+        for folder in (made.releases / "1.0.0", unpacked)
+    )
+    assert private[1].lstrip().startswith("**This is the project's private copy")
+    assert "license" not in yaml.safe_load(private[0])
+    assert yaml.safe_load(public[0])["license"] == "cc-by-4.0"
+    assert "private copy" not in public[1] and "does not cover the posts' text" in public[1]
+
+
+def test_a_card_counts_one_of_anything_in_the_singular(made, tmp_path):
+    release = corpus.open_release(made, "1.0.0")
+    aside = dict.fromkeys(("undecided", "unvoted", "reannotated", "changed"), 1)
+    facts = release.manifest | {"set_aside": aside, "drawn": {"listed": 1}, "conflicts": [["a"]]}
+    rows = [release.records(split)[0] | {"source": split} for split in corpus.SPLITS]
+    write_card(shutil.copytree(release.folder, tmp_path / "copy"), facts, rows)
+    card = (tmp_path / "copy" / "README.md").read_text(encoding="utf-8")
+    assert "1 post was re-annotated" in card and "1 was picked from a list" in card
+    assert not re.findall(r"(?<![\d,.])\b1 (?:\w+ )?(?:posts|rows|texts|were|are|have)\b", card)
+
+
+def test_the_same_release_gives_the_same_bytes(owner, package, tmp_path):
+    annotate.exclude(owner, "Ganesan")
+    again = corpus.package_release(owner, "1.0.0", tmp_path / "other.zip")
+    assert again.output.read_bytes() == package.read_bytes()
+
+
+def test_datasets_and_mlcroissant_load_it_and_the_codebook_has_every_column(unpacked, tmp_path):
+    import datasets
+    import mlcroissant
+
+    loaded = datasets.load_dataset(str(unpacked), cache_dir=str(tmp_path))
+    assert loaded["train"].features["label"].names == LABELS
+    described = mlcroissant.Dataset(unpacked / "croissant.json")
+    assert not described.metadata.issues.errors
+    for split, rows in loaded.items():
+        for row, record in zip(rows, described.records(split), strict=True):
+            record = {key.removeprefix(f"{split}/"): value for key, value in record.items()}
+            assert record.keys() == row.keys()
+            assert record["id"].decode() == row["id"]
+            assert (record["text"] and record["text"].decode()) == row["text"]
+            assert (record["label"], record["words"]) == (row["label"], row["words"])
+            assert [vote[f"{split}/votes/label"] for vote in record["votes"]] == [
+                vote["label"] for vote in row["votes"]
+            ]
+            assert record["metadata"][f"{split}/metadata/negeri"] == b"Johor"
+    assert len([*described.records("votes-label")]) == 180
+    codebook = (unpacked / "codebook.md").read_text(encoding="utf-8")
+    assert {*re.findall(r"^\| `(\w+)`", codebook, re.MULTILINE)} == {
+        *loaded["train"].column_names,
+        *("item", "annotator"),
+    }
+
+
+def test_the_citation_names_the_authors_as_given(unpacked):
+    cited = yaml.safe_load((unpacked / "CITATION.cff").read_bytes())
+    assert (cited["title"], cited["license"]) == ("Korpus Benci", "CC-BY-4.0")
+    assert cited["authors"] == [
+        {"name": "Nur Aina binti Ahmad"},
+        {"family-names": "Tan", "given-names": "Mei Ling"},
+    ]
+
+
+def test_the_votes_give_the_cards_kappa_where_the_rows_do_not(made, package, unpacked, saring):
+    def kappa(file):
+        return annotate.read_vote_file(file).measure().fleiss_kappa.value
+
+    stated = pytest.approx(kappa_on_card(made), abs=1e-12)
+    assert kappa(unpacked / "votes" / "label.csv") == stated != kappa(unpacked)
+    checked = saring("corpus", "verify", package, "--json").json
+    assert checked["ok"] and checked["fleiss_kappa"] == stated
+
+
+def test_a_second_researcher_gets_the_same_rows_kappa_and_score(owner, project, tmp_path, saring):
+    whole = corpus.package_release(owner, "1.0.0", tmp_path / "whole.zip", with_text=True).output
+    assert (
+        "Next: saring corpus release" in saring("-C", project.root, "corpus", "import", whole).out
+    )
+    second = open_project(project.root)
+    assert (second.settings.labels, second.settings.questions) == ((*LABELS,), (*QUESTIONS,))
+    again = corpus.import_corpus(second, whole)
+    assert (again.added, again.known, again.relabelled, again.votes) == (0, 59, 0, 180)
+    agreement = annotate.agreement(second)
+    assert (agreement.votes, agreement.fleiss_kappa.value) == (
+        180,
+        pytest.approx(kappa_on_card(owner)),
+    )
+    assert annotate.agreement_on(second, "target") == annotate.agreement_on(owner, "target")
+    assert [round_.next for round_ in annotate.overview(second).rounds] == [None]
+
+    corpus.make_release(second, "1.0.0")
+    own = dict.fromkeys(["source", "position", "round", "metadata"])
+    assert [row | own for row in records(second)] == [row | own for row in records(owner)]
+    assert any(row["words"] for row in records(second))
+    assert corpus.open_release(second, "1.0.0").manifest["set_aside"]["reannotated"] == 0
+    ours, theirs = (train.fit(at, "ngram", release="1.0.0").test for at in (owner, second))
+    assert ours == theirs
+
+    annotate.relabel(second, {"race": "kaum"}, question="target")
+    corpus.make_release(second := open_project(second.root), "1.1.0")
+    assert ["kaum"] in [row["target"] for row in records(second, "1.1.0")]
+
+
+def test_texts_that_come_late_take_over_their_votes_and_spans(made, package, project, query):
+    first = corpus.import_corpus(project, package)
+    assert (first.added, first.missing) == (20, 39)
+    project, stated = open_project(project.root), pytest.approx(kappa_on_card(made))
+    assert annotate.agreement(project).fleiss_kappa.value == stated
+    assert workflow.status(project)
+
+    collect.import_posts(project, made.root.with_name("posts.csv"))
+    assert corpus.import_corpus(project, package).missing == 0
+    assert annotate.agreement(project).fleiss_kappa.value == stated
+    assert query(project, "SELECT count(*) FROM posts WHERE text = '[withheld]'") == [(1,)]
+    corpus.make_release(project, "1.0.0")
+    ours, theirs = (
+        {row["id"]: (row["split"], row["words"], row["words_votes"]) for row in records(at)}
+        for at in (made, project)
+    )
+    assert ours == theirs
+
+    workflow.forget(project, workflow.plan_forgetting(project, ["p8"]))
+    assert corpus.import_corpus(project, package).votes == 177
+    assert not query(project, "SELECT * FROM package_rows WHERE post = 'p8'")
+
+
+def test_a_project_with_labels_of_its_own_needs_a_map(project, add, labelled, made, unpacked):
+    add(labelled(6, "q"))
+    with pytest.raises(InputError, match="--map biasa=LABEL"):
+        corpus.import_corpus(project, unpacked)
+    mapping = {"biasa": "non-hate", "kasar": "non-hate", "benci": "hate"}
+    assert corpus.import_corpus(project, unpacked, mapping=mapping).labels.keys() == {
+        *mapping.values()
+    }
+    assert open_project(project.root).settings.questions[0].when == {"label": ("hate",)}
+    with pytest.raises(InputError, match=r"own release 1\.0\.0"):
+        corpus.import_corpus(made, unpacked)
+
+
+def test_erasing_names_the_package_and_its_patch_replaces_the_votes(owner, project, tmp_path):
+    old = corpus.package_release(owner, "1.0.0", tmp_path / "old.zip").output
+    kept = shutil.copytree(owner.releases / "1.0.0", tmp_path / "kept")
+    erased = workflow.forget(owner, workflow.plan_forgetting(owner, ["p14"]))
+    assert str(old) in erased.elsewhere["exports"]
+    assert not [place for place in erased.elsewhere["exports"] if not place.endswith(".zip")]
+    with pytest.raises(ProjectError, match=r"withdrawn.*1\.0\.1"):
+        corpus.package_release(owner, "1.0.0", tmp_path / "new.zip")
+    with pytest.raises(ProjectError, match="withdrawn"):
+        corpus.import_corpus(project, owner.releases / "1.0.0")
+    for version in (old, owner.releases / "1.0.1"):
+        corpus.import_corpus(open_project(project.root), version)
+    agreement = annotate.agreement(open_project(project.root))
+    assert agreement.votes == 177
+    assert agreement.fleiss_kappa.value == pytest.approx(kappa_on_card(owner, "1.0.1"))
+
+    shutil.rmtree(owner.releases)
+    shutil.copytree(kept, owner.releases / "1.0.0")
+    with pytest.raises(ProjectError, match=r"1 erased post \(p14\)"):
+        corpus.package_release(owner, "1.0.0", tmp_path / "new.zip")
+    (owner.releases / "1.0.0" / "votes" / "label.csv").write_bytes(b"item")
+    with pytest.raises(ProjectError, match="not as it was made"):
+        corpus.package_release(owner, "1.0.0", tmp_path / "new.zip")
+    assert not [*tmp_path.glob("*new.zip")]
+
+
+def repacked(package, path, changes, folder=""):
+    with zipfile.ZipFile(package) as old, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as new:
+        for name, content in ({folder + n: old.read(n) for n in old.namelist()} | changes).items():
+            new.writestr(name, content)
+    return path
+
+
+def test_a_package_that_was_zipped_again_on_a_mac_is_whole(package, tmp_path):
+    litter = {"__MACOSX/korpus/._README.md": "x", "korpus/.DS_Store": "x", "korpus/._data": "x"}
+    again = repacked(package, tmp_path / "again.zip", litter, "korpus/")
+    shutil.unpack_archive(again, tmp_path / "again")
+    assert corpus.verify_package(again).ok and corpus.verify_package(tmp_path / "again").ok
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"votes/label.csv": "item"}, r"not as it was made \(votes/label.csv\)"),
+        ({"manifest.json": "{}"}, r"not as it was made \(manifest.json\)"),
+        ({"../beside.txt": "x"}, "not unpacked"),
+        ({"data\\..\\..\\beside.txt": "x"}, "not unpacked"),
+        ({"readme.MD": "x"}, "not unpacked"),
+        ({"README.md/inner": "x"}, "not unpacked"),
+        ({"large": "x" * 2_000_000}, "far more than a package"),
+    ],
+)
+def test_a_changed_package_brings_nothing(
+    package, project, tmp_path, query, monkeypatch, changes, cause
+):
+    monkeypatch.setattr("saring.corpus.releases.packages.MAX_BYTES", 1_000_000)
+    with pytest.raises(InputError, match=cause):
+        corpus.import_corpus(project, repacked(package, tmp_path / "changed.zip", changes))
+    assert open_project(project.root) == project and not query(project, "SELECT * FROM posts")
+
+
+def test_a_damaged_download_fails_to_verify(package, write, saring):
+    whole = package.read_bytes()
+    assert "only part" in saring("corpus", "verify", write("cut.zip", whole[:5000])).error
+    ran = saring("corpus", "verify", write("flipped.zip", whole[:60] + b"\0" * 9 + whole[69:]))
+    assert ran.status == 1 and "Changed: CITATION.cff" in ran.out
+
+
+@pytest.mark.parametrize(("format_", "version"), [(1, "1.0.0"), (5, "1.0.1")])
+def test_releases_of_earlier_formats_package_verify_and_import(format_, version, tmp_path):
+    workflow.restore(Path(__file__).parents[2] / "formats" / f"{format_}.zip", tmp_path / "old")
+    old = open_project(tmp_path / "old")
+    package = corpus.package_release(old, version, tmp_path / "old.zip")
+    with zipfile.ZipFile(package.output) as archive:
+        assert yaml.safe_load(archive.read("CITATION.cff"))["authors"] == [{"name": "anonymous"}]
+    for at, source in enumerate([package.output, old.releases / version]):
+        checked = corpus.verify_package(source)
+        assert checked.ok and checked.fleiss_kappa == pytest.approx(kappa_on_card(old, version))
+        done = corpus.import_corpus(second := init_project(tmp_path / str(at)), source)
+        assert done.added + done.missing + done.skipped == package.rows
+        assert annotate.agreement(second).fleiss_kappa.value == pytest.approx(checked.card_kappa)
+
+
+def test_a_release_as_given_comes_back_with_its_repeats(project, add, labelled, tmp_path):
+    rows = labelled(40)
+    add([*rows, rows[1], (*rows[2][:2], "hate"), ("q", f"@siti {rows[4][1]}", "non-hate")])
+    made = corpus.make_release(project, "1.0.0", as_given=True)
+    second = init_project(tmp_path / "second")
+    assert corpus.import_corpus(second, made.folder).as_given
+    corpus.make_release(second, "1.0.0", as_given=True)
+    own = {"source": None}
+    assert [row | own for row in records(second)] == [row | own for row in records(project)]
