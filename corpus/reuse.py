@@ -37,6 +37,11 @@ from .selection import Row
 
 log = logging.getLogger("saring")
 
+# By round and question, tables for `import_votes`.
+Rounds = dict[str, dict[str, list[dict[str, str]]]]
+# A round from a package is named for its corpus, a digest of its votes, and its own name there.
+_ROUND_NAME = re.compile(r"(?P<corpus>.+?)-[0-9a-f]{6}(?P<round>-.+|$)")
+
 
 @dataclass(frozen=True)
 class ImportedPackage(ImportedCorpus):
@@ -81,7 +86,11 @@ def import_package(
             taker = _Taker(project, db, release, labels)
             imported = taker.take(rows, _credit(facts, credit, terms), package.name)
             rounds = taker.place_votes(votes)
-        _record_votes(project, rounds, taker.prefix)
+            superseded = taker.superseded_by(rounds, package.name)
+        for name in superseded:
+            log.warning("Round %s came with another version of this corpus: it is discarded.", name)
+            discard_round(project, name)
+        _record_votes(project, rounds)
     kappa, stated = kappa_of(votes, release.labels), card_kappa(facts)
     if not same_kappa(kappa, stated):
         log.warning("%s lacks some of the votes behind its card's kappa.", package.name)
@@ -294,8 +303,8 @@ class _Taker:
         """Another package's annotator-1 is somebody else."""
         return f"{self.prefix}-{pseudonym}"
 
-    def place_votes(self, votes: Votes) -> dict[str, dict[str, list[dict[str, str]]]]:
-        """By round and question, the votes as tables for `import_votes`.
+    def place_votes(self, votes: Votes) -> Rounds:
+        """Give each vote its post here, and its round.
 
         Those on a post that the project lacks go to a placeholder, so that agreement is the card's.
         """
@@ -308,8 +317,14 @@ class _Taker:
         if lacking:
             store_posts(db, lacking, kind="votes", source=f"{self.prefix} (votes)", digest=None)
         posts = stand_ins | self.posts
-        rounds: dict[str, dict[str, list[dict[str, str]]]] = {}
-        repeated = store.rounds_with_votes_on(db, [*found.values()])
+        rounds: Rounds = {}
+        theirs = {vote.round for cast in votes.values() for vote in cast}
+        if repeated := theirs & store.rounds_with_votes_on(db, found.values()):
+            log.warning(
+                "Left out the votes of round %s, since the project's round of that name has votes "
+                "on the same posts, and none may count twice.",
+                some(sorted(repeated)),
+            )
         for question, cast in votes.items():
             order = {name: at for at, name in enumerate(dict.fromkeys(vote.round for vote in cast))}
             # People are numbered as they first appear, and so keep their pseudonyms' numbers.
@@ -320,6 +335,24 @@ class _Taker:
                     name = f"{mark}-{vote.round[-32:]}".rstrip("-")
                     rounds.setdefault(name, {}).setdefault(question, []).append(record)
         return rounds
+
+    def superseded_by(self, rounds: Rounds, file_name: str) -> list[str]:
+        """The rounds that came with another version, whose title may have been another too."""
+        if gone := sorted(rounds.keys() & store.discarded_rounds(self._db)):
+            raise InputError(
+                f"{file_name} came here before, and its round {some(gone)} was discarded since, "
+                "as a later version does: import it into a new project."
+            )
+        posts = filter(None, self.posts.values())
+        on_same_posts = store.rounds_with_votes_on(self._db, posts)
+        coming = {parts["round"] for parts in map(_ROUND_NAME.fullmatch, rounds) if parts}
+        return [
+            name
+            for name in store.rounds_without_items(self._db)
+            if rounds and name not in rounds and (parts := _ROUND_NAME.fullmatch(name))
+            if parts["corpus"] == self.prefix
+            or (name in on_same_posts and parts["round"] in coming)
+        ]
 
     def _record(self, kind: QuestionKind, vote: FirstVote, post: str) -> dict[str, str] | None:
         record = {"item": post, "annotator": self._person(vote.annotator), "answer": vote.answer}
@@ -360,16 +393,8 @@ def _short_digest(value: object, length: int) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
 
 
-def _record_votes(
-    project: Project, rounds: Mapping[str, Mapping[str, list[dict[str, str]]]], prefix: str
-) -> None:
+def _record_votes(project: Project, rounds: Rounds) -> None:
     """Each round counts for agreement and decides nothing, since the release's labels stand."""
-    with project.read() as db:
-        earlier = store.rounds_without_items(db)
-    for name in earlier if rounds else ():
-        if re.match(rf"{prefix}-[0-9a-f]{{6}}(-|$)", name) and name not in rounds:
-            log.warning("Round %s came with another version of this corpus: it is discarded.", name)
-            discard_round(project, name)
     with TemporaryDirectory() as scratch:
         for name, by_question in rounds.items():
             asked = [

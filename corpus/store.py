@@ -105,6 +105,10 @@ def round_names(db: Database) -> list[str]:
     return [name for (name,) in db.execute("SELECT name FROM rounds ORDER BY number")]
 
 
+def discarded_rounds(db: Database) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM rounds WHERE discarded_at NOT NULL")}
+
+
 def rounds_with_votes_on(db: Database, posts: Iterable[str]) -> set[str]:
     query = (
         "SELECT DISTINCT name FROM rounds JOIN tasks ON round = rounds.number"

@@ -166,7 +166,7 @@ def test_a_test_label_changed_as_a_suspect_is_flagged(project, add, labelled, re
     post = next(p for p, row in release("1.0.0").items() if row["split"] == "test" and row["label"])
     vote(project, write_csv, "review", [(post, "non-hate")], kind="suspect-label")
     assert [p for p, row in release("1.1.0").items() if row["changed_as_suspect"]] == [post]
-    assert "1 test labels were changed" in (project.releases / "1.1.0" / "README.md").read_text(
+    assert "1 test label was changed" in (project.releases / "1.1.0" / "README.md").read_text(
         "utf-8"
     )
 

@@ -291,6 +291,11 @@ def test_erasing_names_the_package_and_its_patch_replaces_the_votes(owner, proje
     agreement = annotate.agreement(open_project(project.root))
     assert agreement.votes == 177
     assert agreement.fleiss_kappa.value == pytest.approx(kappa_on_card(owner, "1.0.1"))
+    with pytest.raises(InputError, match="came here before"):
+        corpus.import_corpus(open_project(project.root), old)
+    corpus.make_release(owner.with_setting("dataset.title", "Nama Baharu"), "1.1.0")
+    corpus.import_corpus(open_project(project.root), owner.releases / "1.1.0")
+    assert annotate.agreement(open_project(project.root)).votes == 177
 
     shutil.rmtree(owner.releases)
     shutil.copytree(kept, owner.releases / "1.0.0")
