@@ -36,7 +36,7 @@ def votes_on(number):
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory, invent):
-    """A project with release 1.0.0. Each text from X or a chat has a word that starts rahsia."""
+    """A pilot, a round and release 1.0.0. Each text from X or a chat has rahsia in it."""
     folder = tmp_path_factory.mktemp("made")
     project = init_project(folder / "project", LABELS, QUESTIONS).with_settings(
         {
@@ -58,6 +58,13 @@ def made(tmp_path_factory, invent):
     ]
     write_table(folder / "posts.csv", [*posts[0]], posts)
     collect.import_posts(project, folder / "posts.csv")
+    trials = [
+        {"item": f"cuba{n}", "text": text, "annotator": person, "label": label}
+        for n, text in enumerate(invent(4, seed="pilot"))
+        for person, label in zip(PEOPLE, LABELS, strict=True)
+    ]
+    write_table(folder / "pilot.csv", [*trials[0]], trials)
+    annotate.import_votes(project, folder / "pilot.csv", "pilot", pilot=True)
     votes = [
         {"item": id_of(n), "annotator": person, "label": label, "note": texts[n]}
         | {"target": "", "words": "", "severity": ""}
