@@ -43,7 +43,7 @@ HEADINGS = {
         annotate export""",
     "Bring in a corpus or a backup": "corpus fetch, corpus import, restore",
     "Check, share and erase": """
-        report,
+        report, corpus statement, corpus package,
         corpus list, corpus diff, corpus verify, corpus export, corpus publish, corpus forget""",
     "Make and use detectors": """
         train recipes, train models, train adapt, train ensemble, train distil, train import,

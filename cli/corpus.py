@@ -107,6 +107,18 @@ def fetch(
     report(done, f"Credit: {done.credit}", f"Terms: {done.terms}", *_imported(project, done))
 
 
+@app.command()
+def statement() -> None:
+    """List the questions of the data statement that statement.xlsx leaves open."""
+    found = corpus.data_statement(current_project())
+    report(
+        found,
+        *(f"{topic}: {question}" for topic, question in found.unanswered.items()),
+        f"{found.file} has {counted(len(found.answers), 'answer')}.",
+        found.unanswered and "Next: answer the others there, or leave them off the card.",
+    )
+
+
 @app.command("release")
 def release_(
     version: Version,

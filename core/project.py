@@ -11,6 +11,7 @@ from .errors import InputError, ProjectError, StorageError, suggest
 from .files import write_text
 from .questions import Question
 from .settings import Settings, read_settings, settings_text
+from .statement import write_statement
 from .store import WAIT_SECONDS, Database, lock, migrate, transaction
 from .tables import decode
 
@@ -45,6 +46,10 @@ class Project:
     @property
     def background(self) -> Path:
         return self.root / "background.toml"
+
+    @property
+    def statement(self) -> Path:
+        return self.root / "statement.xlsx"
 
     @property
     def rounds(self) -> Path:
@@ -172,6 +177,8 @@ def init_project(
     for path, text in texts.items():
         if not path.exists():
             write_text(path, text)
+    if not project.statement.exists():
+        write_statement(project.statement)
     # Last, because this file is what marks a project.
     write_text(root / SETTINGS, settings_text(settings))
     return project

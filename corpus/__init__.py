@@ -47,6 +47,7 @@ from .reuse import ImportedPackage
 from .splits import SPLITS
 from .splits import Unit as Unit
 from .splits import place as place
+from .statement import DataStatement, data_statement, unanswered_topics
 from .threads import is_balanced as is_balanced
 from .threads import leakage as leakage
 from .threads import threads_of as threads_of
@@ -55,6 +56,7 @@ __all__ = [
     "SPLITS",
     "Audit",
     "Change",
+    "DataStatement",
     "Difference",
     "ExportedRelease",
     "Fetched",
@@ -72,6 +74,7 @@ __all__ = [
     "VerifiedPackage",
     "Withdrawn",
     "audit_release",
+    "data_statement",
     "diff_releases",
     "export_release",
     "fetch_corpus",
@@ -87,6 +90,7 @@ __all__ = [
     "public_posts",
     "publish_release",
     "read_release",
+    "unanswered_topics",
     "verify_package",
     "verify_release",
     "write_findings",

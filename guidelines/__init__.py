@@ -6,6 +6,7 @@ from .schemes import (
     GROUPS,
     KEYWORDS,
     SCHEMES,
+    STATEMENT,
     Scheme,
     guideline_for,
     has_placeholders,

@@ -40,6 +40,7 @@ def _read(name: str) -> str:
 
 
 CONSENT, BACKGROUND = _read("consent.md"), _read("background.toml")
+STATEMENT: dict[str, str] = tomllib.loads(_read("statement.toml"))
 KEYWORDS = tuple(_read("keywords.txt").split())
 # Words for the groups that hate is most often aimed at in Malaysia.
 GROUPS = tuple(_read("groups.txt").split())

@@ -20,6 +20,7 @@ from ...core.files import aside, remove, write_text
 from ...core.posts.erased import ERASED, may_quote, quotable_forms, quoted_forms
 from ...core.posts.ids import post_of_row
 from ...core.progress import track
+from ...core.statement import read_statement
 from ...core.store import Database
 from ...core.tables import plain, read_table, write_table
 from ...core.text import mask
@@ -222,6 +223,8 @@ def scrub_files(project: Project, traces: Traces) -> None:
             _scrub_workbook(path, traces, examples)
         else:
             _scrub_table(path, traces)
+    if has_readable_statement(project) and traces.in_document(project.statement):
+        _scrub_workbook(project.statement, traces, set())
     for path in project_files(project):
         if path.is_relative_to(project.models) and path.suffix == ".parquet":
             _scrub_predictions(path, traces)
@@ -234,6 +237,14 @@ def workbooks_of(project: Project) -> list[Path]:
         for path in project_files(project)
         if path.is_relative_to(project.rounds) and path.suffix.lower() in ENDINGS and _is_ours(path)
     ]
+
+
+def has_readable_statement(project: Project) -> bool:
+    """One that cannot be read is left to its owner, like any file of theirs."""
+    try:
+        return bool(read_statement(project.statement)) and zipfile.is_zipfile(project.statement)
+    except InputError:
+        return False
 
 
 def is_cached(project: Project, path: Path) -> bool:

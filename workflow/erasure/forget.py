@@ -27,7 +27,14 @@ from ...corpus.releases.withdrawal import Withdrawn, clear_withdrawn, releases_h
 from ...train import list_models, release_of
 from .. import store
 from ..contents import project_files, unfollowed_links
-from .files import Traces, clear_drafts, is_cached, scrub_files, workbooks_of
+from .files import (
+    Traces,
+    clear_drafts,
+    has_readable_statement,
+    is_cached,
+    scrub_files,
+    workbooks_of,
+)
 from .matching import find_buried, find_posts, post_id, tombstones_of
 
 log = logging.getLogger("saring")
@@ -272,6 +279,8 @@ def _elsewhere(
 def _other_files(project: Project, traces: Traces) -> list[Path]:
     """The files in the project's folder that may hold the posts, and are the user's to change."""
     ours = {*workbooks_of(project), *project.rounds.glob(f"*/{REPORT}"), project.guideline}
+    if has_readable_statement(project):
+        ours.add(project.statement)
     files = [
         path
         for path in project_files(project)
