@@ -3,6 +3,7 @@
 from .background import BackgroundTotals, background_text, background_totals
 from .consent import ConsentCounts, consent_counts
 from .decisions import FinalAnswers, FinalLabel, final_labels
+from .figures import campaign_figures
 from .platforms import PLATFORMS, Sent, Tally, copies_sent
 from .platforms.doccano import ServerStatus, server_status, start_server, stop_server
 from .platforms.files import ReadVotes, read_vote_file
@@ -213,6 +214,7 @@ __all__ = [
     "background_text",
     "background_totals",
     "by_kind_of_round",
+    "campaign_figures",
     "choose_team",
     "close_round",
     "consent_counts",

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean, median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core.labels import SKIP
+from ..core.questions import Question
 from ..core.store import Database
 from ..core.text import mask
 from . import store
 from .decisions import Gold, gold_answers
-from .questions import Kinds, Measured, QuestionKind, Texts, kind_of
-from .stats import Estimate, Vote, majority, share, votes_by_item
+from .questions import Kinds, Measured, QuestionKind, Texts, kind_of, relabelled_kind
+from .stats import Estimate, Vote, coefficients_of, majority, share, votes_by_item
 from .store import Round
 from .votes import Task, all_first_votes, examples_in, first_votes, read_tasks
 
@@ -276,3 +277,51 @@ def count_voted(tasks: Iterable[Task]) -> int:
 def count_held_changes(db: Database, round_: Round, kinds: Kinds) -> int:
     tasks = read_tasks(db, round_, kinds, store.posts_with_held_votes(db, round_))
     return sum(bool(task.held_change()) for task in tasks)
+
+
+def campaign_figures(db: Database, label: Question) -> dict[str, Any]:
+    """Who worked on the label, where and how well, for a card. People appear under pseudonyms.
+
+    `annotators` voted in the main rounds, whose sizes are `rounds`, and `others` only elsewhere.
+    Excluded work is in no count.
+    """
+    kind, names = relabelled_kind(db, label), store.pseudonyms(db)
+    kinds, marks, work = {kind.name: kind}, list[Mark](), list[PersonProgress]()
+    voted, took_part, trained_on = list[Round](), set[str](), set[str]()
+    for round_ in store.all_rounds(db):
+        tasks = [task for task in read_tasks(db, round_, kinds) if task.answers]
+        took_part.update(task.annotator for task in tasks)
+        if round_.kind == "training":
+            trained_on.update(task.post for task in tasks)
+        if round_.kind == "main" and kind.name in round_.questions:
+            tasks = [task for task in tasks if not task.excluded]
+            marks += marks_on_gold(db, round_, kinds, tasks)
+            if votes := [task for task in tasks if task.role == "vote"]:
+                work += progress(db, round_, votes, ())
+                voted.append(round_)
+    annotators = {person.name for person in work if person.answered}
+    on_gold = {names[name]: accuracy(marks, name, kind.name) for name in names}
+    return {
+        "annotators": [names[name] for name in names if name in annotators],
+        "others": [names[name] for name in names if name in took_part - annotators],
+        "rounds": [store.count_posts(db, round_) for round_ in voted],
+        "via": [*dict.fromkeys(round_.via for round_ in voted)],
+        "votes": sum(person.answered for person in work),
+        "skipped": sum(person.skipped for person in work),
+        "changed": sum(person.changed for person in work),
+        "training_posts": len(trained_on),
+        "hidden_gold": {
+            name: asdict(right) | {"share": asdict(right.share)}
+            for name, right in on_gold.items()
+            if right.of
+        },
+        "experts": _experts_agreement(db, kind),
+    }
+
+
+def _experts_agreement(db: Database, kind: QuestionKind) -> dict[str, Any] | None:
+    rounds = store.rounds_asking(db, kind.name, "gold")
+    votes = independent_votes(db, kind, rounds)
+    measured = coefficients_of(votes, offered_options(kind, rounds, votes))
+    people = len({expert for _, expert, _ in votes})
+    return asdict(measured) | {"people": people} if measured.items else None

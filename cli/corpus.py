@@ -173,6 +173,7 @@ def release_(
         f"`{audit} --output ids.csv` lists them for a round.",
         made.leakage,
         made.findings and f"The audit found {', '.join(made.findings)}: see `{audit}`.",
+        _open_topics(current_project()),
         f"Next: saring train fit ngram --release {version}",
     )
 
@@ -311,6 +312,7 @@ def package(
         f"Wrote {counted(done.rows, 'row')} to {out}, whose SHA-256 is {done.sha256}:",
         *(f"  {file}" for file in done.files),
         *_withheld(done.withheld, ids_only),
+        _open_topics(current_project()),
         "Next: read the README.md in it, and deposit the file.",
     )
 
@@ -346,6 +348,7 @@ def publish(
         f"{'public' if public else 'private'} dataset {repository}, tagged {done.tag}:",
         *(f"  {file}" for file in done.files),
         *_withheld(done.withheld, ids_only),
+        _open_topics(current_project()),
         done.url,
     )
 
@@ -392,6 +395,15 @@ def forget(
             for old in done.withdrawn
         ),
         *_elsewhere(done),
+    )
+
+
+def _open_topics(project: Project) -> str | None:
+    if not (topics := corpus.unanswered_topics(project)):
+        return None
+    return (
+        f"The data statement lacks {counted(len(topics), 'answer')} ({some(topics, 3)}). "
+        f"A package takes them from {project.statement.name}, and needs no new release."
     )
 
 

@@ -27,6 +27,9 @@ app = command_group("")
 
 Release = Annotated[str, typer.Option(metavar="VERSION", help="The release to train on.")]
 Name = Annotated[str, typer.Option(help="The tables go to experiments/NAME.")]
+Document = Annotated[
+    Path | None, typer.Option(help="Write the tables for a paper to this .docx, .tex or .md file.")
+]
 
 
 def _split_options(
@@ -157,7 +160,9 @@ def sweep(
         ),
     ] = False,
     seeds: Annotated[int, typer.Option(metavar="N", help="How many seeds to average over.")] = 1,
-    output: Annotated[Path | None, typer.Option(help="Write the ranking to this table.")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="Write the ranking to this table, or .docx or .tex file.")
+    ] = None,
     **options: Any,
 ) -> None:
     """Search hyperparameters, and rank them on the validation split."""
@@ -218,10 +223,14 @@ def evaluate(
     mistakes: Annotated[
         int, typer.Option(metavar="N", help="How many of the most confident errors to show.")
     ] = 10,
+    output: Document = None,
 ) -> None:
     """Score a model on a release or a labelled file, and show its worst mistakes."""
+    project = project_for_model(model)
+    if output:
+        experiments.check_destination(project, output, [Path(model)], document=True)
     done = experiments.evaluate(
-        project_for_model(model),
+        project,
         model,
         file,
         release=release,
@@ -232,6 +241,8 @@ def evaluate(
         mapping=pairs(mapping, "--map"),
         mistakes=mistakes,
     )
+    if output:
+        experiments.write_scores(done, output)
     scores, calibration = done.scores.intervals(), done.calibration
     source = f" of release {done.release}" if done.release else ""
     by_label = ((label, *interval_cells(figures)) for label, figures in scores.labels.items())
@@ -265,6 +276,7 @@ def evaluate(
         and done.harmless
         and f"False alarms are {done.harmless} posts that got another label.",
         wrong and "\n" + table(["Is", "Called", "Sure", "Because of", "Post"], wrong),
+        output and f"Tables: {output}",
     )
 
 
@@ -279,10 +291,15 @@ def benchmark(
         str | None,
         typer.Option(metavar="LABEL", help="The model's harmless label, if its name does not say."),
     ] = None,
+    output: Document = None,
 ) -> None:
     """Score a model on the public Malay test sets."""
     project = project_for_model(model)
+    if output:
+        experiments.check_destination(project, output, [Path(model)], document=True)
     done = experiments.benchmark(project, model, sets=sets or (), harmless=harmless)
+    if output:
+        experiments.write_scores(done, output)
     scores = (
         [name, row.posts, row.macro_f1, row.precision, row.recall, row.seen]
         for name, row in done.sets.items()
@@ -307,6 +324,7 @@ def benchmark(
             if row.left_out
         ),
         functions and "\n".join(by_function),
+        output and f"Tables: {output}",
     )
 
 

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import shutil
+import zipfile
 from collections.abc import Generator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -82,6 +83,13 @@ def write_text(target: Path, text: str) -> None:
 
 def write_json(target: Path, record: object) -> None:
     write_text(target, msgspec.json.format(msgspec.json.encode(record)).decode() + "\n")
+
+
+def timeless_member(name: str) -> zipfile.ZipInfo:
+    """Nothing of the day or the system goes in, so that the same files zip to the same bytes."""
+    member = zipfile.ZipInfo(name)
+    member.create_system, member.external_attr = 3, 0o100644 << 16
+    return member
 
 
 def sha256_of(path: Path) -> str:

@@ -95,6 +95,7 @@ API = {
         "import_corpus": "corpus import",
         "fetch_corpus": "corpus fetch",
         "make_release": "corpus release",
+        "data_statement": "corpus statement",
         "list_releases": "corpus list",
         "diff_releases": "corpus diff",
         "verify_release": "corpus verify",
@@ -125,6 +126,7 @@ API = {
         "sweep": "train sweep",
         "evaluate": "train evaluate",
         "benchmark": "train benchmark",
+        "write_scores": "train evaluate",
     },
     "workflow": {
         "status": "status",

@@ -17,11 +17,12 @@ from types import ModuleType
 import pytest
 import typer.main
 from hypothesis import HealthCheck, settings
-from shortcuts import UnsyncedConnection, read_workbook_in_process
+from shortcuts import UnsyncedConnection, read_workbook_in_process, write_empty_plot
 
 from saring.cli import main
 from saring.core import init_project
 from saring.core.tables import grids
+from saring.corpus.releases import plots
 
 settings.register_profile(
     "quick",
@@ -39,6 +40,7 @@ sys.dont_write_bytecode = False
 # Typer would build every command's parser for each one that is run.
 typer.main.get_command = cache(typer.main.get_command)
 sqlite3.connect = partial(sqlite3.connect, factory=UnsyncedConnection)
+plots.write_plots = write_empty_plot
 gc.set_threshold(100_000)  # as `main` does, but from the first import on
 
 

@@ -15,15 +15,23 @@ import tempfile
 from importlib import import_module
 
 import requests
-from shortcuts import UnsyncedConnection, read_workbook_in_process
+from shortcuts import UnsyncedConnection, empty_plot, read_workbook_in_process, write_empty_plot
 
 from saring.cli import main
 from saring.collect import malay_scores
-from saring.core.reports import new_plot, png
 from saring.core.tables import grids
+from saring.corpus.releases import plots
 
 PRELOADED = [
-    *("saring.workflow", "matplotlib.figure", "openpyxl", "pandas", "pyarrow.parquet", "datasets"),
+    *(
+        "saring.workflow",
+        "saring.core.reports.word",
+        "matplotlib.figure",
+        "openpyxl",
+        "pandas",
+        "pyarrow.parquet",
+        "datasets",
+    ),
     *("scipy.stats", "sklearn.linear_model", "statsmodels.stats.inter_rater", "doccano_client"),
 ]
 left = 0
@@ -84,7 +92,8 @@ if __name__ == "__main__":
     for name in PRELOADED:
         import_module(name)
     malay_scores(["tak nak"])  # which reads the word lists, as every release's audit does
-    png(new_plot())  # which loads the fonts
+    empty_plot()  # which loads the fonts
+    plots.write_plots = write_empty_plot
     gc.freeze()  # or each child would copy the pages that it searches for cycles
     for line in sys.stdin:
         process = context.Process(target=run, args=json.loads(line))

@@ -1,9 +1,11 @@
 """Work that a user's command does once, and that the tests would repeat thousands of times."""
 
 import sqlite3
+from functools import cache
 
 from python_calamine import CalamineError
 
+from saring.core.reports import new_plot, png
 from saring.core.tables import sheets
 from saring.core.tables.grids import _read_in_subprocess
 
@@ -15,6 +17,17 @@ class UnsyncedConnection(sqlite3.Connection):
         if statement == "BEGIN IMMEDIATE":
             super().execute("PRAGMA synchronous = OFF")
         return super().execute(statement, *values)
+
+
+@cache
+def empty_plot():
+    return png(new_plot())
+
+
+def write_empty_plot(_axes, folder, name):
+    """In place of a release's own. tests/corpus/releases/test_tables.py draws those."""
+    folder.mkdir(exist_ok=True)
+    (folder / f"{name}.png").write_bytes(empty_plot())
 
 
 def read_workbook_in_process(content):

@@ -25,7 +25,7 @@ from .store import hold_still
 log = logging.getLogger("saring")
 
 _MARK = b"Saring backup, format 1"
-_ALREADY_PACKED = (".gz", ".parquet", ".png", ".safetensors", ".xlsx", ".zip")
+_ALREADY_PACKED = (".docx", ".gz", ".parquet", ".png", ".safetensors", ".xlsx", ".zip")
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,10 @@ def estimate(
     ] = None,
     plot: Annotated[
         Path | None,
-        typer.Option(metavar="PNG", help="The plot of --by. Default: beside --scores or --output."),
+        typer.Option(
+            metavar="FILE",
+            help="The plot of --by: .png, .pdf or .svg. Default: beside --scores or --output.",
+        ),
     ] = None,
     unseen: Annotated[
         bool, typer.Option("--unseen", help="The detector learned from none of the releases.")

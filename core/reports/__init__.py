@@ -12,6 +12,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_UNSAID = {"png": {"Software": None}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+PLOT_FORMATS = (*_UNSAID,)
+
 
 def render(template: Path, **values: Any) -> str:
     """Fill a Jinja template. An `.html.jinja` one escapes every value, and can extend the page."""
@@ -50,11 +53,28 @@ def markdown_text(text: object) -> str:
 
 
 def png(axes: "Axes") -> bytes:
-    buffer = io.BytesIO()
+    return plot_file(axes, "png")
+
+
+def plot_file(axes: "Axes", format_: str) -> bytes:
+    """The plot in one of `PLOT_FORMATS`. The same plot gives the same bytes."""
+    from matplotlib import rc_context
+
     figure = axes.get_figure(root=True)
     assert figure is not None
-    figure.savefig(buffer, format="png", dpi=130, metadata={"Software": None})
+    # Publishers refuse Type 3 fonts, and without a salt the ids in an SVG are random.
+    with rc_context({"pdf.fonttype": 42, "svg.hashsalt": "saring"}):
+        figure.savefig(buffer := io.BytesIO(), format=format_, dpi=130, metadata=_UNSAID[format_])
+    # Laying it out takes as long as drawing it, and once serves every format.
+    figure.set_layout_engine(None)
     return buffer.getvalue()
+
+
+def write_plots(axes: "Axes", folder: Path, name: str) -> None:
+    """Write a picture, a PDF for LaTeX and an SVG for Word."""
+    folder.mkdir(exist_ok=True)
+    for format_ in PLOT_FORMATS:
+        (folder / f"{name}.{format_}").write_bytes(plot_file(axes, format_))
 
 
 def data_url(axes: "Axes") -> str:

@@ -21,8 +21,12 @@ _MOST_ONE_LINE_COLUMNS = 5
 _SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\textwidth\textwidth\else\width\fi}{!}{"
 
 
-def latex_table(grid: list[list[str]], caption: str, label: str) -> str:
+def latex_table(grid: list[list[str]], caption: str, label: str, *, prose: bool = False) -> str:
+    """With `prose`, the last column is running text, which breaks into lines."""
     header, *rows = grid
+    columns = (
+        "l" * (len(header) - 1) + r"p{0.75\textwidth}" if prose else "l" + "c" * len(header[1:])
+    )
     if len(header) > _MOST_ONE_LINE_COLUMNS:
         rows = [line for row in rows for line in _with_intervals_below(row)]
     lines = [
@@ -31,7 +35,7 @@ def latex_table(grid: list[list[str]], caption: str, label: str) -> str:
         rf"\label{{tab:{label}}}",
         r"\centering",
         _SHRINK_TO_FIT + r"% needs \usepackage{graphicx}",
-        rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
         r"\hline",
         _line(header),
         r"\hline",

@@ -1,17 +1,30 @@
 """Making a release. It is built aside and renamed into place, and never changed after that."""
 
 import logging
+import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ...annotate import StandIn, guideline_texts, set_aside, snapshot, stand_in, summary
-from ...collect import Funnel, funnel_by_platform
+from ...annotate import (
+    StandIn,
+    agreement_by_round,
+    background_totals,
+    campaign_figures,
+    consent_counts,
+    guideline_texts,
+    set_aside,
+    snapshot,
+    stand_in,
+    summary,
+)
+from ...collect import Funnel, funnel_by_platform, list_imports
 from ...core import InputError, Project, Tabular
 from ...core.files import UNFINISHED, aside, remove
 from ...core.intervals import METHOD
+from ...core.posts.ids import post_of_row
 from ...core.questions import LABEL_QUESTION, Question
 from ...core.store import Database, now
 from ...core.text import mask
@@ -20,6 +33,7 @@ from ..audit import Audit, audit_rows
 from ..labelled_posts import BY_MODEL
 from ..selection import Row, select_rows
 from ..splits import SPLITS
+from ..statement import data_statement
 from ..threads import leakage_among, threads_of
 from .card import check_licence, write_card
 from .release import (
@@ -32,6 +46,7 @@ from .release import (
     write_splits,
 )
 from .votes import votes_on_record, write_votes
+from .withholding import Withholding
 
 log = logging.getLogger("saring")
 
@@ -85,6 +100,7 @@ def make_release(
                 f"use a new version, such as {next_version(project)}."
             )
         earlier, funnels = manifests(project), funnel_by_platform(project)
+        answers, collected_on = data_statement(project).answers, _collected_on(project)
         with project.write() as db:
             era = _era(db, earlier, resplit)
             model = stand_in(project, db, model_labels, epsilon) if model_labels else None
@@ -100,7 +116,10 @@ def make_release(
             if model:
                 facts |= _on_model(model, facts, selection.rows)
         other_eras = [manifest["version"] for manifest in earlier if manifest["era"] != era]
+        sources = dict.fromkeys(row["source"] for row in selection.rows)
         facts |= {
+            "statement": answers,
+            "collected_on": {name: collected_on[name] for name in sources if name in collected_on},
             "as_given": as_given,
             "era": era,
             "resplit_since": other_eras[-1] if other_eras else None,
@@ -112,6 +131,15 @@ def make_release(
         with project.write() as db:
             store.add_era(db, era)
         return released
+
+
+def _collected_on(project: Project) -> dict[str, list[str]]:
+    """By source, the first and the last day on which it brought posts."""
+    days: dict[str, list[str]] = {}
+    for source in list_imports(project):
+        if source.posts:
+            days.setdefault(source.source, []).append(source.at[:10])
+    return {name: [min(known), max(known)] for name, known in days.items()}
 
 
 def _on_model(model: StandIn, facts: dict[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
@@ -151,6 +179,15 @@ def write_release(
     with_thread = Counter(row["split"] for row in rows if row["id"] in threads)
     folder = project.releases / version
     votes = votes_on_record(project, facts, rows, erased) if facts.get("snapshot") else {}
+    with project.read() as db:
+        known = store.rows_of(db, {post_of_row(row["id"]) for row in rows})
+        posts = {post["id"]: post for post in known}
+    rule, platforms = Withholding(project), {name: posts[name]["platform"] for name in posts}
+    shareable = {
+        row["id"]
+        for row in rows
+        if not rule._withholds(row["from_x"], platforms.get(post_of_row(row["id"])))
+    }
     with aside(folder) as draft:
         write_splits(draft, rows, facts)
         write_votes(draft, votes)
@@ -162,9 +199,10 @@ def write_release(
             "rows": counts,
             "with_thread": {split: with_thread[split] for split in SPLITS},
             "leakage": leakage_among(rows, threads),
+            "speakers": _speakers(posts.values()),
             "audit": _without_posts(audit),
         }
-        write_card(draft, manifest, rows)
+        write_card(draft, manifest, rows, shareable)
         write_manifest(draft, manifest)
     findings = Counter[str]()
     for finding in audit.findings:
@@ -178,6 +216,15 @@ def write_release(
     )
 
 
+def _speakers(posts: Iterable[sqlite3.Row]) -> dict[str, int] | None:
+    """The `posts` whose author is known, their `accounts`, and the `most` posts by one."""
+    authors = ((post["platform"], post["author"] or post["author_id"]) for post in posts)
+    counts = Counter((platform, author.casefold()) for platform, author in authors if author)
+    if not counts:
+        return None
+    return {"posts": counts.total(), "accounts": len(counts), "most": max(counts.values())}
+
+
 def _without_posts(audit: Audit) -> dict[str, Any]:
     findings = [
         {"kind": finding.kind, "rows": finding.rows, "message": finding.message}
@@ -189,7 +236,10 @@ def _without_posts(audit: Audit) -> dict[str, Any]:
 def facts_of(
     project: Project, db: Database, rows: Sequence[Row], funnels: Mapping[str | None, Funnel]
 ) -> dict[str, Any]:
-    """Gather what the project's record says about how the corpus was made, for its card."""
+    """Gather what the project's record says about how the corpus was made, for its card.
+
+    `db` must be open for writing, since the totals of background are recorded.
+    """
     settings = project.settings
     sources = dict.fromkeys(row["source"] for row in rows)
     credits = store.credits(db)
@@ -199,6 +249,8 @@ def facts_of(
     languages = {*filter(None, stated), *(() if all(stated) else settings.dataset.languages)}
     filtered = any(used) and any(part.collected > part.new for part in funnels.values())
     annotated_here = _annotated(rows) - store.package_rows(db).keys()
+    annotation = annotation_facts(db, settings.labels, settings.questions, rows)
+    team = {part: annotation["campaign"][part] for part in ("annotators", "others")}
     return {
         "title": settings.dataset.title,
         "licence": settings.dataset.licence,
@@ -216,7 +268,19 @@ def facts_of(
         "record": store.label_record(db),
         "snapshot": snapshot(db),
         "set_aside": set_aside(db, settings.all_questions[LABEL_QUESTION], annotated_here),
-        **annotation_facts(db, settings.labels, settings.questions, rows),
+        "filters": asdict(settings.filters) if filtered else None,
+        "consent": {part: _consent(db, people) for part, people in team.items()},
+        "background": [*map(asdict, background_totals(project, db, team["annotators"]))],
+        **annotation,
+    }
+
+
+def _consent(db: Database, people: Iterable[str]) -> dict[str, Any]:
+    counts = asdict(consent_counts(db, people))
+    by_version = counts.pop("by_version")
+    return counts | {
+        "versions": sorted(filter(None, by_version)),
+        "unversioned": None in by_version,
     }
 
 
@@ -232,7 +296,11 @@ def annotation_facts(
     db: Database, labels: Sequence[str], questions: Iterable[Question], rows: Sequence[Row]
 ) -> dict[str, Any]:
     asked = [Question(LABEL_QUESTION, options=tuple(labels)), *questions]
-    return summary(db, asked, _annotated(rows)) | {"interval_method": METHOD}
+    return summary(db, asked, _annotated(rows)) | {
+        "round_agreement": agreement_by_round(db, asked[0]),
+        "campaign": campaign_figures(db, asked[0]),
+        "interval_method": METHOD,
+    }
 
 
 def _annotated(rows: Sequence[Row]) -> set[str]:

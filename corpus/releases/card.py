@@ -2,26 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import regex
 import yaml
 
 from ...annotate import kind_of
 from ...core import InputError
 from ...core.errors import suggest
 from ...core.files import write_text
-from ...core.intervals import Estimate
 from ...core.posts.platforms import title_of
 from ...core.questions import Question
-from ...core.reports import literal, markdown_text, new_plot, png, render
-from ...core.reports.latex import latex_table
-from ..answers import CONTEXT_SHOWN, chosen_in, columns_of, questions_in
+from ...core.reports import markdown_text, render
+from ...core.reports.paper import write_document
+from ..answers import CONTEXT_SHOWN, columns_of, questions_in
 from ..selection import Row
 from ..splits import SPLITS
 from .codebook import data_columns, vote_columns
+from .plots import plot_release
 from .release import data_file
+from .tables import figure, labels_by_split, release_tables, version_of
 from .votes import votes_file
 
 LEFT_OUT = {
@@ -61,29 +63,41 @@ _UNRECORDED = {
     "with_thread": {"train": 0, "validation": 0, "test": 0},
     "leakage": None,
     "interval_method": "bootstrap",
+    "round_agreement": [],
+    "campaign": {},
+    "consent": {},
+    "background": [],
+    "speakers": None,
+    "filters": None,
+    "collected_on": {},
+    "statement": {},
 }
 _NOUNS = (
+    "account",
     "annotator",
     "candidate",
     "example",
+    "expert",
+    "keyword",
     "label",
     "phase",
+    "pilot",
     "post",
     "round",
     "row",
+    "source",
     "text",
     "vote",
 )
 _SINGULAR = {f"{noun}s": noun for noun in _NOUNS}
 _SINGULAR |= {"are": "is", "were": "was", "have": "has", "hold": "holds", "count": "counts"}
 _SINGULAR |= {"people": "person"}
-_MOST_KEYWORDS = 30
-_FIGURE = re.compile(r"[-\w. ]+ \[[-\w.,% ]+\]|[\d,]+ \([\d.]+%\)")
-Counts = Mapping[str, Counter[str]]
-_COEFFICIENTS = {
-    "fleiss_kappa": "Fleiss' kappa",
-    "krippendorff_alpha": "Krippendorff's alpha",
-    "gwet_ac1": "Gwet's AC1",
+_LINE_MARKUP = regex.compile(r"^[-+=]|(?<=^\d+)[.)](?= |$)")
+_PLACES = {
+    "sheets": "in workbooks",
+    "web": "on Saring's web page",
+    "doccano": "in Doccano",
+    "import": "elsewhere, and imported",
 }
 # The licence ids that the Hub accepts on a card, less those of one maker's models. From
 # https://huggingface.co/docs/hub/repositories-licenses
@@ -101,28 +115,22 @@ _IDS = """
 LICENCES = _IDS.split()
 
 
-def write_card(folder: Path, manifest: Mapping[str, Any], rows: Sequence[Row]) -> None:
+def write_card(
+    folder: Path, manifest: Mapping[str, Any], rows: Sequence[Row], shareable: Set[str]
+) -> None:
     """Write the card, its plots and its tables beside the data and the votes in `folder`.
 
-    It is the private copy's, unless the manifest is a `public` one's.
+    It is the private copy's, unless the manifest is a `public` one's. `rows` have every text, and
+    `shareable` are the ids of those that may be quoted.
     """
     manifest = {**_UNRECORDED, **manifest}
     withheld = manifest["public"]["withheld"] if manifest["public"] else 0
-    labels = manifest["labels"]
-    by_split = count_labels(rows, labels, lambda row: [row["split"]])
-    by_split = {split: by_split[split] for split in SPLITS}
-    by_keyword = count_labels(rows, labels, lambda row: row["keywords"])
-    by_keyword = dict(sorted(by_keyword.items(), key=lambda entry: -entry[1].total()))
-    _plot(folder / "plots" / "labels-by-split.png", by_split, labels)
-    if by_keyword:
-        shown = dict(list(by_keyword.items())[:_MOST_KEYWORDS])
-        _plot(folder / "plots" / "labels-by-keyword.png", shown, labels)
-    tables = card_tables(manifest, rows, by_split, by_keyword)
-    latex = "\n".join(latex_table(*table, name) for name, table in tables.items())
-    guidelines = manifest["guideline_texts"]
-    if manifest["snapshot"]:
-        write_text(folder / "tables.tex", latex)
-    for version, text in guidelines.items():
+    labels, tables = manifest["labels"], release_tables(manifest, rows, shareable)
+    for name in ("tables.tex", "tables.docx"):
+        write_document(folder / name, [*tables.values()])
+    for name, table in tables.items():
+        table.write_csv(folder / "tables" / f"{name}.csv")
+    for version, text in manifest["guideline_texts"].items():
         write_text(folder / "guidelines" / f"version-{version}.md", text)
     dates = sorted(row["date"] for row in rows if row["date"])
     votes = [len(row["votes"]) for row in rows if row["votes"]]
@@ -132,9 +140,15 @@ def write_card(folder: Path, manifest: Mapping[str, Any], rows: Sequence[Row]) -
         model=manifest["model"],
         total=len(rows),
         totals=Counter(labels[row["label"]] for row in rows),
-        by_split=by_split,
+        by_split=labels_by_split(rows, labels),
         tables=tables,
-        latex=latex,
+        latex=(folder / "tables.tex").read_text(encoding="utf-8"),
+        plots=plot_release(folder / "plots", manifest, rows),
+        campaign=manifest["campaign"],
+        experts=manifest["campaign"].get("experts"),
+        places=_PLACES,
+        platforms=_by_platform(rows) if "platform" in rows[0] else None,
+        unshared=_by_platform([row for row in rows if row["id"] not in shareable]),
         drawn=", ".join(
             f"{_counted(n, 'were')} {_DRAWN[how]}" for how, n in manifest["drawn"].items()
         ),
@@ -160,11 +174,12 @@ def write_card(folder: Path, manifest: Mapping[str, Any], rows: Sequence[Row]) -
         withheld=withheld,
         questions=[(question, _states(question, rows)) for question in questions_in(manifest)],
         with_context=sum(row.get(CONTEXT_SHOWN, False) for row in rows),
-        versions=" and ".join(map(_version, manifest["guideline_agreement"])),
+        versions=" and ".join(map(version_of, manifest["guideline_agreement"])),
         aside=manifest["set_aside"],
         figure=figure,
         fenced=_fenced,
-        cell_text=_cell_text,
+        paragraphs=_paragraphs,
+        days=_days,
         n=lambda number: f"{number:,}",
         count=_counted,
         text=markdown_text,
@@ -177,6 +192,14 @@ def _counted(number: int, words: str) -> str:
     if number == 1:
         words = re.sub(r"\w+", lambda word: _SINGULAR.get(word[0], word[0]), words)
     return f"{number:,} {words}"
+
+
+def _by_platform(rows: Sequence[Row]) -> dict[str, int]:
+    places = (
+        f"from {title_of(row['platform'])}" if row.get("platform") else "of no recorded platform"
+        for row in rows
+    )
+    return dict(Counter(places).most_common())
 
 
 def _states(question: Question, rows: Sequence[Row]) -> dict[str, int]:
@@ -211,147 +234,20 @@ def _front_matter(manifest: Mapping[str, Any], withheld: int) -> str:
     return yaml.safe_dump(stated, sort_keys=False, allow_unicode=True)
 
 
-def _cell_text(cell: str) -> str:
-    return cell if _FIGURE.fullmatch(cell) else markdown_text(cell)
+def _paragraphs(answer: str) -> str:
+    """An answer as Markdown that shows what was typed, even at the start of a line."""
+    lines = map(markdown_text, answer.split("\n"))
+    return "\n\n".join(_LINE_MARKUP.sub(r"\\\g<0>", line) for line in lines)
+
+
+def _days(first: str, last: str) -> str:
+    return f"on {first}" if first == last else f"from {first} to {last}"
 
 
 def _fenced(text: str, language: str) -> str:
     """A block that shows `text` as it is, whatever it holds."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.strip()}\n{fence}"
-
-
-def _plot(path: Path, counts: Counts, labels: Sequence[str]) -> None:
-    axes = new_plot(width=max(5, 0.55 * len(counts)))
-    width = 0.8 / len(labels)
-    for place, label in enumerate(labels):
-        starts = [group - 0.4 + place * width for group in range(len(counts))]
-        heights = [posts[label] for posts in counts.values()]
-        axes.bar(starts, heights, width, align="edge", label=literal(label))
-    axes.set_xticks(range(len(counts)), map(literal, counts), rotation=45 if len(counts) > 6 else 0)
-    axes.set_ylabel("Posts")
-    axes.legend(frameon=False)
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(png(axes))
-
-
-class CardTable(NamedTuple):
-    """A table of a card, as text that Markdown and LaTeX both show."""
-
-    grid: list[list[str]]
-    caption: str
-
-
-def count_labels(
-    rows: Sequence[Row], labels: Sequence[str], keys: Callable[[Row], list[str]]
-) -> Counts:
-    counts: dict[str, Counter[str]] = {}
-    for row in rows:
-        label: int = row["label"]
-        for key in keys(row):
-            counts.setdefault(key, Counter())[labels[label]] += 1
-    return counts
-
-
-def card_tables(
-    manifest: Mapping[str, Any], rows: Sequence[Row], by_split: Counts, by_keyword: Counts
-) -> dict[str, CardTable]:
-    """Give the tables that the release has figures for."""
-    labels, agreement = manifest["labels"], manifest["agreement"]
-    tables = {"splits": CardTable(_counts("Split", by_split, labels), "Posts by split and label.")}
-    if by_keyword:
-        grid = _counts("Keyword", by_keyword, labels)
-        tables["keywords"] = CardTable(grid, "Posts by keyword and label.")
-    if "platform" in rows[0]:
-        by_platform = count_labels(rows, labels, lambda row: [title_of(row["platform"])])
-        grid = _counts("Platform", dict(sorted(by_platform.items())), labels, shares=True)
-        tables["platforms"] = CardTable(grid, "Posts by platform and label.")
-    if funnel := manifest["funnel"]:
-        apart = manifest["funnels"] if any(manifest["funnels"]) else {}
-        funnels = {"Posts": funnel} | {title_of(name): apart[name] for name in sorted(apart)}
-        columns = [*map(_steps, funnels.values())]
-        lines = ([step, *(f"{posts.get(step, 0):,}" for posts in columns)] for step in columns[0])
-        grid = [["Filter funnel", *funnels], *lines]
-        tables["funnel"] = CardTable(grid, "Posts collected, dropped and kept.")
-    if agreement:
-        grid = [
-            [f"Agreement on {_counted(agreement['items'], 'posts')}", "Value [95% interval]"],
-            *([name, figure(agreement[key])] for key, name in _COEFFICIENTS.items()),
-        ]
-        tables["agreement"] = CardTable(grid, "Inter-annotator agreement over first votes.")
-    if by_label := agreement and agreement.get("by_label"):
-        grid = [["Label against the rest", *_COEFFICIENTS.values()]]
-        for label, estimates in by_label.items():
-            grid.append([label, *(figure(estimates[key]) for key in _COEFFICIENTS)])
-        tables["labels"] = CardTable(grid, "Agreement on each label, with 95% intervals.")
-    if len(versions := manifest["guideline_agreement"]) > 1:
-        grid = [["Guideline", "Posts", "Fleiss' kappa [95% interval]"]]
-        grid += (
-            [_version(part), f"{part['items']:,}", figure(part["fleiss_kappa"])]
-            for part in versions
-        )
-        tables["guidelines"] = CardTable(grid, "Agreement under each version of the guideline.")
-    if qualification := manifest["qualification"]:
-        grid = _candidates(qualification["candidates"], labels)
-        tables["qualification"] = CardTable(grid, "Candidates' first answers on gold posts.")
-    for question in questions_in(manifest):
-        name, chosen = question.name, Counter[str]()
-        for row in rows:
-            chosen.update(chosen_in(row, labels, [question])[name])
-        if question.options:
-            grid = [[name, "Posts"]]
-            grid += ([option, f"{chosen[option]:,}"] for option in question.options)
-            tables[f"{name}-options"] = CardTable(grid, f"Posts by their answer to {name}.")
-        if figures := manifest["question_agreement"].get(name):
-            grid = [
-                [f"Agreement on {name}", "Posts", "Value [95% interval]"],
-                *([what, f"{items:,}", figure(value)] for what, items, value in figures),
-            ]
-            caption = f"Inter-annotator agreement on {name}, among those who were asked."
-            tables[f"{name}-agreement"] = CardTable(grid, caption)
-    return tables
-
-
-def figure(estimate: Mapping[str, Any]) -> str:
-    return str(Estimate(**estimate))
-
-
-def _version(part: Mapping[str, Any]) -> str:
-    return f"version {part['version']}" if part["version"] else "an unrecorded version"
-
-
-def _steps(funnel: Mapping[str, Any]) -> dict[str, int]:
-    dropped = {f"dropped as {reason}": count for reason, count in funnel["dropped"].items()}
-    return {"collected": funnel["collected"], **dropped, "kept": funnel["kept"]}
-
-
-def _counts(
-    heading: str, counts: Counts, labels: Sequence[str], *, shares: bool = False
-) -> list[list[str]]:
-    def cell(posts: Counter[str], label: str) -> str:
-        share = f" ({posts[label] / max(posts.total(), 1):.1%})" if shares else ""
-        return f"{posts[label]:,}{share}"
-
-    rows = (
-        [name, *(cell(posts, label) for label in labels), f"{posts.total():,}"]
-        for name, posts in counts.items()
-    )
-    return [[heading, *labels, "All"], *rows]
-
-
-def _candidates(candidates: list[dict[str, Any]], labels: Sequence[str]) -> list[list[str]]:
-    header = ["Candidate", "Gold answered", "Balanced accuracy [95% interval]"]
-    rows = (
-        [
-            row["name"],
-            f"{row['answered']:,}",
-            figure(row["balanced_accuracy"]),
-            *(f"{row['recall'][label]:.3f}" if label in row["recall"] else "" for label in labels),
-            "yes" if row["annotated"] else "no",
-        ]
-        for row in candidates
-    )
-    return [[*header, *(f"Recall of {label}" for label in labels), "Annotated"], *rows]
 
 
 def check_licence(licence: str, sealed_in: str | None = None) -> None:

@@ -145,7 +145,7 @@ def _upload(
             repo_type="dataset",
             folder_path=folder,
             allow_patterns=list(files),
-            delete_patterns=["data/*", "plots/*", "guidelines/*", "votes/*"],
+            delete_patterns=["data/*", "plots/*", "tables/*", "guidelines/*", "votes/*"],
             commit_message=f"Release {tag}",
         )
         api.create_tag(repository, repo_type="dataset", tag=tag, revision=commit.oid)

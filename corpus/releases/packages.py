@@ -14,7 +14,14 @@ from tempfile import TemporaryDirectory
 from ...core import InputError, Project, Tabular
 from ...core.copies import copying
 from ...core.errors import some
-from ...core.files import WINDOWS_DEVICE, aside, check_writable, scratch_for, sha256_of
+from ...core.files import (
+    WINDOWS_DEVICE,
+    aside,
+    check_writable,
+    scratch_for,
+    sha256_of,
+    timeless_member,
+)
 from ...core.project import PathLike
 from ...core.tables.limits import MAX_BYTES, ROW_BYTES, check_size, room_for
 from .public_copy import write_public_copy
@@ -104,12 +111,10 @@ def package_release(
 
 
 def _pack(folder: Path, files: list[str], path: Path) -> None:
-    """Nothing of the day or the system goes in, so that the same files give the same bytes."""
     with zipfile.ZipFile(path, "w") as archive:
         for file in files:
-            member = zipfile.ZipInfo(file)
-            member.create_system, member.external_attr = 3, 0o100644 << 16
-            archive.writestr(member, (folder / file).read_bytes(), zipfile.ZIP_DEFLATED)
+            content = (folder / file).read_bytes()
+            archive.writestr(timeless_member(file), content, zipfile.ZIP_DEFLATED)
 
 
 def verify_package(package: PathLike) -> VerifiedPackage:

@@ -6,6 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...core.errors import some
+from ...core.statement import read_statement
+from ...core.text.quotations import WITHHELD
 from .. import store
 from ..splits import SPLITS
 from .card import write_card
@@ -66,14 +69,36 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
             "A new release would have them all.",
             release.version,
         )
+    # The answers are no figures, so those of today may go out with an earlier release.
+    sealed = release.manifest.get("statement", {})
+    answers = read_statement(project.statement) if project.statement.exists() else sealed
     manifest = replaced(rule.facts(release.manifest), renamed) | {
+        "statement": _without_quotations(answers, rule),
         "digest": data_digest(folder),
-        "public": {"of": release.digest, "withheld": withheld.total(), "exact_votes": exact},
+        "public": {
+            "of": release.digest,
+            "withheld": withheld.total(),
+            "exact_votes": exact,
+            "later_statement": answers != sealed,
+        },
     }
     authors = project.settings.dataset.authors
-    write_card(folder, manifest, named)
+    write_card(folder, manifest, named, {row["id"] for row in rows if row["text"] is not None})
     write_codebook(folder, manifest)
     write_citation(folder, manifest, authors)
     write_croissant(folder, manifest, authors)
     write_manifest(folder, manifest)
     return PublicCopy(len(rows), withheld, sorted([*file_digests(folder), MANIFEST]))
+
+
+def _without_quotations(answers: dict[str, str], rule: Withholding) -> dict[str, str]:
+    shared = dict(zip(answers, rule._without_quotations([*answers.values()]), strict=True))
+    if quoting := [topic for topic in answers if shared[topic] != answers[topic]]:
+        log.warning(
+            "In %s, the answers on %s quote posts whose text is withheld, so those paragraphs go "
+            "out as %s.",
+            rule.project.statement.name,
+            some(quoting),
+            WITHHELD,
+        )
+    return shared

@@ -59,7 +59,8 @@ def releases_holding(project: Project, erased: Erased) -> tuple[list[str], list[
             continue
         try:
             release = open_release(project, version)
-            quoting = any(erased.unquoted(text) != text for text in _guidelines(release).values())
+            writings = [*_guidelines(release).values(), *_statement(release).values()]
+            quoting = any(erased.unquoted(text) != text for text in writings)
             if quoting or any(
                 erased.has_row(row["id"]) or _cleaned(row, erased) != row
                 for row in release.records()
@@ -120,6 +121,7 @@ def _patch(project: Project, release: Release, erased: Erased) -> str | None:
         "left_out": left_out,
         "conflicts": [ids for ids in conflicts if ids],
         "guideline_texts": {key: unquoted(text) for key, text in _guidelines(release).items()},
+        "statement": {topic: unquoted(text) for topic, text in _statement(release).items()},
     }
     if then := facts.get("snapshot"):
         with project.read() as db:
@@ -196,6 +198,10 @@ def _cleaned(row: Row, erased: Erased) -> Row:
         for name, value in row["metadata"].items()
     }
     return row | {"metadata": metadata}
+
+
+def _statement(release: Release) -> dict[str, str]:
+    return release.manifest.get("statement", {})
 
 
 def _guidelines(release: Release) -> dict[str, str]:

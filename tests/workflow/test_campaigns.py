@@ -251,6 +251,8 @@ def test_the_tutorials_campaign_on_real_posts_with_mishaps(data, tmp_path):
         "say nothing of how common hate is",
         "4 candidates were trained and tested on gold posts, and 3 of them",
         "Label against the rest",
+        "2 experts labelled 130 posts independently",
+        "On hidden gold",
         "## Apakah ucapan kebencian",
         r"\label{tab:qualification}",
     ):

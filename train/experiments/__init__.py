@@ -4,8 +4,10 @@ from .augmentation import augment
 from .comparison import compare
 from .evaluation import Evaluation, evaluate
 from .public_tests import Benchmark, benchmark
+from .report import check_destination as check_destination
 from .results import Comparison
 from .sweeps import Sweep, sweep
+from .tables import write_scores
 
 __all__ = [
     "Benchmark",
@@ -17,4 +19,5 @@ __all__ = [
     "compare",
     "evaluate",
     "sweep",
+    "write_scores",
 ]

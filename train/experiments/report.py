@@ -3,19 +3,22 @@
 import json
 import logging
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ...core import InputError, Project
-from ...core.files import write_text
+from ...core.files import check_writable, write_text
 from ...core.intervals import Estimate
-from ...core.reports import data_url, literal, new_plot, render
-from ...core.reports.latex import latex_table
+from ...core.reports import data_url, literal, new_plot, render, write_plots
+from ...core.reports.paper import ENDINGS, PaperTable, check_document, write_document
 from ...core.tables import check_output, write_table
 from .results import Comparison, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 log = logging.getLogger("saring")
 
@@ -36,14 +39,16 @@ def write_comparison(comparison: Comparison) -> None:
     folder = comparison.folder
     record = msgspec.to_builtins(comparison, enc_hook=str)
     del record["folder"]
+    # Word locks a document that it has open.
+    check_writable(folder / "table.docx")
     path, text = folder / "comparison.json", json.dumps(record, indent=1) + "\n"
     if path.exists() and path.read_text(encoding="utf-8") != text:
         log.warning("This replaces the tables in %s: --name keeps several.", folder)
     write_text(path, text)
-    write_text(folder / "table.md", "\n\n".join([*map(_markdown, grids), caption]) + "\n")
     captions = caption, " ".join(["Paired tests.", *comparison.notes])
-    tables = zip(grids, captions, ("scores", "tests"), strict=False)
-    write_text(folder / "table.tex", "\n".join(latex_table(*table) for table in tables))
+    tables = [*map(PaperTable, ("scores", "tests"), captions, grids)]
+    for ending in ENDINGS:
+        write_document(folder / f"table{ending}", tables)
     notes = {"notes": " ".join(comparison.notes)}
     records = [_record(result) | notes for result in (*comparison.results, comparison.baseline)]
     write_table(folder / "table.csv", list(records[0]), records)
@@ -51,8 +56,9 @@ def write_comparison(comparison: Comparison) -> None:
     tests = (test | test["difference"] | notes for test in record["tests"])
     write_table(folder / "tests.csv", columns, tests)
     template = Path(__file__).with_name("report.html.jinja")
+    write_plots(plot := _plot(comparison), folder, "scores")
     page = render(
-        template, comparison=comparison, caption=caption, grids=grids, plot=_plot(comparison)
+        template, comparison=comparison, caption=caption, grids=grids, plot=data_url(plot)
     )
     write_text(folder / "report.html", page)
 
@@ -66,8 +72,8 @@ def scores_grid(comparison: Comparison) -> Grid:
             [
                 result.recipe,
                 f"{result.runs} of {len(result.by_run)}" if result.failures else str(result.runs),
-                *map(_figure, (result.macro_f1, result.weighted_f1, result.micro_f1)),
-                *(_figure(label["f1"]) for label in result.labels.values()),
+                *map(cell, (result.macro_f1, result.weighted_f1, result.micro_f1)),
+                *(cell(label["f1"]) for label in result.labels.values()),
                 _number(result.training_seconds, 1),
                 _number(result.prediction_seconds, 2),
             ]
@@ -80,14 +86,25 @@ def tests_grid(comparison: Comparison) -> Grid:
     return [
         ["First", "Second", "Macro F1, first less second", "Corrected p"],
         *(
-            [test.first, test.second, _figure(test.difference), _p(test.corrected_p)]
+            [test.first, test.second, cell(test.difference), _p(test.corrected_p)]
             for test in comparison.tests
         ),
     ]
 
 
-def _figure(estimate: Estimate) -> str:
-    return "-" if estimate.value is None else str(estimate)
+def cell(value: object) -> str:
+    """A figure, a count or a name as a table shows it."""
+    match value:
+        case None | Estimate(value=None):
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}"
+        case _:
+            return str(value)
 
 
 def _number(value: float | None, decimals: int) -> str:
@@ -110,12 +127,7 @@ def _record(result: Result) -> dict[str, object]:
     }
 
 
-def _markdown(grid: Grid) -> str:
-    header, *rows = ([re.sub(r"[\\`*_<>|]", r"\\\g<0>", cell) for cell in row] for row in grid)
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
-
-
-def _plot(comparison: Comparison) -> str:
+def _plot(comparison: Comparison) -> "Axes":
     results = [*comparison.results, comparison.baseline]
     axes = new_plot(height=1 + 0.45 * len(results))
     for place, result in enumerate(results):
@@ -128,14 +140,20 @@ def _plot(comparison: Comparison) -> str:
     axes.set_yticks(range(len(results)), [literal(result.recipe) for result in results])
     axes.set_ylim(len(results) - 0.5, -0.5)
     axes.set_xlabel("Macro F1: each run, and the mean with its 95% interval")
-    return data_url(axes)
+    return axes
 
 
-def check_destination(project: Project, path: Path, sources: Iterable[Path]) -> None:
-    """Refuse a `path` that cannot be written, or whose writing would damage something."""
+def check_destination(
+    project: Project | None, path: Path, sources: Iterable[Path], *, document: bool = False
+) -> None:
+    """Refuse a `path` that cannot be written, or whose writing would damage something.
+
+    It is for a table of data or, as a `document`, for a paper's tables.
+    """
     target = path.resolve()
     sources = list(sources)
-    for folder in (project.releases, project.models, *filter(Path.is_dir, sources)):
+    sealed = (project.releases, project.models) if project else ()
+    for folder in (*sealed, *filter(Path.is_dir, sources)):
         if target.is_relative_to(folder.resolve()):
             raise InputError(f"The files in {folder} must not change: put --output elsewhere.")
     if target.is_dir():
@@ -143,4 +161,11 @@ def check_destination(project: Project, path: Path, sources: Iterable[Path]) -> 
     nearest = next(parent for parent in target.parents if parent.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise InputError(f"{nearest} is no folder that you can write in: put --output elsewhere.")
-    check_output(path, *sources)
+    if not document:
+        check_output(path, *sources)
+        return
+    check_document(path)
+    if project and target in (project.guideline, project.consent):
+        raise InputError(f"{path.name} is the project's own: put --output elsewhere.")
+    if target.exists():
+        log.warning("Replacing %s.", path)

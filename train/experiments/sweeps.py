@@ -9,12 +9,14 @@ from statistics import fmean
 from typing import Any
 
 from ...core import InputError, Project, Tabular
+from ...core.errors import counted
+from ...core.reports.paper import ENDINGS, PaperTable, write_document
 from ...core.tables import write_table
 from ...corpus import open_release
 from ..data.splits import splits_of
 from ..recipes.catalogue import load_recipe, override, value_of
 from ..recipes.recipe import Recipe
-from .report import check_destination
+from .report import cell, check_destination
 from .results import failure_of, scores_of, succeeded
 from .trials import Trial, run_trials
 
@@ -63,7 +65,7 @@ def sweep(
     """Search hyperparameters, and rank them on the release's validation split.
 
     It tries every combination of `choices`, such as {"c": [0.3, 1, 3]}, or, `one_at_a_time`, each
-    key with the best so far. `output` gets the ranking as a table.
+    key with the best so far. `output` gets the ranking as a table, which may be a .docx or .tex.
     """
     base = load_recipe(recipe, settings=settings)
     sizes = [len(values) for values in choices.values()]
@@ -81,7 +83,7 @@ def sweep(
     if output:
         singly = [override(base, {key: value}) for key in choices for value in choices[key]]
         sources = [file for variant in (base, *singly) for file in variant.files]
-        check_destination(project, Path(output), sources)
+        check_destination(project, Path(output), sources, document=_is_document(output))
     splits = splits_of(open_release(project, release))
 
     def scored(changes: list[dict[str, Any]]) -> list[Tried]:
@@ -114,9 +116,19 @@ def sweep(
             ]
         )
     best, *_ = tried = _ranked(tried)
-    if output:
-        _write(Path(output), tried, {key: value_of(base, key, key) for key in choices})
     posts = len(splits.validation)
+    unchanged = {key: value_of(base, key, key) for key in choices}
+    if output and _is_document(output):
+        caption = (
+            f"Settings of {base.name}, by macro F1 on the {counted(posts, 'validation post')} of "
+            f"release {release}, as the mean of {counted(seeds, 'seed')}."
+        )
+        caption += "".join(
+            f" {key} = {value}." for key, value in (settings or {}).items() if key not in choices
+        )
+        write_document(Path(output), [PaperTable("sweep", caption, _grid(tried, unchanged))])
+    elif output:
+        _write(Path(output), tried, unchanged)
     return Sweep(
         base.name, None if best.failures else best.settings, tried, posts, 0.5 / posts**0.5
     )
@@ -143,6 +155,18 @@ def _is_idle(base: Recipe, key: str, choices: Mapping[str, Sequence[Any]]) -> bo
         for beside in ({}, *others)
         for value in rest
     )
+
+
+def _is_document(output: str | Path) -> bool:
+    return Path(output).suffix.lower() in ENDINGS
+
+
+def _grid(tried: list[Tried], unchanged: dict[str, Any]) -> list[list[str]]:
+    rows = (
+        [*map(str, (unchanged | choice.settings).values()), cell(choice.validation_macro_f1)]
+        for choice in tried
+    )
+    return [[*unchanged, "Validation macro F1"], *rows]
 
 
 def _write(path: Path, tried: list[Tried], unchanged: dict[str, Any]) -> None:

@@ -279,6 +279,7 @@ def _elsewhere(
 def _other_files(project: Project, traces: Traces) -> list[Path]:
     """The files in the project's folder that may hold the posts, and are the user's to change."""
     ours = {*workbooks_of(project), *project.rounds.glob(f"*/{REPORT}"), project.guideline}
+    ours.update(project.experiments.glob("*/table.docx"))  # Only scores.
     if has_readable_statement(project):
         ours.add(project.statement)
     files = [

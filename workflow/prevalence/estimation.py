@@ -10,6 +10,7 @@ from statistics import median
 from ...core import InputError, Project
 from ...core.progress import track
 from ...core.project import PathLike
+from ...core.reports import PLOT_FORMATS
 from ...core.tables import TableSource, check_output, path_of, plain
 from ...corpus import Release, list_releases, open_release
 from ...corpus.labelled_posts import BY_MODEL
@@ -84,8 +85,10 @@ def estimate_shares(
             "--labels, --unseen and --id-column need --scores, by which Saring knows the "
             "collection and checks that a sample is random: give that too, or use random rounds."
         )
-    if plot and not (columns and Path(plot).suffix.lower() == ".png"):
-        raise InputError("A plot shows the groups of --by, and its name ends in .png: give both.")
+    if plot and not (columns and Path(plot).suffix[1:].lower() in PLOT_FORMATS):
+        raise InputError(
+            "A plot shows the groups of --by, and its name ends in .png, .pdf or .svg: give both."
+        )
     if (against and not columns) or (cross and len(columns) < 2):
         raise InputError("--against needs a --by, and --cross needs two: give them.")
     if output:

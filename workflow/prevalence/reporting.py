@@ -9,7 +9,7 @@ from ...core.files import aside
 from ...core.intervals import Estimate
 from ...core.labels import harmless_label
 from ...core.questions import LABEL_QUESTION
-from ...core.reports import literal, new_plot, png
+from ...core.reports import literal, new_plot, plot_file
 from ...core.tables import write_table
 from .population import GroupShares, Shares
 
@@ -76,4 +76,4 @@ def plot_shares(path: Path, by: str, whole: Shares, groups: Mapping[str, Shares]
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=len(labels), frameon=False)
     with aside(path) as draft:
-        draft.write_bytes(png(axes))
+        draft.write_bytes(plot_file(axes, path.suffix[1:].lower()))

@@ -10,7 +10,8 @@ import yaml
 from saring import annotate, collect, corpus, train, workflow
 from saring.core import InputError, ProjectError, init_project, open_project
 from saring.core.questions import Question
-from saring.core.tables import write_table
+from saring.core.statement import write_statement
+from saring.core.tables import read_table, write_table
 from saring.corpus.releases.card import write_card
 
 LABELS = ["biasa", "kasar", "benci"]
@@ -118,6 +119,8 @@ def all_that_is_in(folder):
     return "\n".join(
         str(pyarrow.parquet.read_table(file).to_pylist())
         if file.suffix == ".parquet"
+        else zipfile.ZipFile(file).read("word/document.xml").decode()
+        if file.suffix == ".docx"
         else file.read_bytes().decode(errors="replace")
         for file in folder.rglob("*.*")
     )
@@ -143,6 +146,37 @@ def test_a_platform_that_is_learned_after_the_release_withholds_too(
     assert corpus.package_release(project, "1.0.0", tmp_path / "p.zip").withheld == {"whatsapp": 5}
 
 
+def test_marked_words_and_examples_come_only_from_what_may_be_shared(made, unpacked):
+    def table(folder, name):
+        rows = read_table(folder / "tables" / f"{name}.csv").all_rows()
+        return [[*row.cells.values()] for row in rows]
+
+    private, rows = made.releases / "1.0.0", records(made)
+    shared = [row for row in rows if row["platform"] == "reddit"]
+    marked = sorted(row["text"].split()[-1] for row in shared if row["words"])
+    for folder in (private, unpacked):
+        assert table(folder, "words-words") == [[word, "1", "1"] for word in marked] != []
+        examples = {(label, text.removeprefix("'")) for label, text in table(folder, "examples")}
+        trained = {(LABELS[row["label"]], row["text"]) for row in shared if row["split"] == "train"}
+        assert len(examples) == 9 and examples <= trained
+    targets = [row["target"] for row in shared if row["target"] is not None]
+    race, _, everybody = table(unpacked, "target-platforms")
+    hits = sum("race" in target for target in targets)
+    assert (race[1], everybody[1]) == (f"{hits} ({hits / len(targets):.1%})", str(len(targets)))
+
+
+def test_later_answers_reach_the_package_but_no_withheld_post_in_them(owner, tmp_path, caplog):
+    quoted = next(row["text"] for row in records(owner) if row["platform"] == "whatsapp")
+    write_statement(owner.statement, {"Purpose": f"To study hate.\nSuch as {quoted.upper()}!"})
+    package = corpus.package_release(owner, "1.0.0", tmp_path / "later.zip").output
+    shutil.unpack_archive(package, folder := tmp_path / "later")
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert "**Purpose.** To study hate.\n\n\\[withheld\\]" in card
+    assert "after the release was made" in card and "answers on Purpose" in caplog.text
+    assert "rahsia" not in all_that_is_in(folder).lower()
+    assert corpus.verify_release(owner, "1.0.0").ok and corpus.verify_package(package).ok
+
+
 def test_only_the_public_card_claims_a_licence(made, unpacked):
     private, public = (
         (folder / "README.md").read_text(encoding="utf-8").split("---\n", 2)[1:]
@@ -159,7 +193,7 @@ def test_a_card_counts_one_of_anything_in_the_singular(made, tmp_path):
     aside = dict.fromkeys(("undecided", "unvoted", "reannotated", "changed"), 1)
     facts = release.manifest | {"set_aside": aside, "drawn": {"listed": 1}, "conflicts": [["a"]]}
     rows = [release.records(split)[0] | {"source": split} for split in corpus.SPLITS]
-    write_card(shutil.copytree(release.folder, tmp_path / "copy"), facts, rows)
+    write_card(shutil.copytree(release.folder, tmp_path / "copy"), facts, rows, set())
     card = (tmp_path / "copy" / "README.md").read_text(encoding="utf-8")
     assert "1 post was re-annotated" in card and "1 was picked from a list" in card
     assert not re.findall(r"(?<![\d,.])\b1 (?:\w+ )?(?:posts|rows|texts|were|are|have)\b", card)

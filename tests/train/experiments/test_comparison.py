@@ -3,6 +3,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 
+import docx
 import numpy as np
 import pytest
 from scipy.stats import t
@@ -76,6 +77,10 @@ def test_the_tables_agree_with_the_json(noisy, variant, saring):
         assert float(next(csv.DictReader(file))["macro_f1"]) == first["value"]
     for name in ("table.md", "table.tex", "report.html"):
         assert f"{first['value']:.3f}" in (folder / name).read_text(encoding="utf-8")
+    scores, tests = docx.Document(folder / "table.docx").tables
+    assert [cell.text for cell in scores.columns[0].cells][1:5] == names and len(tests.rows) == 7
+    assert scores.cell(1, 2).text.startswith(f"{first['value']:.3f} [")
+    assert (folder / "scores.pdf").read_bytes().startswith(b"%PDF")
     assert r"two\_words &" in (folder / "table.tex").read_text(encoding="utf-8")
 
 

@@ -51,7 +51,9 @@ def test_functions_and_groups_are_counted(noisy, public, write, saring):
     alarms = group["false_alarms"]
     assert alarms["value"] == pytest.approx(sum(mentions) / 20)
     assert alarms["low"] < alarms["value"] < alarms["high"]
-    assert "Malay" in saring("-C", noisy.root, "train", "benchmark", "ngram").out
+    file = write("scores.md", "")
+    assert "Malay" in saring("-C", noisy.root, "train", "benchmark", "ngram", "--output", file).out
+    assert f"| Malay | 20 | {alarms['value']:.3f} [" in file.read_text(encoding="utf-8")
 
 
 def test_test_posts_that_were_trained_or_tuned_on_are_left_out(project, public):
