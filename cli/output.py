@@ -18,7 +18,7 @@ from typer.core import TyperCommand, TyperOption
 
 from ..core.errors import InputError, some
 from ..core.progress import Advance
-from ..core.results import json_value
+from ..core.results import json_value, shown_in_table
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOG_SECONDS = 10
@@ -88,7 +88,7 @@ def report(result: object, *lines: object) -> None:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Aligned columns. Numbers stand to the right, and None is a dash."""
     values = list(rows)
-    cells = [list(header), *([_cell(value) for value in row] for row in values)]
+    cells = [list(header), *([shown_in_table(value) for value in row] for row in values)]
     for place in range(len(header)):
         width = max(cell_len(row[place]) for row in cells)
         right = any(isinstance(row[place], int | float) for row in values)
@@ -168,20 +168,6 @@ def _logged(description: str, total: int | None) -> Advance:
             typer.echo(line, err=True)
 
     return advance
-
-
-def _cell(value: object) -> str:
-    match value:
-        case None:
-            return "-"
-        case bool():
-            return "yes" if value else "no"
-        case int():
-            return f"{value:,}"
-        case float():
-            return f"{value:.3f}"
-        case _:
-            return str(value)
 
 
 def harmless(text: str) -> str:

@@ -109,3 +109,18 @@ def _html(
     shown = frame.map(_shortened)
     table = shown.to_html(header=header, max_rows=max_rows, border=0, classes=_NO_FORMULAS)
     return f"<p><b>{html.escape(caption)}</b></p>\n{table}"
+
+
+def shown_in_table(value: object) -> str:
+    """A figure, a count or a name as a table shows it."""
+    match value:
+        case None:
+            return "-"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.3f}"
+        case _:
+            return str(value)

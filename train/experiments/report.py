@@ -14,6 +14,7 @@ from ...core.files import check_writable, write_text
 from ...core.intervals import Estimate
 from ...core.reports import data_url, literal, new_plot, render, write_plots
 from ...core.reports.paper import ENDINGS, PaperTable, check_document, write_document
+from ...core.results import shown_in_table
 from ...core.tables import check_output, write_table
 from .results import Comparison, Result
 
@@ -93,18 +94,8 @@ def tests_grid(comparison: Comparison) -> Grid:
 
 
 def cell(value: object) -> str:
-    """A figure, a count or a name as a table shows it."""
-    match value:
-        case None | Estimate(value=None):
-            return "-"
-        case bool():
-            return "yes" if value else "no"
-        case int():
-            return f"{value:,}"
-        case float():
-            return f"{value:.3f}"
-        case _:
-            return str(value)
+    """The reason why a figure is undefined would not fit in a paper's table."""
+    return shown_in_table(None if isinstance(value, Estimate) and value.value is None else value)
 
 
 def _number(value: float | None, decimals: int) -> str:
