@@ -321,7 +321,7 @@ class FinalAnswers:
     def record(self) -> None:
         """Store what the votes of closed rounds now decide, and say what is still open."""
         for round_, count in self.counts.items():
-            if round_.kind == "training":
+            if round_.kind == "training" or round_.for_agreement_only:
                 continue
             if count is None:
                 undecided = dict.fromkeys(round_.questions, store.count_posts(self._db, round_))
@@ -451,6 +451,9 @@ class FinalAnswers:
     def unasked(self, question: str) -> list[str]:
         """The labelled posts that lead to `question` and have not had it."""
         taken = {post for post, *_ in store.imported_gold(self._db, question)}
+        for post, label, relabellings in store.answered_in_packages(self._db, question):
+            if self.kinds[LABEL_QUESTION].today(label, relabellings) == self.labels.get(post):
+                taken.add(post)
         for pilot in store.rounds_asking(self._db, question, PILOT):
             taken.update(store.items_of(self._db, pilot))
         for round_, count in self.counts.items():

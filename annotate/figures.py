@@ -79,7 +79,7 @@ def measure(
     as_offered = kind_of(kind.question)
     options = options or offered_options(kind, rounds, votes)
     as_offered.question = replace(kind.question, options=options)
-    return as_offered.measure(votes, texts)
+    return as_offered.measure(*kind.as_shown(votes, texts))
 
 
 @dataclass(frozen=True)

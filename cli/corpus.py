@@ -108,9 +108,18 @@ def fetch(
 
 
 @app.command()
-def statement() -> None:
-    """List the questions of the data statement that statement.xlsx leaves open."""
-    found = corpus.data_statement(current_project())
+def statement(
+    topic: Annotated[str | None, typer.Option(help="The topic to answer, such as Purpose.")] = None,
+    answer: Annotated[str, typer.Option(metavar="TEXT", help="Its new answer.")] = "",
+    clear: Annotated[bool, typer.Option("--clear", help="Remove its answer.")] = False,
+) -> None:
+    """List the questions of the data statement that statement.xlsx leaves open, or answer one."""
+    if topic:
+        found = corpus.answer_statement(current_project(), topic, answer, clear=clear)
+    elif answer or clear:
+        raise InputError("--answer and --clear are for one topic: name it with --topic.")
+    else:
+        found = corpus.data_statement(current_project())
     report(
         found,
         *(f"{topic}: {question}" for topic, question in found.unanswered.items()),

@@ -51,6 +51,13 @@ def copying(
             raise
 
 
+def is_deposited(project: Project, version: str) -> bool:
+    """Whether a release has been written as a package, or sent to the Hub."""
+    query = "SELECT 1 FROM copies WHERE version = ? AND (kind = 'hub' OR place LIKE '%.zip')"
+    with project.read() as db:
+        return db.execute(query, (version,)).fetchone() is not None
+
+
 def clear_unfinished_copies(project: Project, *kinds: Kind) -> None:
     """Delete what killed commands left of copies. No such copy may be under way."""
     with project.read() as db:

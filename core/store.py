@@ -167,6 +167,10 @@ def identity_of(db: Database) -> str:
     return db.execute("SELECT id FROM identity").fetchone()[0]
 
 
+def secret_of(db: Database) -> bytes:
+    return db.execute("SELECT key FROM secret").fetchone()[0]
+
+
 def erasure_count(db: Database) -> int:
     return db.execute("SELECT count(*) FROM erasures").fetchone()[0]
 

@@ -47,7 +47,7 @@ from .reuse import ImportedPackage
 from .splits import SPLITS
 from .splits import Unit as Unit
 from .splits import place as place
-from .statement import DataStatement, data_statement, unanswered_topics
+from .statement import DataStatement, answer_statement, data_statement, unanswered_topics
 from .threads import is_balanced as is_balanced
 from .threads import leakage as leakage
 from .threads import threads_of as threads_of
@@ -73,6 +73,7 @@ __all__ = [
     "Verification",
     "VerifiedPackage",
     "Withdrawn",
+    "answer_statement",
     "audit_release",
     "data_statement",
     "diff_releases",

@@ -10,20 +10,28 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import cycle, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from ..annotate import QuestionKind, discard_round, import_votes, kind_of, relabelled_kind
+from ..annotate import (
+    QuestionKind,
+    Vote,
+    discard_round,
+    every_round,
+    import_for_agreement,
+    kind_of,
+    move_tasks,
+    relabelled_kind,
+)
 from ..core import InputError, Project
 from ..core.errors import counted, some
 from ..core.labels import LabelReader, warn_of_unused
 from ..core.posts import MAX_POST_CHARACTERS, Post, add_details, is_forgotten, store_posts
 from ..core.posts.ids import post_of_row
 from ..core.posts.platforms import X
+from ..core.posts.public_ids import PublicIds
 from ..core.posts.store import held_as
 from ..core.questions import LABEL_QUESTION, Question
 from ..core.store import Database
-from ..core.tables import write_table
 from ..core.text import is_x_id, mask
 from ..core.text.quotations import WITHHELD
 from . import store
@@ -32,13 +40,20 @@ from .imported import ImportedCorpus, adopt_labels, keep_given_splits, source_na
 from .labelled_posts import BY_MODEL
 from .releases.packages import open_package
 from .releases.release import Release, manifests
-from .releases.votes import FirstVote, Votes, card_kappa, kappa_of, same_kappa, votes_of
+from .releases.votes import (
+    FirstVote,
+    Votes,
+    card_figure,
+    card_kappa,
+    kappa_of,
+    same_kappa,
+    votes_of,
+)
 from .selection import Row
 
 log = logging.getLogger("saring")
 
-# By round and question, tables for `import_votes`.
-Rounds = dict[str, dict[str, list[dict[str, str]]]]
+Rounds = dict[str, dict[str, list[Vote]]]  # by round and question
 # A round from a package is named for its corpus, a digest of its votes, and its own name there.
 _ROUND_NAME = re.compile(r"(?P<corpus>.+?)-[0-9a-f]{6}(?P<round>-.+|$)")
 
@@ -90,7 +105,9 @@ def import_package(
         for name in superseded:
             log.warning("Round %s came with another version of this corpus: it is discarded.", name)
             discard_round(project, name)
-        _record_votes(project, rounds)
+        with project.write() as db:
+            for name, cast in rounds.items():
+                import_for_agreement(project, db, name, cast)
     kappa, stated = kappa_of(votes, release.labels), card_kappa(facts)
     if not same_kappa(kappa, stated):
         log.warning("%s lacks some of the votes behind its card's kappa.", package.name)
@@ -108,13 +125,13 @@ def import_package(
 
 def _check(project: Project, release: Release, rows: Sequence[Row], package: Path) -> None:
     digest = release.manifest.get("public", {}).get("of", release.digest)
-    if own := [facts["version"] for facts in manifests(project) if facts["digest"] == digest]:
-        with project.read() as db:
-            made_here = not store.package_rows(db)
-        if made_here:
+    with project.read() as db:
+        made_here, public = not store.package_rows(db), PublicIds(db)
+    for own in manifests(project) if made_here else ():
+        if digest in (own["digest"], public.keyed(own["digest"])):
             raise InputError(
-                f"{package.name} is this project's own release {own[0]}, whose labels and votes "
-                "are here already: import it into a new project."
+                f"{package.name} is this project's own release {own['version']}, whose labels and "
+                "votes are here already: import it into a new project."
             )
     if long := [row["id"] for row in rows if len(row["text"] or "") > MAX_POST_CHARACTERS]:
         raise InputError(
@@ -312,7 +329,8 @@ class _Taker:
         mark = f"{self.prefix}-{_short_digest(votes, 6)}"
         stand_ins = {item: f"withheld-{_short_digest([mark, item], 16)}" for item in items}
         found = {stand_ins[item]: post for item in items if (post := self.posts.get(item))}
-        store.replace_placeholders(db, found)
+        move_tasks(db, found)
+        store.delete_placeholders(db, found)
         lacking = [Post(WITHHELD, stand_ins[item]) for item in items if item not in self.posts]
         if lacking:
             store_posts(db, lacking, kind="votes", source=f"{self.prefix} (votes)", digest=None)
@@ -328,17 +346,40 @@ class _Taker:
         for question, cast in votes.items():
             order = {name: at for at, name in enumerate(dict.fromkeys(vote.round for vote in cast))}
             # People are numbered as they first appear, and so keep their pseudonyms' numbers.
-            for vote in sorted(cast, key=lambda v: (order[v.round], len(v.annotator), v.annotator)):
-                if vote.round in repeated or not (post := posts[vote.item]):
-                    continue
-                if record := self._record(self._kinds[question], vote, post):
-                    name = f"{mark}-{vote.round[-32:]}".rstrip("-")
-                    rounds.setdefault(name, {}).setdefault(question, []).append(record)
+            cast = sorted(cast, key=lambda v: (order[v.round], len(v.annotator), v.annotator))
+            cast = [vote for vote in cast if vote.round not in repeated and posts[vote.item]]
+            answers = self._votes_as_stored(self._kinds[question], cast)
+            for vote in cast:
+                name = f"{mark}-{vote.round[-32:]}".rstrip("-")
+                placed = rounds.setdefault(name, {}).setdefault(question, [])
+                if (post := posts[vote.item]) and (answer := answers.get(vote)):
+                    placed.append((post, self._person(vote.annotator), answer))
         return rounds
+
+    def _votes_as_stored(
+        self, kind: QuestionKind, votes: Sequence[FirstVote]
+    ) -> dict[FirstVote, str]:
+        """Spans come all or not at all, since some of them would give another figure."""
+        names = self._labels if kind.name == LABEL_QUESTION else {}
+        answers = {v: self._read(kind, names.get(v.answer, v.answer), v.item) for v in votes}
+        if not kind.marks_text:
+            return answers
+        cast = ((vote.item, vote.annotator, answer) for vote, answer in answers.items() if answer)
+        texts = {row: text for row, (text, _) in self._texts.items()}
+        measured = kind.measure(*kind.as_shown(cast, texts)).figures()[0].estimate.value
+        if same_kappa(measured, card_figure(self._release.manifest, kind.name)):
+            return answers
+        log.warning(
+            "Agreement on %s is undefined here: its card counts the characters of texts that the "
+            "project lacks. Once it has them all, import this again.",
+            kind.name,
+        )
+        return {}
 
     def superseded_by(self, rounds: Rounds, file_name: str) -> list[str]:
         """The rounds that came with another version, whose title may have been another too."""
-        if gone := sorted(rounds.keys() & store.discarded_rounds(self._db)):
+        here = every_round(self._db)
+        if gone := [old.name for old in here if old.discarded_at and old.name in rounds]:
             raise InputError(
                 f"{file_name} came here before, and its round {some(gone)} was discarded since, "
                 "as a later version does: import it into a new project."
@@ -346,22 +387,14 @@ class _Taker:
         posts = filter(None, self.posts.values())
         on_same_posts = store.rounds_with_votes_on(self._db, posts)
         coming = {parts["round"] for parts in map(_ROUND_NAME.fullmatch, rounds) if parts}
+        packaged = (old.name for old in here if old.for_agreement_only and not old.discarded_at)
         return [
             name
-            for name in store.rounds_without_items(self._db)
+            for name in packaged
             if rounds and name not in rounds and (parts := _ROUND_NAME.fullmatch(name))
             if parts["corpus"] == self.prefix
             or (name in on_same_posts and parts["round"] in coming)
         ]
-
-    def _record(self, kind: QuestionKind, vote: FirstVote, post: str) -> dict[str, str] | None:
-        record = {"item": post, "annotator": self._person(vote.annotator), "answer": vote.answer}
-        if kind.name == LABEL_QUESTION:
-            return record | {"answer": self._labels.get(vote.answer, vote.answer)}
-        if not kind.marks_text:
-            return record
-        fits = vote.item in self._texts and self._read(kind, vote.answer, vote.item)
-        return record | {"text": self._texts[vote.item][1]} if fits else None
 
 
 def _post(row: Row, repeatable: set[str]) -> Post:
@@ -391,28 +424,3 @@ def _votes_like(kind: QuestionKind, counts: Sequence[Mapping[str, Any]], voters:
 
 def _short_digest(value: object, length: int) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:length]
-
-
-def _record_votes(project: Project, rounds: Rounds) -> None:
-    """Each round counts for agreement and decides nothing, since the release's labels stand."""
-    with TemporaryDirectory() as scratch:
-        for name, by_question in rounds.items():
-            asked = [
-                question for question in project.settings.all_questions if question in by_question
-            ]
-            voted = {(vote["item"], vote["annotator"]) for vote in by_question[asked[0]]}
-            for question in asked:
-                cast = [v for v in by_question[question] if (v["item"], v["annotator"]) in voted]
-                if cast:
-                    write_table(file := Path(scratch, f"{name}.jsonl"), [*cast[0]], cast)
-                    import_votes(
-                        project,
-                        file,
-                        name,
-                        label_column="answer",
-                        question=question,
-                        item_column="item",
-                        annotator_column="annotator",
-                    )
-                    with project.write() as db:
-                        store.close_without_items(db, name)

@@ -147,7 +147,7 @@ def row_of(post: LabelledPost, text: str, split: str, group: str) -> Row:
     return {
         "id": post.id,
         "text": text,
-        "group": hashlib.sha256(group.encode()).hexdigest()[:12],
+        "group": group_led_by(group),
         "decided_by": post.decided_by,
         "round": post.round,
         "changed_as_suspect": post.changed_as_suspect,
@@ -158,6 +158,10 @@ def row_of(post: LabelledPost, text: str, split: str, group: str) -> Row:
         "position": post.position,
         "split": split,
     }
+
+
+def group_led_by(post_id: str) -> str:
+    return hashlib.sha256(post_id.encode()).hexdigest()[:12]
 
 
 def _ties(

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core import InputError, Project, Tabular
+from ..core.errors import suggest
 from ..core.statement import read_statement, write_statement
+from ..core.tables import plain
 from ..guidelines import STATEMENT
 
 log = logging.getLogger("saring")
+
+_LONGEST_ANSWER = 30_000  # A cell holds little more.
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,22 @@ def data_statement(project: Project) -> DataStatement:
     answers = read_statement(project.statement)
     unanswered = {topic: asked for topic, asked in STATEMENT.items() if topic not in answers}
     return DataStatement(project.statement, answers, unanswered)
+
+
+def answer_statement(
+    project: Project, topic: str, answer: str = "", *, clear: bool = False
+) -> DataStatement:
+    """Replace the answer on one topic, or `clear` it. statement.xlsx is written anew."""
+    if (known := {plain(name): name for name in STATEMENT}.get(plain(topic))) is None:
+        raise InputError(f"The statement has no topic {topic!r}: {suggest(topic, STATEMENT)}")
+    if not (clear or answer.strip()):
+        raise InputError(f"The answer on {known} is empty: write one, or remove it with --clear.")
+    if len(answer) > _LONGEST_ANSWER:
+        raise InputError(f"The answer is over {_LONGEST_ANSWER:,} characters: shorten it.")
+    with project.alone():
+        changed = {known: "" if clear else answer.replace("\r\n", "\n")}
+        write_statement(project.statement, read_statement(project.statement) | changed)
+    return data_statement(project)
 
 
 def unanswered_topics(project: Project) -> list[str]:

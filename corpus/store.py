@@ -10,7 +10,7 @@ import msgspec
 from ..annotate import IS_LABELLED, relabelled_kind
 from ..core import Project
 from ..core.questions import LABEL_QUESTION
-from ..core.store import Database, now
+from ..core.store import Database
 
 Given = dict[tuple[str, str], list[str]]
 Credit = tuple[str, str, str | None]  # whom to credit, the terms, and the language
@@ -94,19 +94,12 @@ def put_package_rows(db: Database, rows: Mapping[str, PackageRow]) -> None:
     db.executemany("INSERT OR REPLACE INTO package_rows VALUES (?, ?)", encoded)
 
 
-def replace_placeholders(db: Database, posts: Mapping[str, str]) -> None:
-    """Hand each placeholder's votes to the post that has arrived in its place."""
-    db.executemany("UPDATE tasks SET post = ?2 WHERE post = ?1", posts.items())
-    db.executemany("DELETE FROM items WHERE post = ?", zip(posts))
+def delete_placeholders(db: Database, posts: Iterable[str]) -> None:
     db.executemany("DELETE FROM posts WHERE id = ?", zip(posts))
 
 
 def round_names(db: Database) -> list[str]:
     return [name for (name,) in db.execute("SELECT name FROM rounds ORDER BY number")]
-
-
-def discarded_rounds(db: Database) -> set[str]:
-    return {name for (name,) in db.execute("SELECT name FROM rounds WHERE discarded_at NOT NULL")}
 
 
 def rounds_with_votes_on(db: Database, posts: Iterable[str]) -> set[str]:
@@ -115,23 +108,6 @@ def rounds_with_votes_on(db: Database, posts: Iterable[str]) -> set[str]:
         f" WHERE answered AND post IN ({_LISTED})"
     )
     return {name for (name,) in db.execute(query, {"only": json.dumps([*posts])})}
-
-
-def rounds_without_items(db: Database) -> list[str]:
-    query = (
-        "SELECT name FROM rounds WHERE kind = 'main' AND discarded_at IS NULL"
-        " AND number NOT IN (SELECT round FROM items)"
-    )
-    return [name for (name,) in db.execute(query)]
-
-
-def close_without_items(db: Database, round_name: str) -> None:
-    """A round's items are the posts that it decides. Without any, its votes only measure."""
-    (number,) = db.execute(
-        "UPDATE rounds SET closed_at = coalesce(closed_at, ?) WHERE name = ? RETURNING number",
-        (now(), round_name),
-    ).fetchone()
-    db.execute("DELETE FROM items WHERE round = ?", (number,))
 
 
 def labels_in_use(db: Database) -> bool:

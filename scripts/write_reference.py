@@ -96,6 +96,7 @@ API = {
         "fetch_corpus": "corpus fetch",
         "make_release": "corpus release",
         "data_statement": "corpus statement",
+        "answer_statement": "corpus statement",
         "list_releases": "corpus list",
         "diff_releases": "corpus diff",
         "verify_release": "corpus verify",

@@ -126,6 +126,10 @@ class QuestionKind(ABC):
     def measure(self, votes: Iterable[Vote], texts: Texts) -> Measured:
         """Agreement among (item, annotator, answer) votes."""
 
+    def as_shown(self, votes: Iterable[Vote], texts: Texts) -> tuple[list[Vote], Texts]:
+        """A project's votes and original texts, as annotators saw them and a release has them."""
+        return [*votes], texts
+
     @abstractmethod
     def features(self) -> tuple[Any, Any]:
         """The `datasets` types of its release column, and of the column of its vote counts."""

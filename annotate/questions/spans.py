@@ -94,6 +94,14 @@ class Spans(QuestionKind):
         cast = sum(map(len, given.values()))
         return SpanAgreement(len(given), cast, characters, kappa_over_parts(items))
 
+    def as_shown(self, votes: Iterable[Vote], texts: Texts) -> tuple[list[Vote], Texts]:
+        """Nobody saw a link's characters, so they are none that all agreed to leave unmarked."""
+        shown = [
+            (post, annotator, stored(masked_spans(texts[post], _spans(answer))))
+            for post, annotator, answer in votes
+        ]
+        return shown, {post: mask(texts[post]) for post in {post for post, _, _ in shown}}
+
     def features(self) -> tuple[Any, Any]:
         from datasets import List, Value
 

@@ -14,7 +14,7 @@ from .asking import Asked, Requests, ask_model
 from .closing import Closed, OpenPost, close_round, discard_round, reopen_round
 from .creation import NewRound, by_kind_of_round, new_round, next_size
 from .detectors import seat_detector
-from .draws import RoundDraw, known_labels, round_draws
+from .draws import RoundDraw, round_draws
 from .exchange import Pulled, pull_from_servers, pull_round, push_round
 from .export import export_model_votes, export_votes
 from .gold import GoldPost, ImportedGold, gold_size, import_gold, list_gold, new_gold_round
@@ -38,6 +38,7 @@ from .participants import (
 from .pilots import Adopted, Piloted, adopt_gold, make_pilot, piloted_posts
 from .qualification import Candidate, choose_team, new_phase, rank_candidates
 from .relabelling import Relabelled, add_options, add_question, relabel
+from .released import first_votes_by_round, import_for_agreement
 from .report import REPORT, write_report
 from .sampling import BY_DETECTOR, SUSPECT, Scores, open_scores, scored_rows
 from .status import Overview, RoundState, overview, round_state

@@ -6,7 +6,6 @@ from ...core import Project
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from .. import store
-from ..decisions import FinalAnswers
 from ..store import Round
 
 
@@ -30,12 +29,6 @@ def round_draws(project: Project) -> list[RoundDraw]:
     """Earliest first, without pilots and the rounds that were discarded."""
     with project.read() as db:
         return [_draw_of(db, round_) for round_ in store.rounds_asking(db, LABEL_QUESTION)]
-
-
-def known_labels(project: Project) -> dict[str, str]:
-    """Each post's final label or, failing that, the label that an imported corpus gave it."""
-    with project.read() as db:
-        return FinalAnswers(project, db).labels
 
 
 def _draw_of(db: Database, round_: Round) -> RoundDraw:

@@ -281,6 +281,8 @@ def _round_for(
         least = min(2, project.settings.annotation.votes_per_post)
         add_round(project, db, name, PILOT if pilot else "main", IMPORTED, least, questions)
     round_, order = store.get_round(db, name), [*project.settings.all_questions]
+    if round_.for_agreement_only:
+        raise InputError(f"Round {name} came with a package: import this into a new round.")
     for new in (question for question in questions if question not in round_.questions):
         if not round_.imported or order.index(new) < order.index(round_.questions[-1]):
             raise InputError(f"Round {name} does not ask {new}: import this into a new round.")

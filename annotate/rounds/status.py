@@ -42,7 +42,8 @@ class Overview(Tabular):
     """All rounds, and the posts. `labelled` includes `gold`, and `unlabelled` are in no round.
 
     `unasked` counts, for each later question, the labelled posts that have not been asked it.
-    `piloted_gold` is the gold that a pilot's annotators have already seen.
+    `piloted_gold` is the gold that a pilot's annotators have already seen. `sampled` says whether
+    a closed round drew its posts at random.
     """
 
     rounds: list[RoundState]
@@ -52,6 +53,7 @@ class Overview(Tabular):
     discarded: list[str]
     unasked: dict[str, int]
     piloted_gold: int
+    sampled: bool
 
 
 def overview(project: Project) -> Overview:
@@ -73,6 +75,10 @@ def overview(project: Project) -> Overview:
                 for question in project.settings.questions
             },
             len(gold.keys() & store.in_pilots(db)),
+            any(
+                round_.closed_at and store.drawn_at_random(db, round_)
+                for round_ in store.rounds_asking(db, LABEL_QUESTION)
+            ),
         )
 
 
@@ -88,6 +94,8 @@ def _state(project: Project, db: Database, round_: Round, count: Count | None) -
     if round_.is_pilot and (round_.closed_at or round_ != store.all_rounds(db)[-1]):
         # No label waits for it, so it needs nothing once the work has moved on.
         step, why = None, "a pilot, which decides no label"
+    elif round_.for_agreement_only:
+        step, why = None, "a package's votes, which count only for agreement"
     else:
         step, why = _next_step(round_, owed, count or Count({}, []), absent_from(db, round_))
     command = step and f"{step} {round_.name}"
@@ -97,7 +105,7 @@ def _state(project: Project, db: Database, round_: Round, count: Count | None) -
     if held:
         why += f"; answers held back since it was closed: {held:,}"
     decided = 0
-    if count and round_.kind != "training":
+    if count and round_.kind != "training" and not round_.for_agreement_only:
         in_doubt = count.on(round_.first_question)
         decided = posts - sum(outcome.key not in count.decided for outcome in in_doubt)
     return RoundState(

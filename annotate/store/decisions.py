@@ -117,6 +117,15 @@ def imported_labels(db: Database) -> Cursor:
     return db.execute("SELECT post, label, relabellings FROM imported_labels ORDER BY id")
 
 
+def answered_in_packages(db: Database, question: str) -> Cursor:
+    """Each post of which a package has answers to `question`, and the label that they rest on."""
+    query = """
+        SELECT post, json_extract(facts, '$.label'), json_extract(facts, '$.relabellings.label')
+        FROM package_rows, json_each(facts, '$.answers') WHERE key = ?
+    """
+    return db.execute(query, (question,))
+
+
 def relabellings(db: Database) -> list[Relabelling]:
     rows = db.execute("SELECT question, renamed FROM relabellings ORDER BY id")
     return [Relabelling(question, json.loads(renamed)) for question, renamed in rows]

@@ -58,6 +58,11 @@ class Round:
     def is_pilot(self) -> bool:
         return self.kind == PILOT
 
+    @property
+    def for_agreement_only(self) -> bool:
+        """Whether its votes came with a package, whose labels stand. It has no items."""
+        return not self.votes_per_post and self.kind != FOR_MODELS
+
     def folder(self, project: Project) -> Path:
         return project.rounds / self.name
 
@@ -196,8 +201,8 @@ def rounds_sharing_posts(db: Database, round_: Round) -> list[Round]:
 
 
 def count_posts(db: Database, round_: Round) -> int:
-    """A training round has no items, only gold."""
-    table = "people_tasks" if round_.kind == "training" else "items"
+    """A training round has no items, only gold, and one from a package only votes."""
+    table = "people_tasks" if round_.kind == "training" or round_.for_agreement_only else "items"
     query = f"SELECT count(DISTINCT post) FROM {table} WHERE round = ?"
     return db.execute(query, (round_.number,)).fetchone()[0]
 

@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from sqlite3 import Cursor
 from typing import Literal, NamedTuple
 
@@ -201,6 +201,11 @@ def update_tasks(db: Database, numbers: Iterable[int], **columns: object) -> Non
     changes = ", ".join(f"{column} = ?" for column in columns)
     rows = ((*columns.values(), number) for number in numbers)
     db.executemany(f"UPDATE tasks SET {changes} WHERE number = ?", rows)
+
+
+def move_tasks(db: Database, posts: Mapping[str, str]) -> None:
+    """Hand each placeholder's tasks, and so its votes, to the post that came in its place."""
+    db.executemany("UPDATE tasks SET post = ?2 WHERE post = ?1", posts.items())
 
 
 def delete_tasks(db: Database, numbers: Iterable[int]) -> None:

@@ -185,6 +185,10 @@ def id_from_text(text: str, copy: int = 1) -> str:
     return f"s-{text_digest(plain_text(text))[:16]}-{copy}"
 
 
+def all_ids(db: Database) -> Iterable[str]:
+    return (post for (post,) in db.execute("SELECT id FROM posts"))
+
+
 def is_forgotten(db: Database, post_id: str, platform: str | None) -> bool:
     return _any_buried(db, tombstones(post_id, None, platform))
 

@@ -186,7 +186,7 @@ def write_release(
     shareable = {
         row["id"]
         for row in rows
-        if not rule._withholds(row["from_x"], platforms.get(post_of_row(row["id"])))
+        if not rule.withholds(row["from_x"], platforms.get(post_of_row(row["id"])))
     }
     with aside(folder) as draft:
         write_splits(draft, rows, facts)

@@ -50,11 +50,15 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
         return new_names.get(name, name)
 
     named = [row | {key: renamed(row[key]) for key in ("round", "source")} for row in original]
+    rows, withheld = rule.rows(named)
+    ids = {row["id"]: shared["id"] for row, shared in zip(named, rows, strict=True)}
     votes = {
-        question: [vote._replace(round=renamed(vote.round)) for vote in given]
+        question: [
+            vote._replace(item=ids.get(vote.item, vote.item), round=renamed(vote.round))
+            for vote in given
+        ]
         for question, given in votes_of(release, original).items()
     }
-    rows, withheld = rule.rows(named)
     if rows == original:  # Another PyArrow would write other bytes, and so another digest.
         (folder / "data").mkdir()
         for file in map(data_file, SPLITS):
@@ -72,11 +76,12 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
     # The answers are no figures, so those of today may go out with an earlier release.
     sealed = release.manifest.get("statement", {})
     answers = read_statement(project.statement) if project.statement.exists() else sealed
+    digest = data_digest(folder)
     manifest = replaced(rule.facts(release.manifest), renamed) | {
         "statement": _without_quotations(answers, rule),
-        "digest": data_digest(folder),
+        "digest": digest,
         "public": {
-            "of": release.digest,
+            "of": rule.digest(release.digest, digest),
             "withheld": withheld.total(),
             "exact_votes": exact,
             "later_statement": answers != sealed,
@@ -92,7 +97,7 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
 
 
 def _without_quotations(answers: dict[str, str], rule: Withholding) -> dict[str, str]:
-    shared = dict(zip(answers, rule._without_quotations([*answers.values()]), strict=True))
+    shared = dict(zip(answers, rule.without_quotations([*answers.values()]), strict=True))
     if quoting := [topic for topic in answers if shared[topic] != answers[topic]]:
         log.warning(
             "In %s, the answers on %s quote posts whose text is withheld, so those paragraphs go "

@@ -7,19 +7,13 @@ import csv
 import json
 import math
 import re
-from collections.abc import Collection, Generator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from ...annotate import export_votes, kind_of, measure_agreement, pseudonyms, rewind
+from ...annotate import first_votes_by_round, kind_of, measure_agreement, pseudonyms, rewind
 from ...core import Project
-from ...core.files import UNFINISHED
-from ...core.labels import SKIP
-from ...core.questions import LABEL_QUESTION
-from ...core.store import Database
+from ...core.questions import LABEL_QUESTION, Question
 from ...core.tables import write_table
 from .. import store
 from ..answers import ANSWER_SHOWN, questions_in
@@ -51,64 +45,29 @@ def votes_on_record(
     """The votes as they stood at the snapshot in a release's `facts`, `without` some posts."""
     if not (facts["agreement"] or facts.get("question_agreement")):
         return {}
-    questions = (*questions_in(facts),)
-    settings = replace(project.settings, labels=(*facts["labels"],), questions=questions)
-    answers = _first_answers(_Rewound(project.root, settings, facts["snapshot"], without))
+    questions = [Question(LABEL_QUESTION, options=(*facts["labels"],)), *questions_in(facts)]
     shown = {row["id"]: row["text"] for row in rows}
     with project.read() as db:
-        names, order = pseudonyms(db), store.round_names(db)
+        rewind(db, facts["snapshot"], without)
+        names = pseudonyms(db)
         texts = {post["id"]: post["text"] for post in store.rows_of(db, shown)}
-    kinds = {name: kind_of(question) for name, question in settings.all_questions.items()}
+        first = {kind_of(question): first_votes_by_round(db, question) for question in questions}
     votes: Votes = {}
     # A post that the release lacks is not named, so that erasing it need not touch the release.
     unreleased: dict[str, str] = {}
-    for answer in sorted(answers, key=lambda answer: order.index(answer["round"])):
-        item, given = answer["item"], answer["label"]
-        if (kind := kinds.get(answer["question"])) is None:
-            continue
-        if kind.marks_text:
+    for kind, by_round in first.items():
+        cast = ((round_, *vote) for round_, given in by_round.items() for vote in given)
+        for round_, item, annotator, answer in cast:
+            if kind.marks_text:
+                if item not in shown:
+                    continue
+                spans = kind.released(answer, texts[item], masked=shown[item] != texts[item])
+                answer = json.dumps(spans, separators=(",", ":"))
             if item not in shown:
-                continue
-            spans = kind.released(given, texts[item], masked=shown[item] != texts[item])
-            given = json.dumps(spans, separators=(",", ":"))
-        if item not in shown:
-            item = unreleased.setdefault(item, f"unreleased-{len(unreleased) + 1}")
-        vote = FirstVote(item, names[answer["annotator"]], given, answer["round"])
-        votes.setdefault(kind.name, []).append(vote)
+                item = unreleased.setdefault(item, f"unreleased-{len(unreleased) + 1}")
+            vote = FirstVote(item, names[annotator], answer, round_)
+            votes.setdefault(kind.name, []).append(vote)
     return votes
-
-
-@dataclass(frozen=True)
-class _Rewound(Project):
-    """A project that reads as it stood `then`, for a caller who keeps it from being erased."""
-
-    then: Any
-    without: Collection[str]
-
-    @contextmanager
-    def read(self) -> Generator[Database]:
-        with super().read() as db:
-            rewind(db, self.then, self.without)
-            yield db
-
-    def in_use(self) -> AbstractContextManager[object]:
-        return nullcontext()
-
-
-def _first_answers(project: Project) -> list[dict[str, Any]]:
-    """The rows of `annotate export` that count for agreement."""
-    project.releases.mkdir(exist_ok=True)
-    first: dict[tuple[str, ...], dict[str, Any]] = {}
-    with TemporaryDirectory(prefix=UNFINISHED, dir=project.releases) as scratch:
-        export_votes(project, path := Path(scratch, "votes.jsonl"))
-        with path.open(encoding="utf-8") as lines:
-            for answer in map(json.loads, lines):
-                answer.setdefault("question", LABEL_QUESTION)
-                counts = (answer["kind"], answer["role"]) == ("main", "vote")
-                if counts and not answer["excluded"] and answer["label"] not in ("", SKIP):
-                    key = (answer[name] for name in ("round", "item", "annotator", "question"))
-                    first.setdefault((*key,), answer)
-    return [*first.values()]
 
 
 def votes_of(release: Release, rows: Sequence[Row]) -> Votes:
@@ -147,6 +106,12 @@ def kappa_of(votes: Votes, labels: Sequence[str]) -> float | None:
 
 def card_kappa(manifest: Mapping[str, Any]) -> float | None:
     return manifest["agreement"] and manifest["agreement"]["fleiss_kappa"]["value"]
+
+
+def card_figure(manifest: Mapping[str, Any], question: str) -> float | None:
+    """The main figure of agreement on a question after the label."""
+    figures = manifest.get("question_agreement", {}).get(question)
+    return figures[0][2]["value"] if figures else None
 
 
 def same_kappa(first: float | None, second: float | None) -> bool:

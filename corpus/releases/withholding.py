@@ -2,6 +2,7 @@
 
 X and YouTube let ids be shared but not text, and chats are private, so by default their posts go
 out without it: in their rows, in any row's metadata, and wherever other writing quotes them.
+No digest of it goes out either, but under the project's key.
 """
 
 import logging
@@ -9,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ...annotate import pseudonyms
@@ -16,10 +18,12 @@ from ...core import InputError, Project, ProjectError
 from ...core.errors import counted, some
 from ...core.posts.erased import may_quote
 from ...core.posts.ids import post_of_row
-from ...core.posts.platforms import YOUTUBE, is_id_of, shares_text
+from ...core.posts.platforms import YOUTUBE, is_chat, is_id_of, shares_text
+from ...core.posts.public_ids import PublicIds, holds_digest
+from ...core.tables import plain
 from ...core.text.quotations import EXAMPLE, EXAMPLE_INDENT, WITHHELD, Quotations
 from .. import store
-from ..selection import Row
+from ..selection import Row, group_led_by
 from .release import Release, manifests, require_intact
 
 log = logging.getLogger("saring")
@@ -70,7 +74,7 @@ class Withholding:
         shared, withheld = [], Counter[str]()
         for row in rows:
             platform = row.get("platform") or known.get(post_of_row(row["id"]))
-            if self._withholds(row["from_x"], platform):
+            if self.withholds(row["from_x"], platform):
                 withheld[platform or ""] += 1
                 row = _without_text(row)
             shared.append(row)
@@ -80,7 +84,7 @@ class Withholding:
                 "up. If their posts have links, make a new release with --metadata url.",
                 f"{lost:,}",
             )
-        return self._without_quoting_metadata(shared), withheld
+        return self._with_public_ids(self._without_quoting_metadata(shared)), withheld
 
     def facts(self, manifest: Mapping[str, Any]) -> dict[str, Any]:
         """The manifest, with the writing in it as it goes out."""
@@ -94,7 +98,7 @@ class Withholding:
             ),
         ]
         writings = [*filter(None, dict.fromkeys([*guidelines.values(), *others]))]
-        shared = dict(zip(writings, self._without_quotations(writings), strict=True))
+        shared = dict(zip(writings, self.without_quotations(writings), strict=True))
         if quoting := [version for version, text in guidelines.items() if shared.get(text) != text]:
             log.warning(
                 "The guideline (version %s) quotes posts whose text is withheld, so those lines go "
@@ -102,9 +106,55 @@ class Withholding:
                 some(quoting),
                 WITHHELD,
             )
+        ids = [*manifest["left_out"], *(post for ids in manifest["conflicts"] for post in ids)]
+        shared |= self._public_ids(ids)
         return replaced(manifest, lambda text: shared.get(text, text))
 
-    def _withholds(self, from_x: bool, platform: str | None) -> bool:
+    def digest(self, private: str, public: str) -> str:
+        """The release's own digest as it goes out. It covers all that the public copy lacks."""
+        return private if private == public else self._public.keyed(private)
+
+    @cached_property
+    def _public(self) -> PublicIds:
+        with self.project.read() as db:
+            return PublicIds(db)
+
+    def _public_ids(self, names: Iterable[str]) -> dict[str, str]:
+        """For those of `names` that hold a digest, but for posts whose text may go out."""
+        if self.with_text or not (names := {*filter(holds_digest, names)}):
+            return {}
+        with self.project.read() as db:
+            posts = store.rows_of(db, map(post_of_row, names))
+            shown = {p["id"] for p in posts if not self.withholds(p["from_x"], p["platform"])}
+        return {name: self._public.of(name) for name in names if post_of_row(name) not in shown}
+
+    def _with_public_ids(self, rows: list[Row]) -> list[Row]:
+        """A group is named for one post's id, and metadata may name a parent or a thread."""
+        if self.with_text:
+            return rows
+        public = self._public
+        hidden = {row["id"] for row in rows if row["text"] is None and holds_digest(row["id"])}
+        harmless = {group_led_by(row["id"]) for row in rows if row["id"] not in hidden}
+        cells = (value for row in rows for value in row.get("metadata", {}).values() if value)
+        in_cells = self._public_ids(cells)
+
+        def cell(row: Row, name: str) -> str | None:
+            value = row["metadata"][name]
+            if value and is_chat(row.get("platform")) and plain(name) == "thread":
+                return public.keyed(value, 8)  # It may be a digest of the chat's first message.
+            return in_cells.get(value, value)
+
+        def shared(row: Row) -> Row:
+            changes: Row = {"id": public.of(row["id"])} if row["id"] in hidden else {}
+            if row["group"] not in harmless:
+                changes["group"] = public.keyed(row["group"])
+            if "metadata" in row:
+                changes["metadata"] = {name: cell(row, name) for name in row["metadata"]}
+            return row | changes
+
+        return [*map(shared, rows)]
+
+    def withholds(self, from_x: bool, platform: str | None) -> bool:
         return self.ids_only or not (self.with_text or (not from_x and shares_text(platform)))
 
     def _without_quoting_metadata(self, rows: list[Row]) -> list[Row]:
@@ -116,12 +166,12 @@ class Withholding:
         ]
         if not lines:
             return rows
-        (shared,) = self._without_quotations(["\n".join(lines)])
+        (shared,) = self.without_quotations(["\n".join(lines)])
         outcomes = zip(cells, lines, shared.split("\n"), strict=True)
         quoting = {cell for cell, before, after in outcomes if before != after}
         return [_without_cells(row, lambda *cell: cell in quoting) for row in rows]
 
-    def _without_quotations(self, writings: Sequence[str]) -> list[str]:
+    def without_quotations(self, writings: Sequence[str]) -> list[str]:
         """Any post of the project may be quoted, whether or not the release has it."""
         if self.with_text or not writings:
             return [*writings]
@@ -132,7 +182,7 @@ class Withholding:
         with self.project.read() as db:
             for text, from_x, platform in store.texts_with_platforms(db):
                 for found, lines, examples in zip(quotations, withheld, unknown, strict=True):
-                    if self._withholds(from_x, platform):
+                    if self.withholds(from_x, platform):
                         lines |= found.of(text)
                     elif examples:
                         examples -= found.of(text)

@@ -20,6 +20,7 @@ from ...core.files import remove
 from ...core.posts.erased import ERASED, quotation_tombstones, task_tombstone, tombstones
 from ...core.posts.ids import refuse_rounded
 from ...core.posts.platforms import in_link
+from ...core.posts.public_ids import posts_known_as
 from ...core.store import Database, connect
 from ...core.tables import ID, Role, TableSource, read_table
 from ...corpus import list_releases
@@ -179,8 +180,12 @@ def plan_forgetting(
     asked = list(dict.fromkeys([*request.ids, *request.listed]))
     names = list(dict.fromkeys([*asked, *request.authors]))
     with project.read() as db:
+        # Whoever has read a package knows a withheld post only by its public id.
+        public = posts_known_as(db, asked)
         # X's file on users has their ids where the one on posts has the posts'.
-        posts, matched = find_posts(db, {*asked}, {*request.listed, *request.authors}, keep_copies)
+        people = {*request.listed, *request.authors}
+        posts, matched = find_posts(db, {*asked, *public.values()}, people, keep_copies)
+        matched |= public.keys()
         already, earlier = _erased_earlier(db, [name for name in names if name not in matched])
         traces = Traces.of(db, posts)
         votes = store.count_marked_votes(db)

@@ -252,12 +252,16 @@ class _Inbox:
 
 @dataclass(frozen=True)
 class Monitor:
-    """A round as it stands, for its lead. `agreement` has each question's main figure."""
+    """A round as it stands, for its lead. `agreement` has each question's main figure.
+
+    It leaves out the posts that the guideline has `quoted`.
+    """
 
     round: Round
     people: list[figures.PersonProgress]
     agreement: dict[str, Figure]
     held: int
+    quoted: int
 
 
 def monitor(project: Project, round_: Round) -> Monitor:
@@ -268,9 +272,11 @@ def monitor(project: Project, round_: Round) -> Monitor:
         people = figures.progress(db, round_, tasks, marks)
         texts = figures.marked_texts(db, kinds.values(), [round_])
         votes = {name: first_votes(db, round_, tasks, name) for name in kinds}
+        quoted = figures.count_quoted(db, round_.first_question, [round_])
     # Nobody can save while the database is being read, so the slow part comes after.
     agreement = {
         name: figures.measure(kind, [round_], votes[name], texts).figures()[0]
         for name, kind in kinds.items()
     }
-    return Monitor(round_, people, agreement, sum(bool(task.held_change()) for task in tasks))
+    held = sum(bool(task.held_change()) for task in tasks)
+    return Monitor(round_, people, agreement, held, quoted)

@@ -32,7 +32,7 @@ def test_a_pilot_is_reported_apart_and_reaches_a_release_only_as_gold(
     annotate.import_rulings(stocked, "trial", write_csv("r.csv", ["id", "label"], [("p0", "hate")]))
     closed = annotate.close_round(stocked, "trial")
     assert (closed.decided, [post.id for post in closed.open]) == (0, ["p1", "p2", "p3"])
-    assert annotate.known_labels(stocked) == {} and workflow.status(stocked).labelled == 0
+    assert annotate.final_labels(stocked) == {} and workflow.status(stocked).labelled == 0
     assert workflow.find_posts(stocked, disputed=True).total == 4
 
     assert vote("main", range(5, 60)).left_out == {"on posts of a pilot": 15}
@@ -87,6 +87,7 @@ def test_status_suggests_a_pilot_and_never_nags_about_it(stocked, saring, fill, 
     assert (first, second) == (
         *("saring annotate new pilot-1 --pilot --size 12", "saring annotate new round-1"),
     )
+    assert saring("-C", stocked.root, "collect", "filter").out.endswith(f"Next: {first}\n")
     made = saring("-C", stocked.root, *first.split()[1:], "--push", "--json").json
     assert steps(stocked)[0] == "saring annotate pull pilot-1"
     fill(made["places"]["ali"][0], lambda text: (truth(text), "jelas"))

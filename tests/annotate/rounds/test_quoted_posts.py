@@ -58,6 +58,7 @@ def test_one_kappa_everywhere_and_what_it_leaves_out(stocked, fill, truth, sarin
 
     said = saring("-C", stocked.root, "annotate", "agreement")
     assert "Left out: 2 items that the guideline quotes." in said.out
+    assert "Left out: 2 posts that the guideline" in annotate.view_round(stocked, "r1").figures
     whole = workflow.report_project(stocked, tmp_path / "report.html")
     for page in (whole, annotate.write_report(stocked, "r1"), release.folder / "README.md"):
         assert "Agreement leaves out 2 posts that the guideline" in page.read_text(encoding="utf-8")

@@ -9,6 +9,8 @@ import yaml
 
 from saring import annotate, collect, corpus, train, workflow
 from saring.core import InputError, ProjectError, init_project, open_project
+from saring.core.posts.public_ids import PublicIds
+from saring.core.posts.store import id_from_text
 from saring.core.questions import Question
 from saring.core.statement import write_statement
 from saring.core.tables import read_table, write_table
@@ -177,6 +179,66 @@ def test_later_answers_reach_the_package_but_no_withheld_post_in_them(owner, tmp
     assert corpus.verify_release(owner, "1.0.0").ok and corpus.verify_package(package).ok
 
 
+def test_no_digest_of_a_withheld_text_goes_out_and_its_public_id_lasts(
+    project, invent, write, write_csv, tmp_path
+):
+    said = invent(31, seed="chat")
+    lines = (f"13/03/2026, 10:{n:02} - Siti: {text}" for n, text in enumerate(said[:10]))
+    collect.import_posts(project, write("chat.txt", "\n".join(lines)))
+    # No ids, one id for several texts, and a copy that the release leaves out.
+    rows = [("", text, "") for text in said[10:20]] + [("7", text, "") for text in said[20:30]]
+    parent = id_from_text(said[10])
+    rows += [("", said[10], ""), ("", said[30], parent)]
+    file = write_csv("more.csv", ["id", "text", "parent_id"], rows)
+    collect.import_posts(project, file, platform="whatsapp", id_column="id")
+    collect.import_posts(
+        project, write_csv("open.csv", ["text"], zip(invent(9))), platform="reddit"
+    )
+    posts = workflow.find_posts(project, limit=99).posts
+    votes = [(p.id, *["hate" if "bodoh" in p.text else "non-hate"] * 2) for p in posts]
+    annotate.import_votes(project, write_csv("v.csv", ["id", "a", "b"], votes), "r")
+    annotate.close_round(project, "r")
+
+    def packaged(version):
+        corpus.make_release(project, version, metadata=["parent", "thread"])
+        done = corpus.package_release(project, version, tmp_path / f"{version}.zip")
+        shutil.unpack_archive(done.output, tmp_path / version)
+        return corpus.read_release(tmp_path / version)
+
+    first, own = packaged("1.0.0"), corpus.open_release(project, "1.0.0")
+    withheld = [row for row in own.records() if row["platform"] == "whatsapp"]
+    assert {re.sub("[0-9a-f]{8,}", "", row["id"]) for row in withheld} == {
+        "m--1",
+        "s--1",
+        "7",
+        "7~",
+    }
+    assert own.manifest["left_out"] and parent in [row["metadata"]["parent"] for row in withheld]
+    named = [(row["id"], row["metadata"]["thread"]) for row in withheld]
+    digests = {own.digest, *re.findall("[0-9a-f]{8,}", str(named))}
+    digests |= {row["group"] for row in withheld if row["id"] != "7"}
+    corpus.export_release(project, "1.0.0", tmp_path / "1.0.0" / "table.csv")
+    public = all_that_is_in(first.folder)
+    assert [digest for digest in digests if digest in public] == []
+
+    rows = first.records()
+    voted = annotate.read_vote_file(first.folder / "votes" / "label.csv").votes
+    assert {item for item, _, _ in voted} == {"unreleased-1", *(row["id"] for row in rows)}
+    shown = [(ours, row) for ours, row in zip(own.records(), rows, strict=True) if row["text"]]
+    assert shown and all(ours == row for ours, row in shown)
+    assert packaged("1.1.0").records() == rows
+    with pytest.raises(InputError, match="own release"):
+        corpus.import_corpus(project, tmp_path / "1.0.0.zip")
+
+    ours, row = next(
+        pair for pair in zip(own.records(), rows, strict=True) if "m-" in pair[1]["id"]
+    )
+    with init_project(tmp_path / "other").read() as db:
+        assert PublicIds(db).of(ours["id"]) != row["id"]
+    plan = workflow.plan_forgetting(project, [row["id"]])
+    assert (plan.posts, plan.unknown) == ([ours["id"]], [])
+
+
 def test_only_the_public_card_claims_a_licence(made, unpacked):
     private, public = (
         (folder / "README.md").read_text(encoding="utf-8").split("---\n", 2)[1:]
@@ -251,7 +313,9 @@ def test_the_votes_give_the_cards_kappa_where_the_rows_do_not(made, package, unp
     assert checked["ok"] and checked["fleiss_kappa"] == stated
 
 
-def test_a_second_researcher_gets_the_same_rows_kappa_and_score(owner, project, tmp_path, saring):
+def test_a_second_researcher_gets_the_same_rows_kappa_and_score(
+    made, owner, project, tmp_path, saring
+):
     whole = corpus.package_release(owner, "1.0.0", tmp_path / "whole.zip", with_text=True).output
     assert (
         "Next: saring corpus release" in saring("-C", project.root, "corpus", "import", whole).out
@@ -265,8 +329,15 @@ def test_a_second_researcher_gets_the_same_rows_kappa_and_score(owner, project, 
         180,
         pytest.approx(kappa_on_card(owner)),
     )
-    assert annotate.agreement_on(second, "target") == annotate.agreement_on(owner, "target")
-    assert [round_.next for round_ in annotate.overview(second).rounds] == [None]
+    for question in ("target", "words"):
+        assert annotate.agreement_on(second, question) == annotate.agreement_on(owner, question)
+    work = annotate.overview(second)
+    assert [(round_.next, round_.posts, round_.decided) for round_ in work.rounds] == [
+        (None, 60, 0)
+    ]
+    assert work.unasked == {"target": 0, "words": 0, "severity": 0}
+    with pytest.raises(InputError, match="came with a package"):
+        annotate.import_votes(second, made.root.with_name("votes.csv"), work.rounds[0].name)
 
     corpus.make_release(second, "1.0.0")
     own = dict.fromkeys(["source", "position", "round", "metadata"])
@@ -286,11 +357,13 @@ def test_texts_that_come_late_take_over_their_votes_and_spans(made, package, pro
     assert (first.added, first.missing) == (20, 39)
     project, stated = open_project(project.root), pytest.approx(kappa_on_card(made))
     assert annotate.agreement(project).fleiss_kappa.value == stated
+    assert annotate.agreement_on(project, "words").fleiss_kappa.value is None
     assert workflow.status(project)
 
     collect.import_posts(project, made.root.with_name("posts.csv"))
     assert corpus.import_corpus(project, package).missing == 0
     assert annotate.agreement(project).fleiss_kappa.value == stated
+    assert annotate.agreement_on(project, "words") == annotate.agreement_on(made, "words")
     assert query(project, "SELECT count(*) FROM posts WHERE text = '[withheld]'") == [(1,)]
     corpus.make_release(project, "1.0.0")
     ours, theirs = (
