@@ -58,11 +58,16 @@ def _label_sentence(project: Project, model: str, text: str) -> dict[str, Any]:
     return json.loads(output.getvalue())
 
 
+def _verify_file(_: Project, file: Path) -> corpus.VerifiedPackage:
+    return corpus.verify_package(file)
+
+
 _NETWORK = "0.0.0.0"
 ROUND = _argument("name", "Round's name")
 PERSON = _argument("annotator", "Annotator")
 POSTS = _argument("ids", "Posts", "each")
 VERSION = _argument("version", "Version")
+PACKAGE = _argument("file", "Package", "file", hint="The zip file, as it was deposited.")
 MODEL = _argument(
     "model",
     "Model",
@@ -172,6 +177,7 @@ ACTIONS = {
             _argument("name", "Public corpus", choices=lambda _: [*corpus.known_corpora()]),
         ],
     ),
+    "reuse": Action("corpus import", corpus.import_corpus, "Import the package", [PACKAGE]),
     "undo": Action(
         "collect undo",
         collect.undo_import,
@@ -504,6 +510,15 @@ ACTIONS = {
             Field("to", "Who takes over", "names", hint="Empty: the others."),
         ],
     ),
+    "estimate": Action(
+        "annotate estimate",
+        workflow.estimate_shares,
+        "Estimate",
+        [
+            Field("by", "Also by", "each", hint="Such as month, keyword or platform."),
+            _download("output", "shares.xlsx", "shares.csv", flag="--output"),
+        ],
+    ),
     "release": Action(
         "corpus release",
         corpus.make_release,
@@ -522,6 +537,28 @@ ACTIONS = {
             Field("with_text", "With text that may not be shared, such as X's", "check"),
         ],
     ),
+    "statement": Action(
+        "corpus statement",
+        corpus.answer_statement,
+        "Save the answer",
+        [
+            Field("topic", "Topic", required=True),
+            Field("answer", "Answer", "paragraphs"),
+            Field("clear", "Remove the answer", "check"),
+        ],
+    ),
+    "package": Action(
+        "corpus package",
+        corpus.package_release,
+        "Write the package",
+        [
+            VERSION,
+            _download("out", "corpus.zip"),
+            Field("ids_only", "Without any post's text", "check", rare=True),
+        ],
+    ),
+    "verify": Action("corpus verify", corpus.verify_release, "Verify", [VERSION]),
+    "check": Action("corpus verify", _verify_file, "Verify the package", [PACKAGE]),
     "fit": Action(
         "train fit",
         train.fit,

@@ -29,7 +29,7 @@ class Field:
 
     | kind | holds | the function gets |
     |---|---|---|
-    | text, document | a line, many lines | a string |
+    | text, paragraphs, document | a line, a few lines, a file's text | a string |
     | column, sheet | one of a dropped file's | a string |
     | number, check | digits, a tick | an int, True |
     | either | one of two flags, which are its `choices` | whether that is its own flag |
@@ -43,7 +43,7 @@ class Field:
     label: str
     kind: Literal[
         "text", "column", "document", "number", "check", "names", "each", "pair", "condition",
-        "either", "file", "files", "download", "sheet", "where",
+        "either", "file", "files", "download", "sheet", "where", "paragraphs",
     ] = "text"  # fmt: skip
     _: KW_ONLY
     flag: str = ""

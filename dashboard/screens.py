@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 from .. import annotate, collect, corpus, train, workflow
 from ..core import InputError, Project
 from ..core.errors import shell_line
+from ..core.statement import read_statement
+from ..guidelines import STATEMENT
 from .actions import ACTIONS, cure_for
 from .forms import Typed
 
@@ -166,6 +168,10 @@ def release(project: Project, query: "Query") -> Shown:
     return {"release": opened, "card": (opened.folder / "README.md").read_text(encoding="utf-8")}
 
 
+def statement(project: Project, _: "Query") -> Shown:
+    return {"questions": STATEMENT, "answers": read_statement(project.statement)}
+
+
 def models(project: Project, _: "Query") -> Shown:
     return {"models": train.list_models(project), "releases": corpus.list_releases(project)}
 
@@ -183,6 +189,6 @@ SCREENS: dict[str, Callable[[Project, "Query"], Shown]] = {
     screen.__name__.rstrip("_"): screen
     for screen in (
         *(home, posts, post, add, words, selection, guideline, labels, consent),
-        *(rounds, round_, discard, step, releases, release, models),
+        *(rounds, round_, discard, step, releases, release, statement, models),
     )
 }

@@ -134,4 +134,5 @@ def test_the_tutorial_runs_and_status_names_each_step(
         assert ran.status == 0, ran.err
     status = saring("status", "--json").json
     assert (status["gold"], status["labelled"], status["models"]) == (350, 650, ["ngram"])
+    assert not {"estimate", "package"} & {step["command"].split()[2] for step in status["also"]}
     assert "zul" not in Path("saring.toml").read_text(encoding="utf-8")

@@ -9,6 +9,7 @@ from ..annotate import Overview, RoundState, RunState, list_model_runs, overview
 from ..collect import Funnel, funnel
 from ..collect.sources.youtube.store import waiting_videos
 from ..core import Project, Tabular
+from ..core.copies import is_deposited
 from ..core.errors import counted
 from ..corpus import (
     Listed,
@@ -17,6 +18,7 @@ from ..corpus import (
     list_releases,
     next_version,
     open_release,
+    unanswered_topics,
 )
 from ..train import ModelInfo, list_models
 
@@ -90,7 +92,7 @@ def status(project: Project) -> Status:
         [model.name for model in models],
         first.command,
         first.why,
-        [*held, *unasked, *others][:room],
+        [*[*held, *unasked, *others][:room], *_results(project, work, latest)],
         runs,
     )
 
@@ -113,7 +115,7 @@ def _steps(
     why = f"videos not read to their end: {videos:,}"
     unread = [Step("saring collect youtube", why)] if videos else []
     busy = [step for state in work.rounds for step in _round_steps(state)]
-    if any(state.next for state in work.rounds if state.kind != "pilot"):
+    if _under_way(work):
         # One `serve` is for all rounds.
         yield from {step.command: step for step in [*busy, *unread]}.values()
         return
@@ -145,14 +147,30 @@ def _steps(
         yield from _unlearned(open_release(project, latest.version), trained)
     if latest and latest.digest in models.values():
         yield from _transfer(latest, models)
-    if detectors and work.unlabelled and any(state.kind != "pilot" for state in work.rounds):
-        why = "then say how common each label is, with a random round that is newer than the model"
-        yield Step("saring annotate estimate --scores OUT.csv", why)
     if not posts.new and not work.unlabelled:
         yield Step("saring collect import FILE", "bring in posts to label")
         yield Step("saring collect youtube LINK", "or fetch a video's comments, with a free key")
     if not posts.collected and not work.labelled:
         yield Step("saring corpus fetch hatem", "or start from the public HateM corpus")
+
+
+def _under_way(work: Overview) -> bool:
+    return any(state.next for state in work.rounds if state.kind != "pilot")
+
+
+def _results(project: Project, work: Overview, latest: Listed | None) -> Iterator[Step]:
+    """What the labels so far can give. None is ever `next`, and a deposit of them ends them."""
+    current = None if has_unreleased_labels(project) else latest
+    if _under_way(work) or (current and is_deposited(project, current.version)):
+        return
+    if work.sampled:
+        yield Step("saring annotate estimate", "say how common each label is")
+    if current:
+        if topics := unanswered_topics(project):
+            why = f"the data statement has {counted(len(topics), 'open question')}, all optional"
+            yield Step("saring corpus statement", why)
+        command = f"saring corpus package {current.version} corpus-{current.version}.zip"
+        yield Step(command, "write the one file to deposit, without the text that is withheld")
 
 
 def _round_steps(state: RoundState) -> Iterator[Step]:

@@ -108,7 +108,7 @@ addEventListener("keydown", (event) => {
   }
 });
 
-const editor = one("textarea");
+const editor = one(".document textarea");
 if (editor) {
   const render = async () => (await post("preview", new URLSearchParams({ text: editor.value }))).json();
   // The server has escaped whatever HTML the guideline holds.

@@ -12,7 +12,7 @@ import requests
 
 from saring import annotate, collect, corpus, workflow
 from saring.collect import youtube
-from saring.core import open_project
+from saring.core import init_project, open_project
 from saring.core.progress import task
 from saring.dashboard import actions
 from saring.dashboard.actions import ACTIONS, action_for
@@ -37,6 +37,7 @@ def state_of(root):
         "guideline": annotate.read_guideline(project),
         "consent": (annotate.consent_text(project), annotate.list_consent(project)),
         "background": annotate.background_text(project),
+        "statement": corpus.unanswered_topics(project),
         "record": record,
         "posts": workflow.find_posts(project, limit=1000),
         "digests": [release.digest for release in corpus.list_releases(project)],
@@ -121,10 +122,27 @@ def test_each_shown_command_does_what_its_button_does(
     assert both("links", name="again", renew="mei").page.count("<svg") >= 3
     both("leave", annotator="siva", to="zul")
     both("discard", name="again")
+    assert "saring annotate estimate" in tab.text("home")
+    estimated = both("estimate", by="platform", output="shares.csv")
+    assert f"{estimated.result.shares['hate'].value:.1%}" in estimated.page
     both("release", version="1.0.0")
+    assert "saring corpus package 1.0.0 corpus-1.0.0.zip" in tab.text("home")
+    assert "16 open questions" in tab.text("home") and "For Word" in tab.text(
+        "release?version=1.0.0"
+    )
+    both("statement", topic="Purpose", answer="To study <b>hate</b>.\r\n=And more.")
+    assert (
+        ">\nTo study &lt;b&gt;hate&lt;/b&gt;.\n=And more.</textarea>" in tab.get("statement").text
+    )
+    assert both("statement", topic="Purpose", answer="Old", clear="on").result.answers == {}
+    package = both("package", version="1.0.0", out="corpus-1.0.0.zip")
+    assert "corpus package" not in (home := tab.text("home")) and "annotate estimate" not in home
+    assert "It is as it was made" in both("verify", version="1.0.0").page
+    assert "its card says" in both("check", file=tmp_path / "corpus-1.0.0.zip").page
     both("audit", version="1.0.0")
     both("fit", recipe="ngram", release="1.0.0")
     for job in (
+        estimated,
         both("export", version="1.0.0", out="corpus.csv", with_text="on"),
         both("predict", model="ngram", file=posts, output="labelled.csv", text_column="isi saya"),
         both("hits", words="bodoh", label="hate", where="platform=other", output="hits.csv"),
@@ -132,6 +150,7 @@ def test_each_shown_command_does_what_its_button_does(
     ):
         made = (tmp_path / job.download.name).read_bytes()
         assert tab.get(f"download?job={job.id}").data == made
+    assert tab.get(f"download?job={package.id}").data[:2] == b"PK"
     again = tab.do(
         "predict",
         model="ngram",
@@ -157,7 +176,12 @@ def test_each_shown_command_does_what_its_button_does(
     both("question", name="target", kind="multi", options="race, faith", when="label=hate,rude")
     assert "race" in tab.text("labels")
     assert both("erase", ids=labelled[-1].id).result.withdrawn
-    assert ACTIONS.keys() - done == {"sentence", "youtube", "fetch", "serve", "stop"}
+    assert ACTIONS.keys() - done == {"sentence", "youtube", "fetch", "serve", "stop", "reuse"}
+
+    second = open_tab(init_project(tmp_path / "second").root)
+    reused = second.do("reuse", file=tmp_path / "corpus-1.0.0.zip")
+    assert reused.result.added == package.result.rows and "its card says" in reused.page
+    assert reused.command == "saring corpus import corpus-1.0.0.zip"
 
 
 @pytest.mark.parametrize(
@@ -200,6 +224,7 @@ def test_every_field_is_an_option_of_its_command(saring):
         ),
         ("annotate qualify new --size 9", ("phase", {"size": ["9"]})),
         ("train fit ngram --release 1.0.0", ("fit", {"recipe": ["ngram"], "release": ["1.0.0"]})),
+        ("annotate estimate", ("estimate", {})),
         ("annotate estimate --scores OUT.csv", None),
     ],
 )
@@ -324,6 +349,8 @@ def test_the_annotators_page_has_its_own_port_and_process(tab, project):
         ("team", {"annotators": "ali, ALI"}, "named twice"),
         ("extend", {"options": "Hate"}, "different ones"),
         ("example", {"post": "p9", "label": "hat"}, "did you mean 'hate'"),
+        ("statement", {"topic": "Purpos", "answer": "x"}, "did you mean 'Purpose'"),
+        ("statement", {"topic": "Purpose"}, "is empty"),
         ("report", {"file": "saring.toml"}, "name it saring.html"),
     ],
 )
@@ -367,3 +394,17 @@ def test_a_wrong_workbook_is_not_kept_and_its_cure_is_a_form(tab, project, stock
     assert '<a href="step?command=saring+annotate+pull+r">' in failed.page
     assert "Filled workbooks" in tab.text("step?command=saring+annotate+pull+r")
     assert tab.get("step?command=saring+annotate+discard+r").status_code == 400
+
+
+def test_home_counts_the_posts_that_the_guideline_quotes(tab, project, stock, invent, fill):
+    stock(invent(6))
+    annotate.discard_round(project, "r")
+    annotate.new_round(project, "r2", size=4, annotators=["a", "b", "c"])
+    with project.read() as db:
+        (post,) = db.execute("SELECT post FROM standing_items").fetchone()
+    annotate.add_example(project, post, "hate")
+    annotate.push_round(project, "r2")
+    for workbook in (project.rounds / "r2").glob("*.xlsx"):
+        fill(workbook)
+    annotate.pull_round(project, "r2")
+    assert "Left out: 1 post that the guideline quotes" in tab.text("home")

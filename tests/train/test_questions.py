@@ -300,6 +300,8 @@ def test_status_offers_the_questions_that_no_detector_has_learned(asked, saring)
     assert [step.command for step in status(asked).also] == [
         f"{fit} target --name ngram-target-1.0.1",
         f"{fit} severity",
+        "saring corpus statement",
+        "saring corpus package 1.0.1 corpus-1.0.1.zip",
     ]
 
 
