@@ -9,6 +9,7 @@ from ...core import InputError
 from ...core.errors import some
 from ...core.files import sha256_of
 from ...core.posts import MAX_POST_CHARACTERS, ImportKind, Post, add_details, store_posts
+from ...core.posts.public_ids import posts_known_as
 from ...core.store import Database
 from ...core.text import mask
 from .. import store
@@ -37,7 +38,9 @@ def match_posts(
             "characters: shorten or delete it."
         )
     matched: dict[str, str] = {}
-    for item, (_, post, text, _) in mentions.items():
+    own = posts_known_as(db, (mention.id for mention in mentions.values() if mention.id))
+    for item, (_, named, text, _) in mentions.items():
+        post = named and own.get(named, named)
         # A form may head a column with a post's id in place of its text.
         held = store.text_of(db, post or text)
         if held is not None and (not post or not text.strip() or as_seen(text) == as_seen(held)):

@@ -12,6 +12,7 @@ from ...core import InputError, ProjectError
 from ...core.errors import some, suggest
 from ...core.labels import is_harmless
 from ...core.posts.ids import typed_id
+from ...core.posts.public_ids import posts_known_as
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
 from ...core.tables import ID, Role, Table, TableSource, read_table
@@ -170,6 +171,8 @@ def listed_posts(db: Database, file: TableSource) -> dict[str, str]:
         if post := typed_id(cells[column]):
             suspect = kind and cells[kind].strip().lower() == SUSPECT
             listed.setdefault(post, SUSPECT if suspect else "listed")
+    own = posts_known_as(db, listed)
+    listed = {own.get(post, post): how for post, how in listed.items()}
     unknown = [post for post in listed if store.text_of(db, post) is None]
     if unknown or not listed:
         raise InputError(

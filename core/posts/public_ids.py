@@ -1,16 +1,16 @@
-"""The names under which posts go out without their text.
+"""The ids under which posts go out when their text is withheld or masked.
 
-Some ids hold a digest of the text, by which anyone could confirm a guess at it. Keyed with the
-project's secret (HMAC-SHA-256), they confirm nothing, and are the same in every release.
+Some ids hold a digest of the text, by which anyone could confirm a guess at what was hidden. Keyed
+with the project's secret (HMAC-SHA-256), they confirm nothing, and are the same in every release.
 """
 
 import hmac
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from ..store import Database, secret_of
 from .ids import post_of_row
-from .store import all_ids
+from .store import all_ids, held_as
 
 # As in s-DIGEST-1 for a post without an id, m-DIGEST-1 for a chat's, and ID~DIGEST for a version.
 _DIGEST = re.compile(r"(?<=\b[sm]-)[0-9a-f]{16}(?=-\d)|(?<=~)[0-9a-f]{8}\b")
@@ -35,9 +35,10 @@ def holds_digest(post_id: str) -> bool:
     return bool(_DIGEST.search(post_id))
 
 
-def posts_known_as(db: Database, names: Collection[str]) -> dict[str, str]:
+def posts_known_as(db: Database, names: Iterable[str]) -> dict[str, str]:
     """The project's own id for each of `names` that is a post's public one."""
-    if not (wanted := {*filter(holds_digest, names)}):
+    wanted = {name for name in names if holds_digest(name) and not held_as(db, name, None)}
+    if not wanted:
         return {}
     public = PublicIds(db)
     return {name: post for post in all_ids(db) if (name := public.of(post)) in wanted}

@@ -25,7 +25,7 @@ from .release import (
     write_splits,
 )
 from .votes import card_kappa, kappa_of, same_kappa, votes_of, write_votes
-from .withholding import Withholding, replaced, without_annotators
+from .withholding import Withholding, replaced, without_annotators, without_chat_names
 
 log = logging.getLogger("saring")
 
@@ -45,6 +45,7 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
     with project.read() as db:
         rounds = store.round_names(db)
     new_names = without_annotators(project, [*rounds, *(row["source"] for row in original)])
+    new_names |= without_chat_names(original)
 
     def renamed(name: str) -> str:
         return new_names.get(name, name)
@@ -88,7 +89,8 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
         },
     }
     authors = project.settings.dataset.authors
-    write_card(folder, manifest, named, {row["id"] for row in rows if row["text"] is not None})
+    with_text = {row["id"] for row in rows if row["text"] is not None}
+    write_card(folder, manifest, named, {own for own in ids if ids[own] in with_text})
     write_codebook(folder, manifest)
     write_citation(folder, manifest, authors)
     write_croissant(folder, manifest, authors)

@@ -2,7 +2,7 @@
 
 X and YouTube let ids be shared but not text, and chats are private, so by default their posts go
 out without it: in their rows, in any row's metadata, and wherever other writing quotes them.
-No digest of it goes out either, but under the project's key.
+A digest of what is withheld or masked goes out only under the project's key.
 """
 
 import logging
@@ -21,6 +21,7 @@ from ...core.posts.ids import post_of_row
 from ...core.posts.platforms import YOUTUBE, is_chat, is_id_of, shares_text
 from ...core.posts.public_ids import PublicIds, holds_digest
 from ...core.tables import plain
+from ...core.text import mask
 from ...core.text.quotations import EXAMPLE, EXAMPLE_INDENT, WITHHELD, Quotations
 from .. import store
 from ..selection import Row, group_led_by
@@ -97,9 +98,9 @@ class Withholding:
                 for language in ("malay", "english")
             ),
         ]
-        writings = [*filter(None, dict.fromkeys([*guidelines.values(), *others]))]
+        writings = [*dict.fromkeys([*guidelines.values(), *others])]
         shared = dict(zip(writings, self.without_quotations(writings), strict=True))
-        if quoting := [version for version, text in guidelines.items() if shared.get(text) != text]:
+        if quoting := [version for version, text in guidelines.items() if shared[text] != text]:
             log.warning(
                 "The guideline (version %s) quotes posts whose text is withheld, so those lines go "
                 "out as %s.",
@@ -120,32 +121,36 @@ class Withholding:
             return PublicIds(db)
 
     def _public_ids(self, names: Iterable[str]) -> dict[str, str]:
-        """For those of `names` that hold a digest, but for posts whose text may go out."""
-        if self.with_text or not (names := {*filter(holds_digest, names)}):
-            return {}
+        """For those of `names` whose digest covers something that does not go out."""
+        names = {*filter(holds_digest, names)}
         with self.project.read() as db:
-            posts = store.rows_of(db, map(post_of_row, names))
-            shown = {p["id"] for p in posts if not self.withholds(p["from_x"], p["platform"])}
-        return {name: self._public.of(name) for name in names if post_of_row(name) not in shown}
+            whole = {
+                post["id"]
+                for post in store.rows_of(db, map(post_of_row, names))
+                if not self.withholds(post["from_x"], post["platform"])
+                and not is_chat(post["platform"])  # A message's digest covers its sender too.
+                and mask(post["text"]) == post["text"]
+            }
+        return {name: self._public.of(name) for name in names if post_of_row(name) not in whole}
 
     def _with_public_ids(self, rows: list[Row]) -> list[Row]:
         """A group is named for one post's id, and metadata may name a parent or a thread."""
-        if self.with_text:
-            return rows
         public = self._public
-        hidden = {row["id"] for row in rows if row["text"] is None and holds_digest(row["id"])}
-        harmless = {group_led_by(row["id"]) for row in rows if row["id"] not in hidden}
         cells = (value for row in rows for value in row.get("metadata", {}).values() if value)
-        in_cells = self._public_ids(cells)
+        ids = self._public_ids([*(row["id"] for row in rows), *cells])
+        ids |= {row["id"]: public.of(row["id"]) for row in rows if row["text"] is None}
+        harmless = {
+            group_led_by(row["id"]) for row in rows if ids.get(row["id"]) in (None, row["id"])
+        }
 
         def cell(row: Row, name: str) -> str | None:
             value = row["metadata"][name]
             if value and is_chat(row.get("platform")) and plain(name) == "thread":
                 return public.keyed(value, 8)  # It may be a digest of the chat's first message.
-            return in_cells.get(value, value)
+            return ids.get(value, value)
 
         def shared(row: Row) -> Row:
-            changes: Row = {"id": public.of(row["id"])} if row["id"] in hidden else {}
+            changes: Row = {"id": ids.get(row["id"], row["id"])}
             if row["group"] not in harmless:
                 changes["group"] = public.keyed(row["group"])
             if "metadata" in row:
@@ -237,6 +242,13 @@ def without_annotators(project: Project, names: Iterable[str | None]) -> dict[st
         for name in {*names}
         if name and person.search(name)
     }
+
+
+def without_chat_names(rows: Sequence[Row]) -> dict[str, str]:
+    """New names for the files of chats, which are named after a group, a person or their number."""
+    others = {row["source"] for row in rows if not is_chat(row.get("platform"))}
+    chats = dict.fromkeys(row["source"] for row in rows if row["source"] not in others)
+    return {source: f"chat {number}" for number, source in enumerate(chats, start=1)}
 
 
 def replaced(value: Any, change: Callable[[str], str]) -> Any:

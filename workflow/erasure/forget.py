@@ -180,7 +180,7 @@ def plan_forgetting(
     asked = list(dict.fromkeys([*request.ids, *request.listed]))
     names = list(dict.fromkeys([*asked, *request.authors]))
     with project.read() as db:
-        # Whoever has read a package knows a withheld post only by its public id.
+        # Whoever has read a package may know a post only by its public id.
         public = posts_known_as(db, asked)
         # X's file on users has their ids where the one on posts has the posts'.
         people = {*request.listed, *request.authors}

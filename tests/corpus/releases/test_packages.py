@@ -179,29 +179,28 @@ def test_later_answers_reach_the_package_but_no_withheld_post_in_them(owner, tmp
     assert corpus.verify_release(owner, "1.0.0").ok and corpus.verify_package(package).ok
 
 
-def test_no_digest_of_a_withheld_text_goes_out_and_its_public_id_lasts(
+def test_no_digest_of_a_withheld_or_masked_text_goes_out_and_its_public_id_lasts(
     project, invent, write, write_csv, tmp_path
 ):
     said = invent(31, seed="chat")
     lines = (f"13/03/2026, 10:{n:02} - Siti: {text}" for n, text in enumerate(said[:10]))
-    collect.import_posts(project, write("chat.txt", "\n".join(lines)))
+    collect.import_posts(project, write("Chat with Siti.txt", "\n".join(lines)))
     # No ids, one id for several texts, and a copy that the release leaves out.
     rows = [("", text, "") for text in said[10:20]] + [("7", text, "") for text in said[20:30]]
     parent = id_from_text(said[10])
     rows += [("", said[10], ""), ("", said[30], parent)]
     file = write_csv("more.csv", ["id", "text", "parent_id"], rows)
     collect.import_posts(project, file, platform="whatsapp", id_column="id")
-    collect.import_posts(
-        project, write_csv("open.csv", ["text"], zip(invent(9))), platform="reddit"
-    )
+    texts = [f"{text} 012-345 678{n}" if n < 4 else text for n, text in enumerate(invent(9))]
+    collect.import_posts(project, write_csv("open.csv", ["text"], zip(texts)), platform="reddit")
     posts = workflow.find_posts(project, limit=99).posts
     votes = [(p.id, *["hate" if "bodoh" in p.text else "non-hate"] * 2) for p in posts]
     annotate.import_votes(project, write_csv("v.csv", ["id", "a", "b"], votes), "r")
     annotate.close_round(project, "r")
 
-    def packaged(version):
+    def packaged(version, **options):
         corpus.make_release(project, version, metadata=["parent", "thread"])
-        done = corpus.package_release(project, version, tmp_path / f"{version}.zip")
+        done = corpus.package_release(project, version, tmp_path / f"{version}.zip", **options)
         shutil.unpack_archive(done.output, tmp_path / version)
         return corpus.read_release(tmp_path / version)
 
@@ -214,29 +213,33 @@ def test_no_digest_of_a_withheld_text_goes_out_and_its_public_id_lasts(
         "7~",
     }
     assert own.manifest["left_out"] and parent in [row["metadata"]["parent"] for row in withheld]
-    named = [(row["id"], row["metadata"]["thread"]) for row in withheld]
+    masked = [row for row in own.records() if "[PHONE]" in row["text"]]
+    named = [(row["id"], row["metadata"]["thread"]) for row in withheld + masked]
     digests = {own.digest, *re.findall("[0-9a-f]{8,}", str(named))}
-    digests |= {row["group"] for row in withheld if row["id"] != "7"}
+    digests |= {row["group"] for row in withheld + masked if row["id"] != "7"}
     corpus.export_release(project, "1.0.0", tmp_path / "1.0.0" / "table.csv")
     public = all_that_is_in(first.folder)
-    assert [digest for digest in digests if digest in public] == []
+    assert len(masked) == 4 and [hidden for hidden in (*digests, "Siti") if hidden in public] == []
 
     rows = first.records()
     voted = annotate.read_vote_file(first.folder / "votes" / "label.csv").votes
     assert {item for item, _, _ in voted} == {"unreleased-1", *(row["id"] for row in rows)}
-    shown = [(ours, row) for ours, row in zip(own.records(), rows, strict=True) if row["text"]]
-    assert shown and all(ours == row for ours, row in shown)
-    assert packaged("1.1.0").records() == rows
+    pairs = [*zip(own.records(), rows, strict=True)]
+    assert sum(ours == row for ours, row in pairs) == 5
+    assert "[PHONE]" in (first.folder / "tables" / "examples.csv").read_text(encoding="utf-8")
+    whole = packaged("1.1.0", with_text=True).records()
+    assert [row["id"] for row in whole] == [row["id"] for row in rows]
     with pytest.raises(InputError, match="own release"):
         corpus.import_corpus(project, tmp_path / "1.0.0.zip")
 
-    ours, row = next(
-        pair for pair in zip(own.records(), rows, strict=True) if "m-" in pair[1]["id"]
-    )
+    keyed = {row["id"]: ours["id"] for ours, row in pairs if row["id"] != ours["id"]}
     with init_project(tmp_path / "other").read() as db:
-        assert PublicIds(db).of(ours["id"]) != row["id"]
-    plan = workflow.plan_forgetting(project, [row["id"]])
-    assert (plan.posts, plan.unknown) == ([ours["id"]], [])
+        assert keyed.keys().isdisjoint(map(PublicIds(db).of, keyed.values()))
+    plan = workflow.plan_forgetting(project, [*keyed], keep_copies=True)
+    assert ({*plan.posts}, plan.unknown) == ({*keyed.values()}, [])
+    again = write_csv("again.csv", ["id", "a", "b"], [(name, "hate", "hate") for name in keyed])
+    review = annotate.new_round(project, "review", annotators=[*"abc"], posts=again)
+    assert review.posts == annotate.import_votes(project, again, "again").posts == len(keyed)
 
 
 def test_only_the_public_card_claims_a_licence(made, unpacked):
