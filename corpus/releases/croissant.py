@@ -14,6 +14,7 @@ from .codebook import CodebookEntry, data_columns, vote_columns
 from .release import data_file
 from .votes import votes_file
 
+CROISSANT = "croissant.json"
 _TERMS = """
     citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes
     isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated replace
@@ -67,7 +68,7 @@ def write_croissant(folder: Path, manifest: Mapping[str, Any], authors: Sequence
             for name, (file, columns) in tables.items()
         ],
     }
-    write_json(folder / "croissant.json", {key: value for key, value in dataset.items() if value})
+    write_json(folder / CROISSANT, {key: value for key, value in dataset.items() if value})
 
 
 def _file(folder: Path, file: str) -> dict[str, str]:

@@ -24,6 +24,7 @@ from ...core.files import (
 )
 from ...core.project import PathLike
 from ...core.tables.limits import MAX_BYTES, ROW_BYTES, check_size, room_for
+from .croissant import CROISSANT
 from .public_copy import write_public_copy
 from .release import (
     MANIFEST,
@@ -45,6 +46,7 @@ _MOST_MEMBERS = 10_000
 _METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
 _ODD_CHARACTER = re.compile(r'[\x00-\x1f<>:"|?*]')
 _MAC_FOLDER = "__MACOSX"
+_NO_ZIP = (zipfile.BadZipFile, NotImplementedError, UnicodeError)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def package_release(
     if path.is_relative_to(project.releases):
         raise InputError(f"A release is never changed: write {path.name} outside releases/.")
     check_writable(path)
-    if path.exists() and not is_package(path):
+    if path.exists() and not _was_packaged(path):
         raise InputError(f"{path.name} exists, and is no package: name another file.")
     with copying(project, "export", path, version):
         release = release_to_share(project, version)
@@ -108,6 +110,15 @@ def package_release(
     return Packaged(
         version, path, sha256_of(path), copy.rows, withheld.total(), {**withheld}, copy.files
     )
+
+
+def _was_packaged(path: Path) -> bool:
+    """A backup has manifests too, and must not be written over."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return CROISSANT in archive.namelist()
+    except _NO_ZIP:
+        return False
 
 
 def _pack(folder: Path, files: list[str], path: Path) -> None:
@@ -151,7 +162,7 @@ def is_package(path: Path) -> bool:
         with zipfile.ZipFile(path) as archive:
             names = (_parts(name)[-1:] for name in archive.namelist())
             return any(name in ([MANIFEST], [NOTICE]) for name in names)
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+    except _NO_ZIP:
         return path.suffix.lower() == ".zip"
 
 
@@ -196,7 +207,7 @@ def _root_in(folder: Path, package: Path) -> Path:
 def _unpack(package: Path, folder: Path) -> None:
     try:
         archive = zipfile.ZipFile(package)
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeError):
+    except _NO_ZIP:
         raise InputError(
             f"{package.name} is no zip file, or only part of one: download it again."
         ) from None

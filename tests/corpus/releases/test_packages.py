@@ -266,8 +266,14 @@ def test_a_card_counts_one_of_anything_in_the_singular(made, tmp_path):
 
 def test_the_same_release_gives_the_same_bytes(owner, package, tmp_path):
     annotate.exclude(owner, "Ganesan")
-    again = corpus.package_release(owner, "1.0.0", tmp_path / "other.zip")
+    again = corpus.package_release(owner, "1.0.0", shutil.copy(package, tmp_path))
     assert again.output.read_bytes() == package.read_bytes()
+
+
+def test_a_package_is_not_written_over_a_backup(owner, tmp_path):
+    workflow.backup(owner, backup := tmp_path / "corpus.zip")
+    with pytest.raises(InputError, match="exists, and is no package"):
+        corpus.package_release(owner, "1.0.0", backup)
 
 
 def test_datasets_and_mlcroissant_load_it_and_the_codebook_has_every_column(unpacked, tmp_path):
