@@ -129,7 +129,7 @@ def filter_() -> None:
     """Drop link-only, short, duplicate and non-Malay posts. Nothing is deleted."""
     from ..collect.filters import DOUBTFUL
 
-    result = collect.filter_posts(project := current_project())
+    result = collect.filter_posts(current_project())
     left = result.collected
     rows: list[tuple[str, int | None, int]] = [("collected", None, left)]
     for reason, dropped in result.dropped.items():
@@ -142,7 +142,11 @@ def filter_() -> None:
         + (f", {result.restored:,} of them restored by you." if result.restored else "."),
         result.dropped[DOUBTFUL]
         and "To look for dialect among the dropped: saring collect rejects",
-        f"Next: {workflow.status(project).next}",
+        # Not `status`'s own step, which would load every stage.
+        "Next: saring annotate new ROUND --size N --annotators a,b,c (with --pilot to try the "
+        "guideline first)"
+        if result.kept
+        else "Next: saring collect import FILE",
     )
 
 

@@ -87,7 +87,6 @@ def test_status_suggests_a_pilot_and_never_nags_about_it(stocked, saring, fill, 
     assert (first, second) == (
         *("saring annotate new pilot-1 --pilot --size 12", "saring annotate new round-1"),
     )
-    assert saring("-C", stocked.root, "collect", "filter").out.endswith(f"Next: {first}\n")
     made = saring("-C", stocked.root, *first.split()[1:], "--push", "--json").json
     assert steps(stocked)[0] == "saring annotate pull pilot-1"
     fill(made["places"]["ali"][0], lambda text: (truth(text), "jelas"))
