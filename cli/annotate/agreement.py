@@ -85,7 +85,8 @@ def agreement(
             project, question, rounds, annotators=people, mapping=renamed
         )
         quoted = annotate.quoted_items(project, rounds, question=question)
-        pilots = {} if rounds else annotate.pilot_agreement(project, question)
+        is_whole = not (rounds or people or renamed)
+        pilots = annotate.pilot_agreement(project, question) if is_whole else {}
         compared = annotate.model_agreement(
             project,
             rounds,
