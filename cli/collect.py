@@ -15,6 +15,7 @@ from .options import (
     Yes,
     confirm,
     current_project,
+    date_options,
     named_folder,
     names,
     pairs,
@@ -42,7 +43,7 @@ Status = Annotated[
 
 
 @app.command("import")
-@with_options(post_options, table_options)
+@with_options(post_options, date_options, table_options)
 def import_(
     files: Annotated[list[Path], typer.Argument(help="Tables, scrapers' exports, chats or text.")],
     date_column: Annotated[

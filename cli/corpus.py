@@ -16,6 +16,7 @@ from .options import (
     Yes,
     confirm,
     current_project,
+    date_options,
     named_folder,
     names,
     pairs,
@@ -48,7 +49,7 @@ IdsOnly = Annotated[bool, typer.Option("--ids-only", help="Leave out every post'
 
 
 @app.command("import")
-@with_options(post_options, table_options)
+@with_options(post_options, date_options, table_options)
 def import_(
     file: Annotated[
         Path,

@@ -52,9 +52,12 @@ def table_options(
 
 
 def post_options(
-    text_column: TextColumn = None,
-    id_column: IdColumn = None,
-    platform: PlatformName = None,
+    text_column: TextColumn = None, id_column: IdColumn = None, platform: PlatformName = None
+) -> dict[str, Any]:
+    return locals()
+
+
+def date_options(
     day_first: Annotated[
         bool, typer.Option("--day-first", help="Read 01/03/2026 as 1 March.")
     ] = False,
@@ -64,9 +67,7 @@ def post_options(
 ) -> dict[str, Any]:
     if day_first and month_first:
         raise InputError("--day-first and --month-first contradict each other: give only one.")
-    order = day_first if day_first or month_first else None
-    columns = {"text_column": text_column, "id_column": id_column}
-    return columns | {"platform": platform, "day_first": order}
+    return {"day_first": day_first if day_first or month_first else None}
 
 
 def vote_options(

@@ -86,7 +86,7 @@ def difference(first: Estimate, second: Estimate) -> Estimate:
     Each end squares and adds the two margins that lead to it (MOVER; Newcombe 1998, Zou and Donner
     2008). So it keeps their skew, and has a width where a group has no case at all.
     """
-    figures = np.array([(one.value, one.low, one.high) for one in (first, second)], dtype=float)
+    figures = np.array([(part.value, part.low, part.high) for part in (first, second)], dtype=float)
     if np.isnan(figures).any():
         return Estimate(reason="one of the two figures has no interval")
     values, lows, highs = figures.T

@@ -12,7 +12,10 @@ from .files import aside
 from .tables import Role, plain, read_table
 
 _TOPIC, _ANSWER = Role("topic", "topic"), Role("answer", "answer")
-_TOPICS = {plain(topic): topic for topic in STATEMENT}
+
+
+def topic_named(typed: str) -> str | None:
+    return {plain(topic): topic for topic in STATEMENT}.get(plain(typed))
 
 
 def write_statement(path: Path, answers: Mapping[str, str] | None = None) -> None:
@@ -41,7 +44,7 @@ def _answers(path: Path, _content: bytes) -> dict[str, str]:
     for number, cells in table.all_rows():
         if not cells[answers].strip():
             continue
-        if (topic := _TOPICS.get(plain(cells[topics]))) is None:
+        if (topic := topic_named(cells[topics])) is None:
             raise InputError(
                 f"Row {number} of {path.name} has an answer under no known topic: "
                 + suggest(cells[topics], STATEMENT)

@@ -3,10 +3,11 @@
 from .answers import columns_of as columns_of
 from .answers import options_in as options_in
 from .audit import Audit, Finding, write_findings
-from .imported import ImportedCorpus
+from .given_labels import ImportedCorpus
 from .imports import import_corpus
 from .labelled_posts import BY_MODEL as BY_MODEL
 from .labelled_posts import labels_by_post as labels_by_post
+from .package_imports import ImportedPackage
 from .public import (
     Fetched,
     Known,
@@ -43,7 +44,6 @@ from .releases.release import refuse_withdrawn as refuse_withdrawn
 from .releases.withdrawal import Withdrawn
 from .releases.withdrawal import patch_of as patch_of
 from .releases.withdrawal import record_versions as record_versions
-from .reuse import ImportedPackage
 from .splits import SPLITS
 from .splits import Unit as Unit
 from .splits import place as place

@@ -17,10 +17,10 @@ from ..core.posts.store import held_as
 from ..core.store import Database
 from ..core.tables import LABEL, Role, Table, TableOptions, TableSource, open_content, read_table
 from . import store
-from .imported import ImportedCorpus, keep_given_splits, source_name, store_labels
+from .given_labels import ImportedCorpus, keep_given_splits, source_name, store_labels
 from .labelled_posts import BY_MODEL
+from .package_imports import import_package
 from .releases.packages import is_package
-from .reuse import import_package
 from .splits import SPLITS
 
 log = logging.getLogger("saring")

@@ -21,7 +21,7 @@ from ..core.tables import LABEL, TEXT, Role, Row, Table, open_content, read_tabl
 from ..core.text import mask
 from . import store
 from .downloads import Pinned, given_copy, is_here, obtain
-from .imported import ImportedCorpus, adopt_labels
+from .given_labels import ImportedCorpus, adopt_labels
 from .imports import SPLIT_NAMES, import_table
 from .selection import select_rows
 

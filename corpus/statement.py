@@ -7,8 +7,7 @@ from pathlib import Path
 
 from ..core import InputError, Project, Tabular
 from ..core.errors import suggest
-from ..core.statement import read_statement, write_statement
-from ..core.tables import plain
+from ..core.statement import read_statement, topic_named, write_statement
 from ..guidelines import STATEMENT
 
 log = logging.getLogger("saring")
@@ -38,7 +37,7 @@ def answer_statement(
     project: Project, topic: str, answer: str = "", *, clear: bool = False
 ) -> DataStatement:
     """Replace the answer on one topic, or `clear` it. statement.xlsx is written anew."""
-    if (known := {plain(name): name for name in STATEMENT}.get(plain(topic))) is None:
+    if (known := topic_named(topic)) is None:
         raise InputError(f"The statement has no topic {topic!r}: {suggest(topic, STATEMENT)}")
     if not (clear or answer.strip()):
         raise InputError(f"The answer on {known} is empty: write one, or remove it with --clear.")

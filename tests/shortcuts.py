@@ -5,7 +5,7 @@ from functools import cache
 
 from python_calamine import CalamineError
 
-from saring.core.reports import new_plot, png
+from saring.core.reports import new_plot, plot_file
 from saring.core.tables import sheets
 from saring.core.tables.grids import _read_in_subprocess
 
@@ -21,7 +21,7 @@ class UnsyncedConnection(sqlite3.Connection):
 
 @cache
 def empty_plot():
-    return png(new_plot())
+    return plot_file(new_plot(), "png")
 
 
 def write_empty_plot(_axes, folder, name):

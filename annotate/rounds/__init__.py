@@ -35,7 +35,7 @@ from .participants import (
     withdraw_again,
     withdraw_background,
 )
-from .pilots import Adopted, Piloted, adopt_gold, make_pilot, piloted_posts
+from .pilots import Adopted, Piloted, adopt_gold, make_pilot
 from .qualification import Candidate, choose_team, new_phase, rank_candidates
 from .relabelling import Relabelled, add_options, add_question, relabel
 from .released import first_votes_by_round, import_for_agreement

@@ -143,7 +143,7 @@ def _people(project: Project, db: Database) -> list[str]:
     return sorted({name.casefold(): name for name in names}.values(), key=str.casefold)
 
 
-class _Statement(NamedTuple):
+class _ConsentRow(NamedTuple):
     """A row of a table of consent. `where` names it in messages."""
 
     where: str
@@ -170,12 +170,12 @@ def import_consent(
     """
     content = open_content(file, TableOptions(encoding, delimiter, sheet))
     table, result = read_table(content, _PERSON), ImportedConsent()
-    statements = _statements(table, background_questions(project), day_first)
+    rows = _consent_rows(table, background_questions(project), day_first)
     with project.write() as db:
         current, people = record_text(db, read_consent(project)), _people(project, db)
         if not people:
             raise InputError("The project has no annotators yet: run `saring annotate team A,B,C`.")
-        for row in sorted(statements, key=lambda row: row.day):
+        for row in sorted(rows, key=lambda row: row.day):
             name = store.enrol(db, person_named(row.name, people, f"({row.where}) {_UNKNOWN}"))
             # Not the version that it is taken for: an old row must not agree to a new text.
             receipt = f"{row.agreed} {row.day} {row.version}"
@@ -202,7 +202,7 @@ def _decline(db: Database, name: str) -> None:
     )
 
 
-def _add_background(db: Database, name: str, row: _Statement) -> bool:
+def _add_background(db: Database, name: str, row: _ConsentRow) -> bool:
     given_at = datetime.fromisoformat(row.day).astimezone().timestamp() if row.day else None
     if not (added := add_background(db, name, row.background, given_at)):
         log.warning(
@@ -212,7 +212,7 @@ def _add_background(db: Database, name: str, row: _Statement) -> bool:
     return added
 
 
-def _version_of(db: Database, row: _Statement, current: ConsentText | None) -> int | None:
+def _version_of(db: Database, row: _ConsentRow, current: ConsentText | None) -> int | None:
     if row.version:
         return _text_numbered(db, row.version, f" ({row.where})").version
     if current and len(store.consent_texts(db)) > 1 and row.day < current.at[:10]:
@@ -232,9 +232,9 @@ def _text_numbered(db: Database, typed: str, where: str) -> ConsentText:
     return texts[fold(typed)]
 
 
-def _statements(
+def _consent_rows(
     table: Table, questions: tuple[BackgroundQuestion, ...], day_first: bool | None
-) -> list[_Statement]:
+) -> list[_ConsentRow]:
     person, asked = table.column(_PERSON), {}
     for question in questions:
         names = " ".join(map(plain, (question.name, question.english, question.malay)))
@@ -253,7 +253,7 @@ def _statements(
     dates = DateReader(table.path.name, day_first)
     dates.learn(row.cells.get(date or "", "").strip() for row in rows)
 
-    def statement(row: Row) -> _Statement:
+    def parsed(row: Row) -> _ConsentRow:
         where = f"row {row.number} of {table.path.name}"
         name, said, written, numbered = (
             row.cells.get(column or "", "").strip() for column in (person, consent, date, version)
@@ -268,9 +268,9 @@ def _statements(
             for column, question in asked.items()
             if question.option_for(row.cells[column]) or fold(row.cells[column]) not in _UNANSWERED
         }
-        return _Statement(where, name, agreed, day, numbered, background)
+        return _ConsentRow(where, name, agreed, day, numbered, background)
 
-    return [statement(row) for row in rows if any(map(str.strip, row.cells.values()))]
+    return [parsed(row) for row in rows if any(map(str.strip, row.cells.values()))]
 
 
 def _day(written: str, day_first: bool | None, where: str) -> str:

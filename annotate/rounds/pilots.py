@@ -115,9 +115,3 @@ def adopt_gold(project: Project, name: str) -> Adopted:
             store.add_gold(db, question, len(kind.former), gold)
     unsettled = posts - added - known - elsewhere
     return Adopted(round_.name, len(added), len(known), len(unsettled), len(elsewhere))
-
-
-def piloted_posts(project: Project) -> set[str]:
-    """The posts that only pilots have had. They have no label, and no round draws them."""
-    with project.read() as db:
-        return store.left_to_pilots(db)

@@ -105,8 +105,8 @@ def set_aside(db: Database, label: Question, posts: Set[str]) -> dict[str, Any]:
 def agreement_by_round(db: Database, label: Question) -> list[dict[str, Any]]:
     """Each main, pilot and gold round that has any agreement on the label, oldest first.
 
-    Each has its `name`, `kind`, whether it is a `pilot`, its `guideline` version (None for imported
-    votes), `posts`, `votes`, `annotators`, the `items` that count, and the three coefficients.
+    Each has its `name`, `kind`, `guideline` version (None for imported votes), `posts`, `votes`,
+    `annotators`, the `items` that count, and the three coefficients.
     """
     kind = relabelled_kind(db, label)
     rounds = (round_ for round_ in store.all_rounds(db) if round_.kind in ("main", PILOT, "gold"))
@@ -119,7 +119,6 @@ def _on_round(db: Database, kind: QuestionKind, round_: Round) -> dict[str, Any]
     return {
         "name": round_.name,
         "kind": round_.kind,
-        "pilot": round_.is_pilot,
         "guideline": round_.guideline,
         "posts": store.count_posts(db, round_),
         "votes": count_voted(read_tasks(db, round_, {})),

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ...core import InputError
 from ...core.errors import counted
 from ...core.tables import decode
-from ..options import current_project, table_options, with_options
+from ..options import current_project, date_options, table_options, with_options
 from ..output import command_group, report, table
 from ..stages import annotate
 
@@ -52,24 +51,15 @@ def set_(file: Annotated[Path, typer.Argument(help="The new text, in Markdown.")
 
 
 @app.command("import")
-@with_options(table_options)
+@with_options(date_options, table_options)
 def import_(
     file: Annotated[
         Path, typer.Argument(help="A table of annotator, consent, date and any background.")
     ],
-    day_first: Annotated[
-        bool, typer.Option("--day-first", help="Read 01/03/2026 as 1 March.")
-    ] = False,
-    month_first: Annotated[
-        bool, typer.Option("--month-first", help="Read 01/03/2026 as 3 January.")
-    ] = False,
     **file_options: Any,
 ) -> None:
     """Record the consent and background of people who work in workbooks or Doccano."""
-    if day_first and month_first:
-        raise InputError("Give --day-first or --month-first, not both.")
-    order = day_first if day_first or month_first else None
-    done = annotate.import_consent(current_project(), file, day_first=order, **file_options)
+    done = annotate.import_consent(current_project(), file, **file_options)
     report(
         done,
         f"Consent: {done.consented:,} yes, {done.declined:,} no, {done.known:,} already known. "

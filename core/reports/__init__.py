@@ -52,10 +52,6 @@ def markdown_text(text: object) -> str:
     return re.sub(r"[\\`*_\[\]<>|#&$~]", r"\\\g<0>", " ".join(str(text).split()))
 
 
-def png(axes: "Axes") -> bytes:
-    return plot_file(axes, "png")
-
-
 def plot_file(axes: "Axes", format_: str) -> bytes:
     """The plot in one of `PLOT_FORMATS`. The same plot gives the same bytes."""
     from matplotlib import rc_context
@@ -78,4 +74,4 @@ def write_plots(axes: "Axes", folder: Path, name: str) -> None:
 
 
 def data_url(axes: "Axes") -> str:
-    return "data:image/png;base64," + base64.b64encode(png(axes)).decode("ascii")
+    return "data:image/png;base64," + base64.b64encode(plot_file(axes, "png")).decode("ascii")

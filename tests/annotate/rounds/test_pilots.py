@@ -58,8 +58,8 @@ def test_a_pilot_is_reported_apart_and_reaches_a_release_only_as_gold(
     assert (aside["undecided"], aside["unvoted"], aside["reannotated"]) == (0, 0, 0)
     with stocked.read() as db:
         rounds = annotate.agreement_by_round(db, stocked.settings.all_questions["label"])
-    assert [(part["name"], part["pilot"], part["items"]) for part in rounds] == [
-        *(("trial", True, 10), ("main", False, 50))
+    assert [(part["name"], part["kind"], part["items"]) for part in rounds] == [
+        *(("trial", "pilot", 10), ("main", "main", 50))
     ]
     assert aside["pilots"][0]["fleiss_kappa"]["value"] == kappa
 
@@ -70,7 +70,6 @@ def test_a_pilot_is_reported_apart_and_reaches_a_release_only_as_gold(
 def test_only_another_pilot_or_gold_takes_a_pilots_posts(stocked, vote, query):
     vote("trial", range(10), pilot=True)
     posts = {f"p{number}" for number in range(10)}
-    assert annotate.piloted_posts(stocked) == posts
     with pytest.raises(InputError, match="was in a pilot"):
         annotate.new_round(stocked, "r", ids=["p1"])
     with pytest.raises(InputError, match="was in a pilot"):

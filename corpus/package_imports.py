@@ -36,7 +36,7 @@ from ..core.text import is_x_id, mask
 from ..core.text.quotations import WITHHELD
 from . import store
 from .answers import columns_of
-from .imported import ImportedCorpus, adopt_labels, keep_given_splits, source_name, store_labels
+from .given_labels import ImportedCorpus, adopt_labels, keep_given_splits, source_name, store_labels
 from .labelled_posts import BY_MODEL
 from .releases.packages import open_package
 from .releases.release import Release, manifests
@@ -86,7 +86,7 @@ def import_package(
         every = sorted(release.records(), key=lambda row: row["position"])
         votes = votes_of(release, every)
     facts = release.manifest
-    _check(project, release, every, package)
+    _check_importable(project, release, every, package)
     rows = [row for row in every if row["decided_by"] != BY_MODEL]
     if by_model := len(every) - len(rows):
         log.warning(
@@ -96,12 +96,12 @@ def import_package(
             counted(by_model, "model-labelled row"),
         )
     with project.alone():
-        project, labels = _prepared(project, release, mapping or {}, package)
+        project, labels = _adopt_scheme(project, release, mapping or {}, package)
         with project.write() as db:
-            taker = _Taker(project, db, release, labels)
-            imported = taker.take(rows, _credit(facts, credit, terms), package.name)
-            rounds = taker.place_votes(votes)
-            superseded = taker.superseded_by(rounds, package.name)
+            importer = _PackageImporter(project, db, release, labels)
+            imported = importer.add_rows(rows, _credit(facts, credit, terms), package.name)
+            rounds = importer.place_votes(votes)
+            superseded = importer.superseded_by(rounds, package.name)
         for name in superseded:
             log.warning("Round %s came with another version of this corpus: it is discarded.", name)
             discard_round(project, name)
@@ -116,14 +116,16 @@ def import_package(
         version=release.version,
         as_given=facts["as_given"],
         questions=[*release.questions],
-        splits=dict(Counter(row["split"] for row in rows if taker.posts.get(row["id"]))),
+        splits=dict(Counter(row["split"] for row in rows if importer.posts.get(row["id"]))),
         votes=sum(len(cast.get(LABEL_QUESTION, ())) for cast in rounds.values()),
         fleiss_kappa=kappa,
         card_kappa=stated,
     )
 
 
-def _check(project: Project, release: Release, rows: Sequence[Row], package: Path) -> None:
+def _check_importable(
+    project: Project, release: Release, rows: Sequence[Row], package: Path
+) -> None:
     digest = release.manifest.get("public", {}).get("of", release.digest)
     with project.read() as db:
         made_here, public = not store.package_rows(db), PublicIds(db)
@@ -140,12 +142,12 @@ def _check(project: Project, release: Release, rows: Sequence[Row], package: Pat
         )
 
 
-def _prepared(
+def _adopt_scheme(
     project: Project, release: Release, mapping: Mapping[str, str], package: Path
 ) -> tuple[Project, dict[str, str]]:
     """Give the project the release's questions and, unless it has used its own, its labels.
 
-    Returns the project, and its name for each of the release's labels.
+    Rein_rotation the project, and its name for each of the release's labels.
     """
     with project.read() as db:
         in_use = store.labels_in_use(db)
@@ -205,7 +207,7 @@ def _credit(facts: Mapping[str, Any], credit: str, terms: str) -> store.Credit:
     )
 
 
-class _Taker:
+class _PackageImporter:
     """The storing of one release's rows. `labels` has the project's name for each of its labels.
 
     `posts` gets the project's id for each row: None if that post was erased, and no entry if the
@@ -226,7 +228,7 @@ class _Taker:
         self._misplaced = set[str]()
         self.prefix = ""
 
-    def take(self, rows: Sequence[Row], credit: store.Credit, file_name: str) -> ImportedCorpus:
+    def add_rows(self, rows: Sequence[Row], credit: store.Credit, file_name: str) -> ImportedCorpus:
         db, title = self._db, self._release.manifest["title"].strip() or "package"
         ids, as_given = {row["id"] for row in rows}, self._release.manifest["as_given"]
         given = {row["id"]: _post(row, ids if as_given else set()) for row in rows}
@@ -327,14 +329,14 @@ class _Taker:
         """
         db, items = self._db, {vote.item: None for cast in votes.values() for vote in cast}
         mark = f"{self.prefix}-{_short_digest(votes, 6)}"
-        stand_ins = {item: f"withheld-{_short_digest([mark, item], 16)}" for item in items}
-        found = {stand_ins[item]: post for item in items if (post := self.posts.get(item))}
+        placeholders = {item: f"withheld-{_short_digest([mark, item], 16)}" for item in items}
+        found = {placeholders[item]: post for item in items if (post := self.posts.get(item))}
         move_tasks(db, found)
         store.delete_placeholders(db, found)
-        lacking = [Post(WITHHELD, stand_ins[item]) for item in items if item not in self.posts]
+        lacking = [Post(WITHHELD, placeholders[item]) for item in items if item not in self.posts]
         if lacking:
             store_posts(db, lacking, kind="votes", source=f"{self.prefix} (votes)", digest=None)
-        posts = stand_ins | self.posts
+        posts = placeholders | self.posts
         rounds: Rounds = {}
         theirs = {vote.round for cast in votes.values() for vote in cast}
         if repeated := theirs & store.rounds_with_votes_on(db, found.values()):
@@ -415,9 +417,9 @@ def _votes_like(kind: QuestionKind, counts: Sequence[Mapping[str, Any]], voters:
     """Votes with these counts. A release does not say which parts one person chose together."""
     nones = kind.votes_for_nothing(counts)
     votes: list[list[Any]] = [[] for _ in range(voters - nones)]
-    turns = cycle(votes)
+    in_rotation = cycle(votes)
     for part in (part for part in counts if not kind.votes_for_nothing([part])):
-        for vote in islice(turns, part["votes"]):
+        for vote in islice(in_rotation, part["votes"]):
             vote.append([part["start"], part["end"]] if kind.marks_text else part["option"])
     return [*(vote[0] if kind.single else vote for vote in votes), *[kind.nothing] * nones]
 
