@@ -147,7 +147,7 @@ def _adopt_scheme(
 ) -> tuple[Project, dict[str, str]]:
     """Give the project the release's questions and, unless it has used its own, its labels.
 
-    Rein_rotation the project, and its name for each of the release's labels.
+    Returns the project, and its name for each of the release's labels.
     """
     with project.read() as db:
         in_use = store.labels_in_use(db)
