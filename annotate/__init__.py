@@ -1,7 +1,7 @@
 """Rounds of annotation, the places where annotators work, agreement, and final labels."""
 
 from .background import BackgroundTotals, background_text, background_totals
-from .consent import ConsentCounts, consent_counts
+from .consent import ConsentCounts, consent_counts, without_consent
 from .decisions import FinalAnswers, FinalLabel, final_labels
 from .figures import campaign_figures
 from .platforms import PLATFORMS, Sent, Tally, copies_sent
@@ -300,6 +300,7 @@ __all__ = [
     "view_round",
     "withdraw_again",
     "withdraw_background",
+    "without_consent",
     "work_by_round",
     "write_aggregated",
     "write_report",

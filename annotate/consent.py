@@ -60,6 +60,13 @@ def named_by(db: Database, pseudonyms: Iterable[str]) -> set[str]:
     return {names[pseudonym] for pseudonym in pseudonyms}
 
 
+def without_consent(db: Database, pseudonyms: Iterable[str]) -> list[str]:
+    """The names of those behind these pseudonyms who have declined, or withdrawn their consent."""
+    theirs, consents = {*pseudonyms}, store.standing_consents(db)
+    people = (name for name, pseudonym in store.pseudonyms(db).items() if pseudonym in theirs)
+    return [name for name in people if name in consents and not consents[name].agreed]
+
+
 def consent_counts(db: Database, pseudonyms: Iterable[str]) -> ConsentCounts:
     """What a card may say about the consent of the people behind these pseudonyms."""
     people = named_by(db, pseudonyms)

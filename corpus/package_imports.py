@@ -247,7 +247,7 @@ class _PackageImporter:
             log.warning("%s: left out %s.", file_name, counted(erased, "erased post"))
         before = store.labels_by_source(self._project, db)
         source = source_name(title, {post for post, _ in held}, before) if held else title
-        self.prefix = "-".join(re.findall(r"[^\W_]+", source.lower()))[-24:].strip("-") or "package"
+        self.prefix = _prefix(source)
         store.name_import(db, stored.import_id, source)
         labelled = [(post, self._label(row["label"])) for post, row in held]
         added, relabelled = store_labels(db, stored.import_id, source, labelled, before)
@@ -422,6 +422,14 @@ def _votes_like(kind: QuestionKind, counts: Sequence[Mapping[str, Any]], voters:
         for vote in islice(in_rotation, part["votes"]):
             vote.append([part["start"], part["end"]] if kind.marks_text else part["option"])
     return [*(vote[0] if kind.single else vote for vote in votes), *[kind.nothing] * nones]
+
+
+def _prefix(source: str) -> str:
+    """What a corpus's rounds and people are named after. Two titles that are cut must not meet."""
+    name = "-".join(re.findall(r"[^\W_]+", source.lower())) or "package"
+    if len(name) <= 24:
+        return name
+    return f"{name[:20].rpartition('-')[0] or name[:19]}-{_short_digest(name, 4)}"
 
 
 def _short_digest(value: object, length: int) -> str:

@@ -197,7 +197,8 @@ def import_consent(
 def _decline(db: Database, name: str) -> None:
     erase_background(db, name, time.time())
     log.warning(
-        "%s does not consent. Their votes count until you run `saring annotate exclude %s`.",
+        "%s does not consent. Their votes count until you run `saring annotate exclude %s`, and "
+        "no release that has them can be shared.",
         *(name, name),
     )
 

@@ -3,9 +3,12 @@
 import logging
 import shutil
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from ...core import Project
 from ...core.errors import some
 from ...core.statement import read_statement
 from ...core.text.quotations import WITHHELD
@@ -88,6 +91,7 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
             "later_statement": answers != sealed,
         },
     }
+    _warn_of_names(project, manifest)
     authors = project.settings.dataset.authors
     with_text = {row["id"] for row in rows if row["text"] is not None}
     write_card(folder, manifest, named, {own for own in ids if ids[own] in with_text})
@@ -96,6 +100,20 @@ def write_public_copy(release: Release, folder: Path, rule: Withholding) -> Publ
     write_croissant(folder, manifest, authors)
     write_manifest(folder, manifest)
     return PublicCopy(len(rows), withheld, sorted([*file_digests(folder), MANIFEST]))
+
+
+def _warn_of_names(project: Project, manifest: Mapping[str, Any]) -> None:
+    """They are left as typed: an expert may be an author, and a name may be a word, as Mei is."""
+    guidelines, answers = manifest.get("guideline_texts", {}), manifest["statement"]
+    writings = {f"version {number} of the guideline": text for number, text in guidelines.items()}
+    writings |= {f"the answer on {topic}": text for topic, text in answers.items()}
+    naming = without_annotators(project, writings.values())
+    if places := [place for place, text in writings.items() if text in naming]:
+        log.warning(
+            "An annotator's name stands in %s, and goes out as typed, though their votes have a "
+            "pseudonym. Read that before you share it.",
+            some(places),
+        )
 
 
 def _without_quotations(answers: dict[str, str], rule: Withholding) -> dict[str, str]:

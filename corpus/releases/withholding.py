@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ...annotate import pseudonyms
+from ...annotate import pseudonyms, without_consent
 from ...core import InputError, Project, ProjectError
 from ...core.errors import counted, some
 from ...core.posts.erased import may_quote
@@ -33,7 +33,7 @@ _NUMBERED_ID = re.compile(r"\S*\d\S*")
 
 
 def release_to_share(project: Project, version: str) -> Release:
-    """The release, unless it is withdrawn, damaged, or holds posts that were erased."""
+    """The release, unless it is withdrawn or damaged, or holds what must not go out any more."""
     release = require_intact(project, version)
     if patches := [
         facts["version"] for facts in manifests(project) if facts["replaces"] == version
@@ -42,14 +42,24 @@ def release_to_share(project: Project, version: str) -> Release:
             f"Release {version} holds posts that were to be erased: run that `saring corpus "
             f"forget` again if it did not finish, and use the patch {patches[0]}."
         )
-    ids = [row["id"] for row in release.records(columns=["id"])]
+    rows = release.records(columns=["id", "votes"])
+    ids = [row["id"] for row in rows]
+    voters = {vote["annotator"] for row in rows for vote in row["votes"]}
+    voters.update(release.manifest.get("campaign", {}).get("annotators", ()))
     with project.read() as db:
+        unwilling = without_consent(db, voters)
         here = {post["id"] for post in store.rows_of(db, {*ids, *map(post_of_row, ids)})}
         erased = store.any_erased(db) and [i for i in ids if here.isdisjoint({i, post_of_row(i)})]
     if erased:
         raise ProjectError(
             f"Release {version} holds {counted(len(erased), 'erased post')} ({some(erased, 3)}): "
             "make a new release, and delete this one."
+        )
+    if unwilling:
+        raise ProjectError(
+            f"Release {version} has votes of {some(unwilling)}, whose last word on consent is no: "
+            f"run `saring annotate exclude {unwilling[0]}`, and make a new release. If they agree "
+            "to these votes going out, record that with `saring annotate consent import`."
         )
     return release
 
@@ -229,11 +239,11 @@ def _without_reason(example: re.Match[str]) -> str:
 
 
 def without_annotators(project: Project, names: Iterable[str | None]) -> dict[str, str]:
-    """New names for those rounds and source files that are named after an annotator."""
+    """Those of `names`, such as of rounds and files, that name an annotator: with a pseudonym."""
     with project.read() as db:
         people = {name.casefold(): alias for name, alias in pseudonyms(db).items()}
-    # An initial or a number gives nobody away, and stands in many names by chance.
-    telling = (name for name in people if re.search(r"[^\W\d_]{3}", name))
+    # An initial, a number or a role gives nobody away, and stands in many names by chance.
+    telling = (name for name in people if re.search(r"[^\W\d_]{3}", name) and name != "expert")
     if not (either := "|".join(map(re.escape, sorted(telling, key=len, reverse=True)))):
         return {}
     person = re.compile(rf"(?<![^\W\d_])(?:{either})(?![^\W\d_])", re.IGNORECASE)

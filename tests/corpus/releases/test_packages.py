@@ -14,6 +14,7 @@ from saring.core.posts.store import id_from_text
 from saring.core.questions import Question
 from saring.core.statement import write_statement
 from saring.core.tables import read_table, write_table
+from saring.corpus.package_imports import _prefix
 from saring.corpus.releases.card import write_card
 
 LABELS = ["biasa", "kasar", "benci"]
@@ -169,12 +170,15 @@ def test_marked_words_and_examples_come_only_from_what_may_be_shared(made, unpac
 
 def test_later_answers_reach_the_package_but_no_withheld_post_in_them(owner, tmp_path, caplog):
     quoted = next(row["text"] for row in records(owner) if row["platform"] == "whatsapp")
-    write_statement(owner.statement, {"Purpose": f"To study hate.\nSuch as {quoted.upper()}!"})
+    answers = {"Annotators": "ZULAIKHA and two more.", "Experts": "One expert."}
+    answers["Purpose"] = f"To study hate.\nSuch as {quoted.upper()}!"
+    write_statement(owner.statement, answers)
     package = corpus.package_release(owner, "1.0.0", tmp_path / "later.zip").output
     shutil.unpack_archive(package, folder := tmp_path / "later")
     card = (folder / "README.md").read_text(encoding="utf-8")
     assert "**Purpose.** To study hate.\n\n\\[withheld\\]" in card
     assert "after the release was made" in card and "answers on Purpose" in caplog.text
+    assert "name stands in the answer on Annotators, and" in caplog.text
     assert "rahsia" not in all_that_is_in(folder).lower()
     assert corpus.verify_release(owner, "1.0.0").ok and corpus.verify_package(package).ok
 
@@ -251,6 +255,29 @@ def test_only_the_public_card_claims_a_licence(made, unpacked):
     assert "license" not in yaml.safe_load(private[0])
     assert yaml.safe_load(public[0])["license"] == "cc-by-4.0"
     assert "private copy" not in public[1] and "does not cover the posts' text" in public[1]
+
+
+def test_votes_do_not_go_out_once_consent_is_withdrawn(owner, write_csv, tmp_path):
+    form = write_csv("no.csv", ["annotator", "consent", "date"], [("Ganesan", "no", "2025-03-01")])
+    annotate.import_consent(owner, form)
+    for share, name in ((corpus.package_release, "p.zip"), (corpus.export_release, "p.csv")):
+        with pytest.raises(ProjectError, match="annotate exclude Ganesan"):
+            share(owner, "1.0.0", tmp_path / name)
+        assert not (tmp_path / name).exists()
+    annotate.exclude(owner, "Ganesan")
+    corpus.make_release(owner, "1.1.0")
+    shutil.unpack_archive(
+        corpus.package_release(owner, "1.1.0", tmp_path / "p.zip").output, tmp_path
+    )
+    votes = read_table(tmp_path / "votes" / "label.csv").all_rows()
+    assert len({vote.cells["annotator"] for vote in votes}) == 2
+
+
+def test_titles_that_end_alike_are_two_corpora():
+    titles = ["Malay hate speech corpus, 2026", "Indonesian hate speech corpus, 2026"]
+    names = [*map(_prefix, [*titles, f"{titles[0]} (2)", "x" * 40, "x" * 41])]
+    assert len({*names}) == 5 and max(map(len, names)) <= 24
+    assert names[0].startswith("malay-hate-speech-")
 
 
 def test_a_card_counts_one_of_anything_in_the_singular(made, tmp_path):
