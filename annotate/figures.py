@@ -283,14 +283,18 @@ def campaign_figures(db: Database, label: Question) -> dict[str, Any]:
     """Who worked on the label, where and how well, for a card. People appear under pseudonyms.
 
     `annotators` voted in the main rounds, whose sizes are `rounds`, and `others` only elsewhere.
-    Excluded work is in no count.
+    Excluded work is in no count. `seen_gold` counts the answers on hidden gold by someone who had
+    answered that post in an earlier round.
     """
     kind, names = relabelled_kind(db, label), store.pseudonyms(db)
     kinds, marks, work = {kind.name: kind}, list[Mark](), list[PersonProgress]()
     voted, took_part, trained_on = list[Round](), set[str](), set[str]()
+    first_met: dict[tuple[str, str], int] = {}
     for round_ in store.all_rounds(db):
         tasks = [task for task in read_tasks(db, round_, kinds) if task.answers]
         took_part.update(task.annotator for task in tasks)
+        for task in tasks:
+            first_met.setdefault((task.annotator, task.post), task.number)
         if round_.kind == "training":
             trained_on.update(task.post for task in tasks)
         if round_.kind == "main" and kind.name in round_.questions:
@@ -315,6 +319,7 @@ def campaign_figures(db: Database, label: Question) -> dict[str, Any]:
             for name, right in on_gold.items()
             if right.of
         },
+        "seen_gold": sum(first_met[task.annotator, task.post] != task.number for task, *_ in marks),
         "experts": _experts_agreement(db, kind),
     }
 

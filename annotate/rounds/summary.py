@@ -47,7 +47,7 @@ def summary(db: Database, questions: Sequence[Question], posts: Set[str]) -> dic
         "annotators": len(label.annotators),
         "by_label": {name: _figures(figures) for name, figures in label.by_label.items()},
     }
-    drawn = Counter(how for post, (how, *_) in store.draws_by_post(db).items() if post in posts)
+    drawn = Counter(how for post, how in store.first_draws(db).items() if post in posts)
     return {
         "agreement": agreement if label.items else None,
         "quoted_items": {name: count for name, count in quoted.items() if count},

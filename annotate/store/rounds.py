@@ -216,6 +216,15 @@ def draws_by_post(db: Database) -> dict[str, tuple[str, ...]]:
     return drawn
 
 
+def first_draws(db: Database) -> dict[str, str]:
+    """How its first round came by each post, which is `pilot` if that round was one."""
+    query = """
+        SELECT post, iif(kind = :pilot, kind, drawn) FROM standing_items
+        JOIN rounds ON number = round ORDER BY round DESC
+    """
+    return dict(db.execute(query, {"pilot": PILOT}).fetchall())
+
+
 def guidelines(db: Database) -> dict[int, str]:
     return dict(db.execute("SELECT version, text FROM guidelines ORDER BY version").fetchall())
 

@@ -250,6 +250,8 @@ def facts_of(
     filtered = any(used) and any(part.collected > part.new for part in funnels.values())
     annotated_here = _annotated(rows) - store.package_rows(db).keys()
     annotation = annotation_facts(db, settings.labels, settings.questions, rows)
+    pilots = {part["name"] for part in annotation["round_agreement"] if part["kind"] == "pilot"}
+    texts = guideline_texts(db, used | pilots)
     team = {part: annotation["campaign"][part] for part in ("annotators", "others")}
     return {
         "title": settings.dataset.title,
@@ -263,7 +265,7 @@ def facts_of(
         "funnel": _funnel(funnels.values()) if filtered else None,
         "funnels": {name or "": _funnel([part]) for name, part in funnels.items() if filtered},
         "guidelines": list(guidelines),
-        "guideline_texts": {str(version): mask(text) for version, text in guidelines.items()},
+        "guideline_texts": {str(version): mask(text) for version, text in texts.items()},
         "split": asdict(settings.split),
         "record": store.label_record(db),
         "snapshot": snapshot(db),

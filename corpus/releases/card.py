@@ -43,6 +43,7 @@ _DRAWN = {
     "uncertain": "chosen by a model as the most uncertain (active learning)",
     "likeliest": "chosen by a model as the likeliest to be harmful",
     "suspect-label": "chosen by a model that doubted their labels",
+    "pilot": "taken from a pilot, as gold",
     "listed": "picked from a list",
     "imported": "brought in with their votes",
 }
@@ -78,6 +79,7 @@ _NOUNS = (
     "candidate",
     "example",
     "expert",
+    "finding",
     "keyword",
     "label",
     "phase",
@@ -92,6 +94,7 @@ _NOUNS = (
 _SINGULAR = {f"{noun}s": noun for noun in _NOUNS}
 _SINGULAR |= {"are": "is", "were": "was", "have": "has", "hold": "holds", "count": "counts"}
 _SINGULAR |= {"people": "person"}
+_LANGUAGES = {"ms": "Malay", "id": "Indonesian", "en": "English", "ar": "Arabic"}
 _LINE_MARKUP = regex.compile(r"^[-+=]|(?<=^\d+)[.)](?= |$)")
 _PLACES = {
     "sheets": "in workbooks",
@@ -147,6 +150,10 @@ def write_card(
         campaign=manifest["campaign"],
         experts=manifest["campaign"].get("experts"),
         places=_PLACES,
+        languages=", ".join(
+            f"{_LANGUAGES[code]} ({code})" if code in _LANGUAGES else code
+            for code in manifest["languages"]
+        ),
         platforms=_by_platform(rows) if "platform" in rows[0] else None,
         unshared=_by_platform([row for row in rows if row["id"] not in shareable]),
         drawn=", ".join(
@@ -158,6 +165,7 @@ def write_card(
         with_keyword=sum(bool(row["keywords"]) for row in rows),
         sources=Counter(row["source"] for row in rows),
         decided_by=Counter(row["decided_by"] for row in rows),
+        gold_from_rounds=sum(row["decided_by"] == "gold" and bool(row["round"]) for row in rows),
         unopposed=sum(
             row["decided_by"] == "majority" and len({vote["label"] for vote in row["votes"]}) == 1
             for row in rows
@@ -195,11 +203,9 @@ def _counted(number: int, words: str) -> str:
 
 
 def _by_platform(rows: Sequence[Row]) -> dict[str, int]:
-    places = (
-        f"from {title_of(row['platform'])}" if row.get("platform") else "of no recorded platform"
-        for row in rows
-    )
-    return dict(Counter(places).most_common())
+    unnamed = {None: "of no recorded platform", "other": "from other platforms"}
+    platforms = Counter(row.get("platform") or None for row in rows).most_common()
+    return {unnamed.get(name) or f"from {title_of(name)}": posts for name, posts in platforms}
 
 
 def _states(question: Question, rows: Sequence[Row]) -> dict[str, int]:

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from pyarrow import DataType
 
 _MEANINGS = {
-    "id": "the post's id on its platform or in its file; Saring made those that start with `s-`",
+    "id": "the post's id on its platform or in its file; Saring made those that start with `s-` "
+    "or `m-`",
     "text": "the post; null where it is withheld",
     "group": "shared by posts that must stay in one split or fold",
     "votes": "each annotator's latest vote, under a pseudonym, and numbered as `label` is",

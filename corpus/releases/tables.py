@@ -121,6 +121,8 @@ def _on_annotators(manifest: Facts) -> Tables:
         for name, mark in tested.items():
             grid.append([name, f"{mark['of']:,}", f"{mark['count']:,}", figure(mark["share"])])
         caption = "Accuracy of first answers on the gold that was hidden in the main rounds."
+        if seen := campaign.get("seen_gold"):
+            caption += f" In {seen:,} of them the annotator had met the post before."
         yield PaperTable("hidden-gold", caption, grid)
     if background := manifest["background"]:
         grid = [["Background", "Annotators"]]
@@ -200,7 +202,7 @@ def _marked_words(
     grid = [["Word", "Posts where it is marked", "Posts that hold it"]]
     for word in sorted(named, key=lambda word: (-len(marking[word]), word))[:_MOST_WORDS]:
         grid.append([word, f"{len(marking[word]):,}", f"{holding[word]:,}"])
-    caption = f"The words most often marked for {question}, in {counted(len(posts), 'post')}."
+    caption = f"The most-marked words (question: {question}), in {counted(len(posts), 'post')}."
     if withheld := len(answered) - len(posts):
         caption += f" It leaves out {withheld:,} whose text is withheld."
     elif any(row["id"] not in shareable for row in posts):

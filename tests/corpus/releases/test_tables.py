@@ -109,9 +109,36 @@ def test_the_card_tells_of_the_pilot_the_team_and_the_speakers(made):
         ": Tamil | 3 |",
         "by 4 accounts",
         "under 10 characters",
+        "15 gold labels were given by experts",
+        "> By platform, they are 75 from Reddit.",
+        "The stated language is Malay (ms).",
     ):
         assert phrase in card(made)
-    assert not any(name in card(made) for name in (*TEAM, "Aminah", "penulis0"))
+    assert not any(name in card(made) for name in (*TEAM, "Aminah", "penulis0", "had met"))
+
+
+def test_the_card_owns_up_to_gold_from_a_pilot_that_its_annotators_meet_again(project, invent):
+    path = project.root.with_name("posts.csv")
+    write_table(path, ["text"], [{"text": text} for text in invent(50)])
+    collect.import_posts(project, path)
+    collect.filter_posts(project)
+    for name, size in (("trial", 5), ("main", 40)):
+        annotate.new_round(project, name, size=size, annotators=TEAM[:3], pilot=name == "trial")
+        for workbook, *_ in annotate.push_round(project, name).places.values():
+            fill(workbook, right)
+        annotate.close_round(project, name)
+        annotate.adopt_gold(project, "trial")
+        annotate.save_guideline(project, annotate.read_guideline(project).text + "\nMore.\n")
+    folder = corpus.make_release(project, "1.0.0").folder
+    for phrase in (
+        "40 were drawn at random, 5 were taken from a pilot",
+        "6 of the annotators' 6 first answers were right, though in 6 the annotator had met",
+        "In 6 of them the annotator had met the post before",
+        "Votes were given under version 2 ",
+        "[Version 1](guidelines/version-1.md)",
+    ):
+        assert phrase in card(project)
+    assert "More." not in (folder / "guidelines" / "version-1.md").read_text(encoding="utf-8")
 
 
 def test_answers_stay_text_and_no_question_reaches_the_card(made):
