@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
-from ..core import Project
+from ..core import Project, errors
 from ..core.questions import LABEL_QUESTION
 from ..core.store import Database
 from . import store
@@ -337,10 +337,8 @@ class FinalAnswers:
                     )
             for question, posts in undecided.items():
                 what = "a label" if question == LABEL_QUESTION else f"an answer to {question}"
-                message = (
-                    "Round %s leaves %s posts without %s: `saring status` says what they need."
-                )
-                log.warning(message, round_.name, f"{posts:,}", what)
+                message = "Round %s leaves %s without %s: `saring status` says what is needed."
+                log.warning(message, round_.name, errors.counted(posts, "post"), what)
 
     @cached_property
     def by_post(self) -> dict[str, dict[str, FinalAnswer]]:

@@ -115,7 +115,7 @@ def _steps(
     why = f"videos not read to their end: {videos:,}"
     unread = [Step("saring collect youtube", why)] if videos else []
     busy = [step for state in work.rounds for step in _round_steps(state)]
-    if _under_way(work):
+    if any(state.next for state in work.rounds if state.kind != "pilot"):
         # One `serve` is for all rounds.
         yield from {step.command: step for step in [*busy, *unread]}.values()
         return
@@ -154,14 +154,12 @@ def _steps(
         yield Step("saring corpus fetch hatem", "or start from the public HateM corpus")
 
 
-def _under_way(work: Overview) -> bool:
-    return any(state.next for state in work.rounds if state.kind != "pilot")
-
-
 def _results(project: Project, work: Overview, latest: Listed | None) -> Iterator[Step]:
     """What the labels so far can give. None is ever `next`, and a deposit of them ends them."""
     current = None if has_unreleased_labels(project) else latest
-    if _under_way(work) or (current and is_deposited(project, current.version)):
+    # A closed round's last ties hold up no estimate and no deposit, as they hold up no release.
+    voting = any(state.next and not state.closed for state in work.rounds if state.kind != "pilot")
+    if voting or (current and is_deposited(project, current.version)):
         return
     if work.sampled:
         yield Step("saring annotate estimate", "say how common each label is")

@@ -190,7 +190,7 @@ class Reconciler:
         """The delivery without its answers to a question that their person was not asked."""
         if len(self._kinds) == 1:
             return part
-        kind, kept, stray = self._kinds[part.question], [], []
+        kind, kept, stray, settled = self._kinds[part.question], [], [], False
         for answer in part.answers:
             if kind.name in self._tasks[answer.key].asked(self._kinds):
                 kept.append(answer)
@@ -199,9 +199,10 @@ class Reconciler:
                 kept.append(answer._replace(label=""))
             if answer.label not in ("", SKIP, kind.nothing):
                 stray.append(f"row {answer.row}" if answer.row else answer.key)
+                settled |= kind.name not in self._tasks[answer.key].questions
         if stray:
             why = kind.question.condition or f"{self._round.first_question} is answered"
-            if kind.name == self._round.first_question:
+            if settled:
                 why = (
                     "the votes leave it open. To overrule them, list such posts in a file for "
                     f"`saring annotate adjudicate {self._round.name} --file FILE`"

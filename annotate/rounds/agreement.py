@@ -1,11 +1,12 @@
 """Inter-annotator agreement in a project's rounds, and its models beside its people."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import cast
 
 from ...core import InputError, Project
-from ...core.errors import suggest
+from ...core.errors import some, suggest
 from ...core.labels import fold
 from ...core.questions import LABEL_QUESTION
 from ...core.store import Database
@@ -33,6 +34,8 @@ from ..store import PILOT, Round, RoundNames
 from ..votes import latest_votes, read_tasks
 from .assignments import person_named
 from .models import answers_by_model, model_named
+
+log = logging.getLogger("saring")
 
 
 def agreement(
@@ -65,6 +68,12 @@ def agreement_on(
         kind, rounds = _asked_in(project, db, question, round_name)
         by_round = {round_: independent_votes(db, kind, [round_]) for round_ in rounds}
         texts = marked_texts(db, [kind], rounds)
+    if 0 < len(pilots := [round_.name for round_ in rounds if round_.is_pilot]) < len(rounds):
+        log.warning(
+            "The whole pools a pilot (%s) with other rounds, which no release does. For the figure "
+            "to report, name no round.",
+            some(pilots),
+        )
     votes = earliest_votes(vote for cast_there in by_round.values() for vote in cast_there)
     view = _View(kind, votes, annotators, mapping)
     measured = measure(kind, rounds, view.of(votes), texts, view.options(rounds, votes))

@@ -85,7 +85,7 @@ def estimate(
         label_column=label_column,
         mapping=pairs(mapping, "--map"),
     )
-    source = labels.name if labels else f"round {', '.join(prevalence.rounds)}"
+    source = labels.name if labels else ", ".join(prevalence.rounds)
     others = [f"{name} ({counted(n, 'post')})" for name, n in prevalence.other_rounds.items()]
     report(
         prevalence,

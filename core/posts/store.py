@@ -238,7 +238,8 @@ def field_values(
             value = " ".join(value.split())
             values.setdefault(post, spellings.setdefault(value.casefold(), value))
     if not values:
-        others = [other for other in (*columns, *also, *_FIELDS) if plain(other) != wanted]
+        names = dict.fromkeys((*columns, *also, *_FIELDS))
+        others = [other for other in names if plain(other) != wanted]
         raise InputError(f"None of these posts has a {name!r}: {suggest(name, others)}")
     return values
 

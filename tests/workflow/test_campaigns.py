@@ -282,7 +282,7 @@ def test_a_release_counts_the_posts_that_it_lacks(finished, write, saring):
     ties = sum(row.max() == 1 for row in first_votes(exported_votes(finished)))
     warnings = saring("-C", finished.root, "corpus", "release", "1.1.0").err
     assert f"Round round-1 leaves {ties} posts without a label" in warnings
-    assert "Round late leaves 1 posts without a label" in warnings
+    assert "Round late leaves 1 post without a label" in warnings
     assert f"In {390 - ties} of the majorities" in check_release(finished, "1.1.0")
 
 

@@ -165,6 +165,19 @@ def test_an_open_question_goes_to_the_expert_and_keeps_no_label_out(
     ] * 20
 
 
+def test_an_expert_is_told_why_an_answer_to_a_settled_question_does_not_count(
+    asking, run_round, honest, answer
+):
+    annotate.new_round(asking, "r", size=9)
+    dissent = changed(honest, label="non-hate", target=None, words=None)
+    run_round(asking, "r", ali=honest, mei=changed(honest, words="none"), siva=dissent)
+    annotate.close_round(asking, "r")
+    (workbook,) = annotate.adjudicate(asking, "r").workbooks
+    answer(workbook, lambda _: {"target": "religion", "words": "bodoh"})
+    (problem,) = annotate.pull_round(asking, "r").problems
+    assert "to target do not count" in problem and "the votes leave it open" in problem
+
+
 def test_rulings_from_a_file_settle_any_question(asking, run_round, honest, write_csv):
     annotate.new_round(asking, "r")
     run_round(asking, "r", ali=honest, mei=honest, siva=honest)

@@ -26,7 +26,7 @@ def steps(project):
 
 
 def test_a_pilot_is_reported_apart_and_reaches_a_release_only_as_gold(
-    stocked, vote, write_csv, saring, query, tmp_path
+    stocked, vote, write_csv, saring, query, tmp_path, caplog
 ):
     vote("trial", range(10), wrong=range(4), pilot=True)
     annotate.import_rulings(stocked, "trial", write_csv("r.csv", ["id", "label"], [("p0", "hate")]))
@@ -42,6 +42,9 @@ def test_a_pilot_is_reported_apart_and_reaches_a_release_only_as_gold(
     assert (measured["items"], measured["fleiss_kappa"]["value"]) == (50, 1)
     kappa = measured["pilots"]["trial"]["fleiss_kappa"]["value"]
     assert kappa == annotate.agreement(stocked, "trial").fleiss_kappa.value < 0.5
+    assert "pools a pilot" not in caplog.text
+    assert annotate.agreement(stocked, ["trial", "main"]).items == 60
+    assert "pools a pilot (trial)" in caplog.text
     page = workflow.report_project(stocked, tmp_path / "r.html").read_text(encoding="utf-8")
     assert "<h3>Pilots</h3>" in page and [*workflow.survey(stocked).agreement] == ["main"]
 
@@ -54,6 +57,9 @@ def test_a_pilot_is_reported_apart_and_reaches_a_release_only_as_gold(
     assert tested and all(int(post[1:]) >= 10 for (post,) in tested)
     manifest = corpus.open_release(stocked, "1.0.0").manifest
     assert manifest["agreement"]["fleiss_kappa"]["value"] == 1
+    assert manifest["drawn"] == {"imported": 50, "pilot": 7}
+    card = (stocked.releases / "1.0.0" / "README.md").read_text(encoding="utf-8")
+    assert "7 gold labels were adopted from a pilot" in card and "given by experts" not in card
     aside = manifest["set_aside"]
     assert (aside["undecided"], aside["unvoted"], aside["reannotated"]) == (0, 0, 0)
     with stocked.read() as db:
@@ -127,6 +133,18 @@ def test_an_open_round_becomes_a_pilot_and_back(stocked, vote):
     annotate.new_round(stocked, "review", ids=["p1"])
     with pytest.raises(InputError, match="also in review"):
         annotate.make_pilot(stocked, "r")
+
+
+def test_a_closed_rounds_tie_does_not_hide_the_deposit(stocked, vote, write_csv):
+    vote("main", range(40))
+    annotate.close_round(stocked, "main")
+    tied = write_csv("tied.csv", ["id", "ali", "mei"], [("p41", "hate", "non-hate")])
+    annotate.import_votes(stocked, tied, "tied", annotators=TEAM[:2])
+    annotate.close_round(stocked, "tied")
+    corpus.make_release(stocked, "1.0.0")
+    first, *_, statement, package = steps(stocked)
+    assert (first, statement) == ("saring annotate adjudicate tied", "saring corpus statement")
+    assert package.startswith("saring corpus package 1.0.0")
 
 
 def test_several_rounds_count_each_persons_earliest_vote_on_a_post(stocked, vote, saring):
