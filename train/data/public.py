@@ -84,8 +84,9 @@ def are_public_copies(texts: Sequence[str], *, of: Sequence[str]) -> list[bool]:
 
 
 def for_evaluation(data: Sequence[TaskData]) -> Sequence[TaskData]:
-    """Choose the Malay corpora or, with none, all."""
-    return [part for part in data if known_corpus(part.corpus.name).language == "ms"] or data
+    """Of the corpora with held-out posts, choose the Malay ones or, with none, all."""
+    tests = [part for part in data if part.test]
+    return [part for part in tests if known_corpus(part.corpus.name).language == "ms"] or tests
 
 
 def merged(posts: Sequence[Example]) -> list[Example]:
@@ -119,12 +120,14 @@ def _task_data(corpora: tuple[TaskCorpus, ...]) -> list[TaskData]:
             )
             for part in ("validation", "test")
         )
+        # Their labels are for abuse, so they would test the wrong thing.
+        most = 0 if corpus.name_groups else _MOST_HELD_OUT
         data.append(
             TaskData(
                 corpus,
                 [replace(post, weight=corpus.weight) for post in _examples(corpus, fresh)],
-                [*_examples(corpus, validation)][:_MOST_HELD_OUT],
-                [*_examples(corpus, test)][:_MOST_HELD_OUT],
+                [*_examples(corpus, validation)][:most],
+                [*_examples(corpus, test)][:most],
             )
         )
     return data

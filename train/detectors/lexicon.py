@@ -19,6 +19,7 @@ from ...core.config import read_toml
 from ...core.files import write_text
 from ...core.text.cleaning import clean
 from ..data.job import Job
+from ..data.word_lists import ABUSE
 from ..recipes.recipe import File, Recipe
 from .base import WEIGHTS, Detector
 from .classical import Arrays, Classical, fit_to_features, probabilities_from
@@ -37,7 +38,7 @@ class LexiconSettings:
 
     @property
     def path(self) -> Path:
-        return Path(self.file or Path(__file__).with_name("abuse.toml")).expanduser()
+        return Path(self.file or ABUSE).expanduser()
 
 
 @dataclass(frozen=True)

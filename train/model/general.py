@@ -14,6 +14,7 @@ from ...core.files import remembered_sha256, remove, user_cache
 from ...corpus import corpora_to_download, known_corpus
 from ..data.public import general_splits
 from ..data.splits import fingerprint
+from ..data.word_lists import WORD_LISTS
 from ..neural.settings import Transformer
 from ..recipes.catalogue import list_recipes
 from ..recipes.recipe import Recipe
@@ -23,12 +24,6 @@ from .storage import save_model
 
 log = logging.getLogger("saring")
 
-# Those of the augmentations and of the lexicon, which no recipe names.
-_WORD_LISTS = [
-    path
-    for folder in ("data", "detectors")
-    for path in sorted(Path(__file__).parents[1].glob(f"{folder}/*.toml"))
-]
 FIRST_USE = Path(__file__).with_name("first_use.toml")
 
 
@@ -40,7 +35,7 @@ def general_recipes() -> dict[str, Recipe]:
 def cached_folder(recipe: Recipe) -> Path:
     """Give the model's place in the cache, which changes with anything that it is made from."""
     corpora = [*map(known_corpus, _corpora(recipe))]
-    digests = [*recipe.file_digests(), *map(remembered_sha256, _WORD_LISTS)]
+    digests = [*recipe.file_digests(), *map(remembered_sha256, WORD_LISTS)]
     key = fingerprint(version("saring"), recipe.values(), digests, corpora)
     return user_cache() / "models" / key[:24] / recipe.name
 

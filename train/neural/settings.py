@@ -121,6 +121,7 @@ class TaskCorpus:
 
     With `columns`, a post is harmful if one of those holds a 1, whatever its label.
     `swap_groups` and `code_switch` are the shares of posts that get those augmentations.
+    `name_groups` turns a corpus of abuse into one of hate.
     """
 
     name: str
@@ -130,6 +131,7 @@ class TaskCorpus:
     max_words: Count = 0
     swap_groups: Annotated[float, Meta(ge=0, le=1)] = 0.0
     code_switch: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    name_groups: bool = False
 
 
 @dataclass(frozen=True)
