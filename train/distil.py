@@ -141,6 +141,11 @@ def _model_labelled(
         teacher.name,
     )
     posts = [Example(str(at), text, int(targets[at].argmax())) for at, text in enumerate(texts)]
+    if len({post.label for post in posts}) == 1:
+        raise InputError(
+            f"{teacher.name} calls every post of {file.name} {teacher.labels[posts[0].label]}, so "
+            "a student could learn nothing from them: give a file with other posts too."
+        )
     placed = split_posts(posts, copy_groups(texts), "distil", {})
     train, validation, test = (
         [*compress(posts, (split == name for split in placed))] for name in SPLITS

@@ -61,6 +61,13 @@ def test_without_the_teachers_data_the_score_is_called_model_labelled(noisy, pro
     assert student.training_posts + student.validation.posts + student.test.posts == 150
 
 
+def test_a_teacher_that_gives_one_label_leaves_nothing_to_score(released, project, write_csv):
+    teacher = train.fit(released, "ngram", release="1.0.0")
+    rows = [[f"cantik sedap {a}{b}{a}"] for a in "bdfghjkl" for b in "aeiouwxy"]
+    with pytest.raises(InputError, match=r"calls every post of posts\.csv non-hate"):
+        distil(project, teacher.folder, write_csv("posts.csv", ["komen"], rows))
+
+
 def test_refusals(noisy, posts, write, saring):
     train.fit(noisy, "ngram", release="1.0.0")
     with pytest.raises(InputError, match="would replace ngram itself"):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import compress
 from operator import or_
+from random import Random
 
 from ...core import InputError
 from ...core.errors import some, suggest
@@ -13,6 +14,7 @@ from ...core.text import mask
 from ...corpus import PublicPost, known_corpus, public_posts, without_noise
 from ..neural.settings import Stage, Task, TaskCorpus
 from .splits import Example, Origin, Splits, are_copies, fingerprint, label_question
+from .substitutions import as_hate_speech
 
 TASK_LABELS = {"abuse": ("non-abusive", "abusive"), "hate": ("non-hate", "hate")}
 # Of each corpus, in each of validation and test. More would cost minutes and settle little.
@@ -44,6 +46,13 @@ class TaskData:
         known, corpus = known_corpus(self.corpus.name), self.corpus
         return Learned(corpus.name, corpus.task, len(self.train), known.credit, known.terms)
 
+    @property
+    def for_task(self) -> Sequence[Example]:
+        """The training posts with their labels for the task, which may not be the corpus's own."""
+        if not self.corpus.name_groups:
+            return self.train
+        return [*filter(None, (as_hate_speech(post, Random(post.text)) for post in self.train))]
+
     def without(self, texts: set[str]) -> "TaskData":
         train, validation = (
             [post for post in part if post.text not in texts]
@@ -69,7 +78,7 @@ def general_splits(stage: Stage) -> Splits:
         raise InputError(f"No corpus of the shared stage has the task {stage.task}: add one.")
     held_out = for_evaluation(corpora)
     parts = (
-        merged([post for data in corpora for post in data.train]),
+        merged([post for data in corpora for post in data.for_task]),
         [post for data in held_out for post in data.validation],
         [post for data in held_out for post in data.test],
     )

@@ -8,7 +8,7 @@ from functools import cache
 from random import Random
 
 from ...core.config import read_toml
-from .public import TaskData
+from ..neural.settings import TaskCorpus
 from .splits import Example
 from .word_lists import ABUSE, GLOSSARY, GROUP_NAMES
 
@@ -22,10 +22,10 @@ _CLAUSE = re.compile(r"(?<![\w@\[])\w+(?:[ ']\w+)*")
 _BEFORE_NAME = re.compile(r"^(?:golongan |(?:orang|penganut) (?=[A-Z]))")
 
 
-def augmented(data: TaskData) -> list[Example]:
+def augmented(corpus: TaskCorpus, train: Iterable[Example]) -> list[Example]:
     """Give the corpus's training posts, changed anew for each time that an epoch shows one."""
-    corpus, posts = data.corpus, []
-    for post in data.train:
+    posts = []
+    for post in train:
         rng = Random(post.text)
         showings = math.ceil(post.weight)
         for _ in range(showings):

@@ -13,8 +13,9 @@ from ...core.errors import suggest
 from ...core.intervals import Estimate
 from ...core.labels import harmless_label, is_harmless
 from ...corpus import PublicPost, public_posts
+from ..data.public import TASK_LABELS
 from ..metrics import intervals_of, score
-from ..model.model import Model, load_model
+from ..model.model import Model, load_model, recipe_to_train
 from ..model.provenance import Exposure, exposure_of
 
 log = logging.getLogger("saring")
@@ -92,6 +93,8 @@ def benchmark(
     sets = sets or TEST_SETS
     if strange := [name for name in sets if name not in TEST_SETS]:
         raise InputError(f"There is no test set {strange[0]!r}: {suggest(strange[0], TEST_SETS)}")
+    if general := recipe_to_train(project, model):
+        _harmless(TASK_LABELS[general.stage.task], harmless)
     loaded = load_model(project, model)
     if question := loaded.info.question:
         raise InputError(

@@ -13,6 +13,7 @@ from ...core.files import UNFINISHED
 from ...core.progress import track
 from ...core.text.cleaning import clean
 from ..detectors import Detector, detector_for
+from ..detectors.neural import CONFIG
 from ..recipes.catalogue import read_recipes
 from ..recipes.recipe import RECIPE, Recipe
 from .general import general_recipes, is_trained, trained_folder
@@ -110,6 +111,11 @@ def _find(project: Project | None, model: str | Path) -> Path | Recipe:
     general = general_recipes()
     if isinstance(model, str) and model in general:
         return general[model]
+    if (folder / CONFIG).is_file() or not folder.parent.exists():
+        raise InputError(
+            f"There is no model {str(model)!r}: check the path or, for a transformers classifier "
+            "in a folder or on the Hub, run `saring train import` first."
+        )
     if named:
         cure = suggest(str(model), [*named, *general])
         raise InputError(f"There is no model {str(model)!r}: {cure}")

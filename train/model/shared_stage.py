@@ -38,7 +38,10 @@ def shared_stage(recipe: Recipe, splits: Splits) -> tuple[Path | None, list[Lear
     recipe, data = stage_recipe(recipe), _apart_from(splits, task_data(recipe.stage))
     names = sorted({corpus.corpus.task for corpus in data})
     tasks = {name: [corpus for corpus in data if corpus.corpus.task == name] for name in names}
-    train = {name: _posts([*map(augmented, corpora)], recipe) for name, corpora in tasks.items()}
+    train = {
+        name: _posts([augmented(corpus.corpus, corpus.train) for corpus in corpora], recipe)
+        for name, corpora in tasks.items()
+    }
     validation = {
         name: _posts(
             [corpus.validation[:_MOST_VALIDATED] for corpus in for_evaluation(corpora)], recipe

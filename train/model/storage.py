@@ -94,7 +94,7 @@ def _check_free(folder: Path, replace: bool) -> None:
     if folder.exists() and not (replace and (folder / RECORD).is_file()):
         raise ProjectError(
             f"There is already a {'model' if (folder / RECORD).is_file() else 'folder'} named "
-            f"{folder.name}: choose another --name, or train a model anew with --replace."
+            f"{folder.name}: choose another --name, or make it anew with --replace."
         )
 
 

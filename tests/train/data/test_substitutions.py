@@ -1,5 +1,4 @@
 from collections import Counter
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -7,13 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from saring.core.config import read_toml
-from saring.train.data import substitutions
-from saring.train.data.public import TaskData
+from saring.train.data import word_lists
 from saring.train.data.splits import Example
-from saring.train.data.substitutions import augmented, code_switch, swap_groups
+from saring.train.data.substitutions import as_hate_speech, augmented, code_switch, swap_groups
 from saring.train.neural.settings import TaskCorpus
 
-GLOSSARY = read_toml(Path(substitutions.__file__).with_name("glossary.toml"))
+GLOSSARY = read_toml(word_lists.GLOSSARY)
 
 
 @given(st.integers())
@@ -68,6 +66,39 @@ def test_no_english_has_two_entries_and_no_negation_or_slur_is_dropped():
 def test_each_showing_is_changed_anew_and_together_they_keep_the_weight():
     post = Example("1", "women say that they do not like the rain in this country", 0, weight=2.4)
     corpus = TaskCorpus("dynahate", "hate", 2.4, swap_groups=1, code_switch=1)
-    shown = augmented(TaskData(corpus, [post], [], []))
+    shown = augmented(corpus, [post])
     assert len({post.text for post in shown}) == 3
     assert sum(post.weight for post in shown) == pytest.approx(2.4)
+
+
+class AlwaysNames(FirstChoice):
+    """Gives every post that may have one the name "orang Melayu"."""
+
+    def random(self):
+        return 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "abusive", "expected"),
+    [
+        ("aku suka kopi dia", 0, ("orang Melayu suka kopi dia", 0)),
+        ("sakit kepala lagi", 0, ("orang Melayu sakit kepala lagi", 0)),
+        ("aku rasa KAU bodoh", 1, ("aku rasa orang Melayu bodoh", 1)),
+        ("kedai Cina itu tutup", 0, ("kedai Cina itu tutup", 0)),
+        ("dasar keling tak guna", 1, ("dasar keling tak guna", 1)),
+        # The lexicon contradicts these labels.
+        ("kau memang bodoh", 0, ("kau memang bodoh", 0)),
+        ("kau memang rajin", 1, ("kau memang rajin", 0)),
+        ("perempuan itu bodoh", 0, None),
+        ("perempuan itu rajin", 1, None),
+    ],
+)
+def test_abuse_is_hate_only_with_a_group(text, abusive, expected):
+    post = as_hate_speech(Example("1", text, abusive), AlwaysNames())
+    assert (post and (post.text, post.label)) == expected
+
+
+def test_an_insult_is_shown_as_hate_with_a_group_and_as_none_without():
+    post = Example("1", "kau memang bodoh", 1, weight=20)
+    shown = augmented(TaskCorpus("soa-ms", "hate", 20, name_groups=True), [post])
+    assert {(copy.text == post.text, copy.label) for copy in shown} == {(True, 0), (False, 1)}

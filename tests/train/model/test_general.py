@@ -99,11 +99,13 @@ def test_mistakes_are_named_before_any_training(
 
 def test_other_commands_name_theirs_first_too(trainings, comments, released, saring):
     assert "general-hate" in saring("train", "serve", "general_hate", "--port", 0).error
+    assert "train import" in saring("train", "serve", "owner/model", "--port", 0).error
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
         assert "another --port" in saring("train", "serve", "general-hate", "--port", port).error
     assert "give a labelled FILE" in saring("train", "evaluate", "general-hate").error
     assert "--label-column" in saring("train", "evaluate", "general-hate", comments).error
+    assert "non-hate" in saring("train", "benchmark", "general-hate", "--harmless", "nope").error
     with pytest.raises(InputError, match="learns from no release"):
         train.ensemble(released, NAMES)
     assert not trainings
