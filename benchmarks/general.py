@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 import numpy as np
+import transformers
 from common import (
     DOCS,
     TRAINING_LIBRARIES,
@@ -26,11 +27,14 @@ from common import (
     texts_of,
 )
 from corpora import malay_posts, project_for
+from sklearn.metrics import roc_auc_score
 
 from saring import corpus, train
 from saring.core import Project, init_project, open_project
+from saring.core.config import read_toml
 from saring.core.intervals import Estimate
 from saring.core.reports import new_plot
+from saring.train.data.job import texts_in
 from saring.train.data.splits import splits_of
 from saring.train.experiments import benchmark, compare
 from saring.train.model.run import run_recipe
@@ -46,6 +50,7 @@ FUNCTIONS = {
     "Threats": ["threat_dir_h", "threat_norm_h"],
     "Slurs": ["slur_h"],
 }
+TWEETS, TURN = "raw/mixed-tweets.csv", 5000
 SIZES, DRAWS = (50, 100, 200, 400, 800), 5
 
 
@@ -100,20 +105,35 @@ def on_hatem(work: Path) -> dict[str, Any]:
     }
 
 
+def on_group_mentions(work: Path) -> dict[str, Any]:
+    """Real tweets that name a group. They helped to choose `general-hate`'s settings."""
+    rows, tweets = read_toml(Path(__file__).with_name("group_mentions.toml")), texts_of(TWEETS)
+    model = train.load_model(project_for("hatem-strict", work), "general-hate")
+    truth = np.repeat([0, 1], [len(rows["harmless"]), len(rows["hate"])])
+    scores = model.probabilities([tweets[row] for row in rows["harmless"] + rows["hate"]])
+    flagged = np.array(model.labels_for(scores)) == "hate"
+    return {
+        "auc": round(roc_auc_score(truth, scores[:, 1]), 3),
+        "harmless": {"posts": len(rows["harmless"]), "flagged": int(flagged[truth == 0].sum())},
+        "hate": {"posts": len(rows["hate"]), "flagged": int(flagged[truth == 1].sum())},
+    }
+
+
 def student_speed(work: Path) -> dict[str, Any]:
-    """Posts a second, at the best of three runs each. `fast`'s speed is all its student's."""
-    project, texts = project_for("hatem-strict", work), texts_of("raw/mixed-tweets.csv")[:10_000]
-    if not (project.models / "fast").exists():
-        peer = train.load_recipe("ngram", settings={"distil": True, "calibrate": True})
-        settings = {"unlabelled": [str(malay_posts(work))]}
-        train.fit(project, peer, release="1.0.0", name="fast", settings=settings)
-    models = {name: train.load_model(project, name) for name in ("fast", STUDENT)}
-    speeds = dict.fromkeys(models, 0)
-    for name, model in [*models.items()] * 3:
-        started = time.process_time()
-        model.label(texts)
-        speeds[name] = max(speeds[name], round(len(texts) / (time.process_time() - started)))
-    return {"posts_a_second": speeds, "ratio": round(speeds[STUDENT] / speeds["fast"], 2)}
+    """Raw tweet to label, without loading. The two take turns, on new posts each time."""
+    student = train.load_model(project_for("hatem-strict", work), STUDENT).label
+    pipeline = transformers.pipeline("text-classification", "FacebookAI/xlm-roberta-base")
+    runners = {"student": (student, TURN), "pipeline": (pipeline, 64)}
+    texts = Random(0).sample(texts_in([malay_posts(work)]), 6 * TURN)
+    seconds: dict[str, list[float]] = {name: [] for name in runners}
+    for start in range(0, len(texts), TURN):
+        for name, (run, posts) in runners.items():
+            started = time.perf_counter()
+            run(texts[start : start + posts])
+            seconds[name].append((time.perf_counter() - started) / posts)
+    # The first turn loads what each imports lazily.
+    rates = {name: round(1 / np.mean(turns[1:]), 1) for name, turns in seconds.items()}
+    return {"posts_a_second": rates, "ratio": round(rates["student"] / rates["pipeline"])}
 
 
 def write_tables(results: dict[str, Any]) -> None:
@@ -154,7 +174,12 @@ def _plot(curves: dict[str, dict[str, list[float]]]) -> None:
     axes.figure.savefig(DOCS / "learning-curves.png", dpi=110)
 
 
-OTHERS = {"curves": learning_curves, "hatem": on_hatem, "speed": student_speed}
+OTHERS = {
+    "mentions": on_group_mentions,
+    "curves": learning_curves,
+    "hatem": on_hatem,
+    "speed": student_speed,
+}
 
 
 def main() -> None:

@@ -16,7 +16,9 @@ from ..core.text.cleaning import DEFAULT_STEPS, clean
 from ..corpus import SPLITS
 from .data.job import texts_in
 from .data.splits import Example, Origin, Splits, cleaned, copy_groups, fingerprint, split_posts
+from .data.word_lists import ABUSE
 from .detectors.blend import centred
+from .detectors.lexicon import Lexicon
 from .detectors.ngram import DistilledDetector
 from .model.model import load_model, recipe_to_train
 from .model.provenance import source_splits
@@ -29,6 +31,8 @@ from .recipes.recipe import Recipe
 log = logging.getLogger("saring")
 
 _LEAST_POSTS = 50
+# A fit that is close enough for the teacher's probabilities would overfit people's noisy labels.
+_LABEL_WEIGHT = 0.1
 
 
 def distil(
@@ -75,11 +79,13 @@ def distil(
             splits, labelled = _model_labelled(texts, targets, info, file), []
             learned = [int(post.id) for post in splits.train]
             texts, targets = [texts[at] for at in learned], targets[learned]
-        truth = [np.eye(len(info.labels))[post.label] * post.weight for post in labelled]
+        classes = np.eye(len(info.labels)) * _LABEL_WEIGHT
+        truth = [classes[post.label] * post.weight for post in labelled]
         student = DistilledDetector.fit_to(
             [*(post.text for post in labelled), *(clean(text, recipe.cleaning) for text in texts)],
             np.vstack([*truth, targets]),
             recipe.student,
+            _lexicon_of(teacher.recipe),
         )
         run = evaluate_detector(student, recipe, splits, time.monotonic() - started)
         # Model-labelled posts are counted already, as its training posts.
@@ -103,6 +109,12 @@ def _student_of(name: str, teacher: Recipe, file: Path, settings: Mapping[str, A
         cleaning=teacher.cleaning or DEFAULT_STEPS,
     )
     return load_recipe(recipe, settings=settings)
+
+
+def _lexicon_of(teacher: Recipe) -> Lexicon:
+    """Give the teacher's own word list if its file is still here, or else Saring's."""
+    path = teacher.lexicon.path
+    return Lexicon.read(path if path.is_file() else ABUSE)
 
 
 def _unlabelled(

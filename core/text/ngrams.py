@@ -4,8 +4,8 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain, count
+from functools import cache, cached_property
+from itertools import count
 from typing import Annotated, Any
 
 import numpy as np
@@ -63,8 +63,8 @@ def count_ngrams(
     """Each pair is for words and then characters. N-grams outside a vocabulary are not counted."""
     distinct = open_vocabulary()
     words = _tally(map(str.split, texts), distinct)
-    phrases = (_ngrams(text.split(), lengths[0], " ") for text in texts)
-    pieces = (_ngrams(f" {word} ", lengths[1], "") for word in distinct)
+    phrases = (_phrases(text.split(), lengths[0]) for text in texts)
+    pieces = (_pieces(f" {word} ", lengths[1]) for word in distinct)
     return NgramCounts(_tally(phrases, vocabularies[0]), words, _tally(pieces, vocabularies[1]))
 
 
@@ -77,10 +77,24 @@ def _batches(posts: np.ndarray) -> list[np.ndarray]:
     return np.array_split(posts, len(posts) // _BATCH + 1)
 
 
-def _ngrams(items: Sequence[str], lengths: tuple[int, int], gap: str) -> Iterator[str]:
-    shifted = [items[start:] for start in range(lengths[1])]
-    windows = [zip(*shifted[:n], strict=False) for n in range(lengths[0], lengths[1] + 1)]
-    return map(gap.join, chain.from_iterable(windows))
+def _phrases(words: Sequence[str], lengths: tuple[int, int]) -> Iterator[str]:
+    return map(" ".join, map(words.__getitem__, _windows(len(words), lengths)))
+
+
+def _pieces(word: str, lengths: tuple[int, int]) -> Iterator[str]:
+    return map(word.__getitem__, _windows(len(word), lengths))
+
+
+def _windows(size: int, lengths: tuple[int, int]) -> list[slice]:
+    """Where the n-grams of `size` items are. Those of the usual sizes are worked out once."""
+    return (_kept_slices if size < 100 else _slices)(size, *lengths)
+
+
+def _slices(size: int, shortest: int, longest: int) -> list[slice]:
+    return [slice(at, at + n) for n in range(shortest, longest + 1) for at in range(size - n + 1)]
+
+
+_kept_slices = cache(_slices)
 
 
 def _tally(rows: Iterable[Iterable[str]], vocabulary: Vocabulary) -> Matrix:
@@ -89,8 +103,10 @@ def _tally(rows: Iterable[Iterable[str]], vocabulary: Vocabulary) -> Matrix:
     columns, ends = array("i"), [0]
     is_open = isinstance(vocabulary, defaultdict)
     for terms in rows:
-        known = terms if is_open else filter(vocabulary.__contains__, terms)
-        columns.fromlist([*map(vocabulary.__getitem__, known)])
+        if is_open:
+            columns.fromlist([*map(vocabulary.__getitem__, terms)])
+        else:
+            columns.fromlist([at for at in map(vocabulary.get, terms) if at is not None])
         ends.append(len(columns))
     ones = np.ones(len(columns), dtype=np.float32)
     counts = sparse.csr_matrix((ones, columns, ends), shape=(len(ends) - 1, len(vocabulary)))
@@ -128,7 +144,8 @@ class NgramSettings:
 class NgramModel:
     """A fitted TF-IDF and logistic regression.
 
-    `idf` and the columns of `weights` run over `words` and then `characters`.
+    `idf` and the columns of `weights` run over `words` and then `characters`. Any further columns
+    are for `extra` features, which the caller works out.
     """
 
     settings: NgramSettings
@@ -138,10 +155,12 @@ class NgramModel:
     weights: np.ndarray
     bias: np.ndarray
 
-    def probabilities(self, texts: Sequence[str]) -> np.ndarray:
+    def probabilities(self, texts: Sequence[str], extra: np.ndarray | None = None) -> np.ndarray:
         """A row for each cleaned text, a column for each class."""
         counts = count_ngrams(texts, self.settings.lengths, self._vocabularies)
-        return _predict(counts, np.arange(len(texts)), self.idf, self.weights, self.bias)
+        weights, for_extra = np.split(self.weights, [len(self.idf)], axis=1)
+        bias = self.bias if extra is None else self.bias + extra @ for_extra.T
+        return _predict(counts, np.arange(len(texts)), self.idf, weights, bias)
 
     @cached_property
     def _vocabularies(self) -> tuple[Vocabulary, Vocabulary]:
@@ -155,11 +174,16 @@ def fit_ngrams(
     return fit_ngrams_to(texts, np.eye(classes)[list(labels)], settings)
 
 
-def fit_ngrams_to(texts: Sequence[str], targets: np.ndarray, settings: NgramSettings) -> NgramModel:
+def fit_ngrams_to(
+    texts: Sequence[str],
+    targets: np.ndarray,
+    settings: NgramSettings,
+    extra: np.ndarray | None = None,
+) -> NgramModel:
     """`targets` says how much each cleaned text (a row) counts toward each class (a column)."""
     words, characters = open_vocabulary(), open_vocabulary()
     counts = count_ngrams(texts, settings.lengths, (words, characters))
-    kept, idf, weights, bias = _learn(counts, np.arange(len(texts)), targets, settings)
+    kept, idf, weights, bias = _learn(counts, np.arange(len(texts)), targets, settings, extra)
     all_words, all_characters = list(words), list(characters)
     return NgramModel(
         settings,
@@ -223,7 +247,11 @@ def _assign_folds(
 
 
 def _learn(
-    counts: NgramCounts, posts: np.ndarray, targets: np.ndarray, settings: NgramSettings
+    counts: NgramCounts,
+    posts: np.ndarray,
+    targets: np.ndarray,
+    settings: NgramSettings,
+    extra: np.ndarray | None = None,
 ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray, np.ndarray]:
     """The columns kept of each block, their idf, and each class's weights and bias."""
     from scipy import sparse
@@ -235,11 +263,14 @@ def _learn(
     idf = np.log((1 + len(targets)) / (1 + frequency)) + 1
     totals = targets.sum(axis=0)
     classes, present = len(totals), np.flatnonzero(totals)
-    weights, bias = np.zeros((classes, len(idf))), np.full(classes, -np.inf)
+    columns = len(idf) + (0 if extra is None else extra.shape[1])
+    weights, bias = np.zeros((classes, columns)), np.full(classes, -np.inf)
     bias[present] = 0
     if len(present) > 1 and len(idf):
         places, labels = targets.nonzero()
         features = sparse.vstack([*counts.keeping(*kept).tf_idf(posts[places], idf)], format="csr")
+        if extra is not None:
+            features = sparse.hstack([features, extra[places]], format="csr")
         shares = targets[places, labels]
         if settings.class_weights:
             shares = balanced(labels, shares)

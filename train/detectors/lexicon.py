@@ -7,7 +7,6 @@ is learned about the common ones.
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -24,10 +23,43 @@ from ..recipes.recipe import File, Recipe
 from .base import WEIGHTS, Detector
 from .classical import Arrays, Classical, fit_to_features, probabilities_from
 
-_WORDS = "lexicon.json"
+LEXICON = "lexicon.json"
 _METHOD = Classical("logistic", class_weights=True)
 
-Kinds = dict[str, set[str]]
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Words by their kind."""
+
+    kinds: dict[str, set[str]]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        listed = read_toml(path)
+        if not listed or not all(isinstance(words, str | list) for words in listed.values()):
+            raise InputError(
+                f'{path.name} is no lexicon: write each kind as kind = "word word word".'
+            )
+        return cls(
+            {
+                kind: _words(words if isinstance(words, str) else " ".join(map(str, words)))
+                for kind, words in listed.items()
+            }
+        )
+
+    def counts(self, texts: Sequence[str]) -> np.ndarray:
+        """Give the counts' square roots, since a second insult says less than the first."""
+        kinds = self.kinds.values()
+        return np.sqrt([[len(post & words) for words in kinds] for post in map(_words, texts)])
+
+    def save(self, folder: Path) -> None:
+        listed = {kind: sorted(words) for kind, words in self.kinds.items()}
+        write_text(folder / LEXICON, json.dumps(listed, ensure_ascii=False))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        listed = json.loads((folder / LEXICON).read_text(encoding="utf-8"))
+        return cls({kind: set(words) for kind, words in listed.items()})
 
 
 @dataclass(frozen=True)
@@ -47,7 +79,7 @@ class LexiconDetector(Detector):
 
     sections = {"lexicon": LexiconSettings()}
 
-    kinds: Kinds
+    lexicon: Lexicon
     arrays: Arrays
     classes: int
 
@@ -57,39 +89,21 @@ class LexiconDetector(Detector):
 
     @classmethod
     def fit(cls, job: Job) -> Self:
-        kinds = _read(job.recipe.lexicon.path)
-        return cls(kinds, fit_to_features(_METHOD, job, partial(_counts, kinds=kinds)), job.classes)
+        lexicon = Lexicon.read(job.recipe.lexicon.path)
+        return cls(lexicon, fit_to_features(_METHOD, job, lexicon.counts), job.classes)
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        counts = _counts(texts, self.kinds)
+        counts = self.lexicon.counts(texts)
         return probabilities_from(_METHOD.method, self.arrays, counts, self.classes)
 
     def save(self, folder: Path) -> None:
-        listed = {kind: sorted(words) for kind, words in self.kinds.items()}
-        write_text(folder / _WORDS, json.dumps(listed, ensure_ascii=False))
+        self.lexicon.save(folder)
         save_file(self.arrays, folder / WEIGHTS)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
-        listed = json.loads((folder / _WORDS).read_text(encoding="utf-8"))
-        kinds = {kind: set(words) for kind, words in listed.items()}
-        return cls(kinds, load_file(folder / WEIGHTS), classes)
-
-
-def _read(path: Path) -> Kinds:
-    listed = read_toml(path)
-    if not listed or not all(isinstance(words, str | list) for words in listed.values()):
-        raise InputError(f'{path.name} is no lexicon: write each kind as kind = "word word word".')
-    return {
-        kind: _words(words if isinstance(words, str) else " ".join(map(str, words)))
-        for kind, words in listed.items()
-    }
+        return cls(Lexicon.load(folder), load_file(folder / WEIGHTS), classes)
 
 
 def _words(text: str) -> set[str]:
     return set(clean(text, ("lower-case", "letters-only", "repeats")).split())
-
-
-def _counts(texts: Sequence[str], kinds: Kinds) -> np.ndarray:
-    """Give the counts' square roots, since a second insult says less than the first."""
-    return np.sqrt([[len(post & words) for words in kinds.values()] for post in map(_words, texts)])

@@ -17,18 +17,20 @@ from ..data.job import Job
 from ..data.splits import fingerprint, truth_of
 from ..recipes.recipe import Recipe
 from .base import WEIGHTS, Detector, named_in
+from .lexicon import LEXICON, Lexicon
 
 VOCABULARY = "vocabulary.json"
 
 
 @dataclass(frozen=True)
 class NgramDetector(Detector):
-    """A logistic regression on the TF-IDF of word and character n-grams."""
+    """A logistic regression on the TF-IDF of word and character n-grams, and on any lexicon."""
 
     sections = {"ngram": NgramSettings()}
     multilabel = True
 
     model: NgramModel
+    lexicon: Lexicon | None = None
 
     @classmethod
     def fit(cls, job: Job) -> Self:
@@ -53,17 +55,23 @@ class NgramDetector(Detector):
         return cls(replace(models[0], weights=weights, bias=bias))
 
     @classmethod
-    def fit_to(cls, texts: Sequence[str], targets: np.ndarray, settings: NgramSettings) -> Self:
-        model = fit_ngrams_to(texts, targets, settings)
+    def fit_to(
+        cls,
+        texts: Sequence[str],
+        targets: np.ndarray,
+        settings: NgramSettings,
+        lexicon: Lexicon | None = None,
+    ) -> Self:
+        model = fit_ngrams_to(texts, targets, settings, lexicon and lexicon.counts(texts))
         if not len(model.idf):
             raise InputError(
                 f"No n-gram occurs in {settings.min_posts} training posts: "
                 "label more posts, or lower min_posts."
             )
-        return cls(model)
+        return cls(model, lexicon)
 
     def probabilities(self, texts: Sequence[str], cache: Path | None = None) -> np.ndarray:
-        return self.model.probabilities(texts)
+        return self.model.probabilities(texts, self.lexicon and self.lexicon.counts(texts))
 
     def save(self, folder: Path) -> None:
         model = self.model
@@ -72,12 +80,15 @@ class NgramDetector(Detector):
         )
         terms = {"words": model.words, "characters": model.characters}
         write_text(folder / VOCABULARY, json.dumps(terms, ensure_ascii=False))
+        if self.lexicon:
+            self.lexicon.save(folder)
 
     @classmethod
     def load(cls, folder: Path, recipe: Recipe, classes: int) -> Self:
         terms = json.loads((folder / VOCABULARY).read_text(encoding="utf-8"))
         arrays = load_file(folder / WEIGHTS)
-        return cls(NgramModel(recipe.ngram, terms["words"], terms["characters"], **arrays))
+        model = NgramModel(recipe.ngram, terms["words"], terms["characters"], **arrays)
+        return cls(model, Lexicon.load(folder) if (folder / LEXICON).is_file() else None)
 
 
 class DistilledDetector(NgramDetector):
