@@ -22,6 +22,10 @@ Step = Callable[[str], str]
 _STUMP = re.compile(r"\btco\b(?: (?:(?!\btco\b)[a-z ]){0,9}[a-z]\b)?|\b(?:amp|gt|lt)\b")
 # A mark belongs to the letter before it. After an emoji it goes with the emoji.
 _WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+_REPEATS = regex.compile(r"(\p{L})\1{2,}")
+# Most posts are ASCII, for which these do the same in a fraction of the time.
+_ASCII_LETTERS = bytes(code if bytes([code]).isalpha() else 32 for code in range(256))
+_ASCII_REPEATS = re.compile(r"([A-Za-z])\1\1+")
 _INVISIBLE = regex.compile(r"[\u00ad\u200b\u2060\ufeff]")
 _ARABIC_MARKS = re.compile("[\u0610-\u061a\u064b-\u065f\u0670\u06d6-\u06ed\u0640]")
 # The forms of alef become bare alef, teh marbuta becomes heh, and alef maksura becomes yeh.
@@ -38,6 +42,16 @@ def _repair(text: str) -> str:
     import ftfy
 
     return unicodedata.normalize("NFKC", _INVISIBLE.sub("", ftfy.fix_encoding(text)))
+
+
+def _letters_only(text: str) -> str:
+    if text.isascii():
+        return b" ".join(text.encode().translate(_ASCII_LETTERS).split()).decode()
+    return " ".join(_WORD.findall(text))
+
+
+def _without_repeats(text: str) -> str:
+    return (_ASCII_REPEATS if text.isascii() else _REPEATS).sub(r"\1", text)
 
 
 def _arabic_forms(text: str) -> str:
@@ -78,11 +92,11 @@ STEPS: dict[str, Step] = {
     "lower-case": str.lower,
     "digits": _blank(r"\p{N}+"),
     "punctuation": _blank(r"[\p{P}$+<=>^`|~]+"),
-    "letters-only": lambda text: " ".join(_WORD.findall(text)),
+    "letters-only": _letters_only,
     "a-z-only": _blank("[^a-z]+"),
     "arabic-only": _blank(r"[^\u0621-\u065f\u0670-\u06d3]+"),
     "arabic-forms": _arabic_forms,
-    "repeats": partial(regex.compile(r"(\p{L})\1{2,}").sub, r"\1"),
+    "repeats": _without_repeats,
     "disguises": undo_disguises,
     "stretches": shorten_stretches,
     "short-forms": expand_short_forms,

@@ -30,6 +30,16 @@ def test_a_student_learns_what_only_its_teacher_knows(released, write, write_csv
     ]
 
 
+def test_a_student_knows_its_teachers_words_that_no_post_had(released, write, posts):
+    lexicon = write("words.toml", 'insults = "bodoh bangsat celaka xyzzy"')
+    settings = {"detector": "lexicon", "lexicon.file": lexicon}
+    train.fit(released, "ngram", release="1.0.0", name="teacher", settings=settings)
+    student = distil(released, "teacher", posts)
+    lexicon.unlink()
+    model = train.load_model(released, student.name)
+    assert model.label(["kopi xyzzy", "kopi qzzyx"]) == ["hate", "non-hate"]
+
+
 def test_a_general_detectors_student_keeps_its_credits_and_needs_no_torch(project, small, posts):
     teacher = train.fit(project, "general-abuse", settings=small)
     student = distil(project, "general-abuse", posts, name="quick")

@@ -77,3 +77,9 @@ def test_the_shortcut_in_hatem_is_gone(data):
     assert sum(bool(telling.search(text)) for text in texts) > 1000
     # One post has words in Jawi, which are rightly kept.
     assert sum(bool(telling.search(clean(text))) for text in texts) == 1
+
+
+@pytest.mark.parametrize("step", ["letters-only", "repeats"])
+@given(st.text("aaaAz_1 \n\x1c'") | st.text(st.characters(codec="ascii")))
+def test_ascii_text_is_cleaned_as_it_is_beside_other_scripts(step, text):
+    assert STEPS[step](f"{text} é").removesuffix("é").split() == STEPS[step](text).split()
