@@ -132,7 +132,7 @@ ROWS = [
     ),
     *of_maity("hatem-published", OTHERS, 1),
     fine_tuned("hatem-published", "bert-cnn-caps", 0.7712, epochs=2),
-    at_a_lower_rate(fine_tuned("hatem-published", "xlm-roberta", 0.6737, epochs=1)),
+    at_a_lower_rate(fine_tuned("hatem-published", "xlm-roberta", 0.6737)),
     with_xlm_r(fine_tuned("hatem-published", "xlnet-cnn-caps", 0.7664, epochs=1)),
     with_xlm_r(Row("hatem-published", "xlcaps-30", ["xlcaps"], 1, 0.8041, "own fastText")),
 ]
