@@ -18,7 +18,7 @@ from .data.job import texts_in
 from .data.splits import Example, Origin, Splits, cleaned, copy_groups, fingerprint, split_posts
 from .data.word_lists import ABUSE
 from .detectors.blend import centred
-from .detectors.lexicon import Lexicon
+from .detectors.lexicon import LEXICON, Lexicon
 from .detectors.ngram import DistilledDetector
 from .model.model import load_model, recipe_to_train
 from .model.provenance import source_splits
@@ -85,7 +85,7 @@ def distil(
             [*(post.text for post in labelled), *(clean(text, recipe.cleaning) for text in texts)],
             np.vstack([*truth, targets]),
             recipe.student,
-            _lexicon_of(teacher.recipe),
+            _lexicon_of(info),
         )
         run = evaluate_detector(student, recipe, splits, time.monotonic() - started)
         # Model-labelled posts are counted already, as its training posts.
@@ -107,14 +107,17 @@ def _student_of(name: str, teacher: Recipe, file: Path, settings: Mapping[str, A
         distil=True,
         unlabelled=(str(file),),
         cleaning=teacher.cleaning or DEFAULT_STEPS,
+        # A student learns where its teacher's threshold lies. To be as precise on public posts,
+        # which are unlike those of `file`, it would have to flag almost nothing.
+        wanted_precision=0 if teacher.stage.task else teacher.wanted_precision,
     )
     return load_recipe(recipe, settings=settings)
 
 
-def _lexicon_of(teacher: Recipe) -> Lexicon:
-    """Give the teacher's own word list if its file is still here, or else Saring's."""
-    path = teacher.lexicon.path
-    return Lexicon.read(path if path.is_file() else ABUSE)
+def _lexicon_of(teacher: ModelInfo) -> Lexicon:
+    """Give the word list of the teacher or of a member of it, or else Saring's."""
+    saved = min(teacher.folder.rglob(LEXICON), default=None)
+    return Lexicon.load(saved.parent) if saved else Lexicon.read(ABUSE)
 
 
 def _unlabelled(

@@ -34,16 +34,17 @@ def test_a_student_knows_its_teachers_words_that_no_post_had(released, write, po
     lexicon = write("words.toml", 'insults = "bodoh bangsat celaka xyzzy"')
     settings = {"detector": "lexicon", "lexicon.file": lexicon}
     train.fit(released, "ngram", release="1.0.0", name="teacher", settings=settings)
-    student = distil(released, "teacher", posts)
     lexicon.unlink()
+    student = distil(released, "teacher", posts)
     model = train.load_model(released, student.name)
     assert model.label(["kopi xyzzy", "kopi qzzyx"]) == ["hate", "non-hate"]
 
 
 def test_a_general_detectors_student_keeps_its_credits_and_needs_no_torch(project, small, posts):
-    teacher = train.fit(project, "general-abuse", settings=small)
+    teacher = train.fit(project, "general-abuse", settings=small | {"wanted_precision": 0.99})
     student = distil(project, "general-abuse", posts, name="quick")
     assert (student.corpora, student.release) == (teacher.corpora, teacher.release)
+    assert not train.load_model(project, "quick").recipe.wanted_precision
     assert student.test.posts == teacher.test.posts and student.test.macro_f1 > 0.9
     script = (
         "import sys; sys.modules['torch'] = None; from saring.train import load_model;"

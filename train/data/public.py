@@ -76,7 +76,11 @@ def general_splits(stage: Stage) -> Splits:
     """Give a general detector the posts of its task. It is scored on the Malay ones, if any."""
     if not (corpora := [data for data in task_data(stage) if data.corpus.task == stage.task]):
         raise InputError(f"No corpus of the shared stage has the task {stage.task}: add one.")
-    held_out = for_evaluation(corpora)
+    if not (held_out := for_evaluation(corpora)):
+        raise InputError(
+            f"No corpus of the shared stage can test the task {stage.task}: keep one that does "
+            "not have name_groups."
+        )
     parts = (
         merged([post for data in corpora for post in data.for_task]),
         [post for data in held_out for post in data.validation],

@@ -56,7 +56,7 @@ def shared_stage(recipe: Recipe, splits: Splits) -> tuple[Path | None, list[Lear
         with task("Shared stage"), FileLock(folder.with_suffix(".lock")):
             if not folder.is_dir():
                 _train(recipe, train, validation, folder)
-    return folder, [corpus.learned for corpus in data]
+    return folder, [*dict.fromkeys(corpus.learned for corpus in data)]
 
 
 def _apart_from(splits: Splits, data: list[TaskData]) -> list[TaskData]:

@@ -133,6 +133,10 @@ class TaskCorpus:
     code_switch: Annotated[float, Meta(ge=0, le=1)] = 0.0
     name_groups: bool = False
 
+    def __post_init__(self) -> None:
+        if self.name_groups and self.task != "hate":
+            raise ValueError('name_groups labels posts for hate, so it needs task = "hate"')
+
 
 @dataclass(frozen=True)
 class Stage:

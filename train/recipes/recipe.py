@@ -105,7 +105,7 @@ class Recipe(_CommonKeys):
         check_steps(self.cleaning)
         self.kind.check(self)
         if self.tune_threshold and self.wanted_precision:
-            raise ValueError("tune_threshold and wanted_precision both set the threshold")
+            raise ValueError("tune_threshold sets the threshold, so wanted_precision must be 0")
         if self.stage.task and "stage" not in self.values():
             raise ValueError("stage.task needs stage.corpora, and a detector with a transformer")
         if self.outside.first_epochs and "training" not in self.kind.sections:

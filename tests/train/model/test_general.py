@@ -177,9 +177,9 @@ def test_it_is_trained_again_only_if_its_recipe_changed_or_a_file_is_lost(recipe
     first = train.load_model(None, "general-hate").info
     (first.folder / max(first.files)).unlink()
     assert train.load_model(None, "general-hate").info.folder == first.folder
-    recipes["general-hate"] = replace(recipes["general-hate"], tune_threshold=True)
+    recipes["general-hate"] = replace(recipes["general-hate"], seed=1)
     changed = [train.load_model(None, "general-hate") for _ in range(2)]
-    assert all(model.recipe.tune_threshold for model in changed) and len(trainings) == 3
+    assert all(model.recipe.seed == 1 for model in changed) and len(trainings) == 3
 
 
 def test_an_interrupted_first_use_leaves_no_half_model(trainings, comments, monkeypatch):

@@ -173,7 +173,8 @@ def test_evaluating_on_a_public_file_says_what_was_seen(project, small, public):
     [
         ("general-hate", "1.0.0", {}, "use the recipe `transfer`"),
         ("general-hate", None, {"stage.task": "abuse"}, "has the task abuse"),
-        ("general-hate", None, {"without": "dynahate,ibrohim,alamsyah"}, "keep one"),
+        ("general-hate", None, {"without": "dynahate,ibrohim,alamsyah"}, "not have name_groups"),
+        ("general-hate", None, {"stage.corpora.3.task": "abuse"}, 'needs task = "hate"'),
         ("transfer", "1.0.0", {"without": "hatme"}, "hatem"),
         ("transfer", "1.0.0", {"stage.corpora.0.name": "sghatecheck"}, "is a test"),
         ("transfer", "1.0.0", {"stage.corpora.0.columns": "HS"}, "no column HS"),
