@@ -13,6 +13,7 @@ from saring.core import InputError
 from saring.core.config import read_toml
 from saring.core.files import user_cache
 from saring.core.tables import read_table
+from saring.corpus.downloads import _in_cache, obtain
 from saring.train.experiments import evaluate
 from saring.train.model import general
 from saring.train.recipes import catalogue
@@ -166,10 +167,14 @@ def test_it_says_the_size_of_only_what_it_lacks(name, monkeypatch, tmp_path, pub
     (repository / "snapshots" / commit / "model.safetensors").touch()
     assert "downloads nothing" in general._plan(recipe)
 
+    known = (corpus.known_corpus(entry.name) for entry in recipe.stage.corpora)
+    copies = {_in_cache(file): obtain(file) for entry in known for file in entry.files.values()}
     monkeypatch.delenv("SARING_CORPORA")
     needed = {corpus.known_corpus(entry.name).sha256 for entry in recipe.stage.corpora}
     assert general._plan(recipe).count(" MB)") == len(needed)
-    shutil.copytree(public, user_cache() / "corpora")
+    for kept, copy in copies.items():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(copy, kept)
     assert "downloads nothing" in general._plan(recipe)
 
 
