@@ -74,7 +74,7 @@ def check_release(project, version):
     assert ("was excluded" in card) == bool(aside)
 
     counts = first_votes(votes, release.labels)
-    assert (f"Agreement on {len(counts):,} posts" in card) == bool(len(counts))
+    assert (f"Agreement on {len(counts):,} post" in card) == bool(len(counts))
     if len(counts) and counts.sum(axis=0).all():
         n = counts.sum(axis=1, keepdims=True)
         observed = ((counts * (counts - 1) / (n * (n - 1))).sum(axis=1)).mean()
